@@ -1,0 +1,16 @@
+"""Multi-armed bandits: problems, policies and bounds, on one compiled loop.
+
+>>> import bandit_lib as bl
+>>> problem = bl.stochastic.Bernoulli([0.9, 0.6])
+>>> result = bl.simulate(problem, bl.stochastic.UCB1(), horizon=10_000, runs=1000)
+>>> bool(45 < result.regret[:, -1].mean() < 49)
+True
+"""
+
+from bandit_lib import blocking, side_observations, stochastic
+from bandit_lib.estimate import Estimate
+from bandit_lib.result import Result
+from bandit_lib.simulation import simulate
+
+__version__ = "0.1.0"
+__all__ = ["Estimate", "Result", "blocking", "side_observations", "simulate", "stochastic"]

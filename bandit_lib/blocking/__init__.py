@@ -1,0 +1,19 @@
+"""Contextual blocking bandits: see a context, play a free arm, and wait for it to come back."""
+
+from bandit_lib.blocking import one_arm
+from bandit_lib.blocking.bounds import Plan, guarantee, solve_lp
+from bandit_lib.blocking.greedy import Greedy
+from bandit_lib.blocking.problem import Policy, Problem
+from bandit_lib.blocking.rounding import Rounding, rounding_rate
+
+__all__ = [
+    "Greedy",
+    "Plan",
+    "Policy",
+    "Problem",
+    "Rounding",
+    "guarantee",
+    "one_arm",
+    "rounding_rate",
+    "solve_lp",
+]

@@ -1,0 +1,55 @@
+"""One arm, where the best policy is a threshold and every rate has a closed form."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks
+from bandit_lib.blocking.problem import Policy, Problem
+from bandit_lib.checks import Bools, Floats
+from bandit_lib.model import NO_ARM
+
+
+def good_or_meh(reward: float, frequency: float, delay: int) -> Problem:
+    """A "good" context pays `reward` and has the given frequency; the other, "meh", pays 1."""
+    frequency = checks.number("frequency", frequency, 0, 1)
+    return Problem([[reward, 1]], [frequency, 1 - frequency], [delay])
+
+
+class Accept(Policy):
+    """When the arm is free, accept context j with probability chances[j]."""
+
+    knows_means = True
+
+    def __init__(self, chances: ArrayLike) -> None:
+        self.chances = checks.array("chances", chances, ("contexts",), 0, 1)
+
+    def start(self, problem: Problem) -> None:
+        _checked(problem, self.chances)
+
+    def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
+        return 0 if free[0] and rng.random() < self.chances[context] else NO_ARM
+
+
+def accept_rate(problem: Problem, chances: ArrayLike) -> float:
+    """The long-run reward per round of `Accept(chances)`.
+
+    >>> accept_rate(good_or_meh(reward=9, frequency=0.5, delay=3), [1, 0])
+    2.25
+    """
+    accepted = problem.frequencies * _checked(problem, chances)
+    free = 1 / (1 + (problem.delays[0] - 1) * accepted.sum())
+    return float(free * (accepted @ problem.means[0]))
+
+
+def best_chances(problem: Problem) -> Floats:
+    """The best online policy: accept the contexts that pay at least some threshold."""
+    offers = problem.means[0]
+    rules = [(offers >= threshold).astype(float) for threshold in np.unique(offers)[::-1]]
+    return max(rules, key=lambda chances: accept_rate(problem, chances))
+
+
+def _checked(problem: Problem, chances: ArrayLike) -> Floats:
+    if problem.arms != 1:
+        raise ValueError(f"problem must have one arm, got {problem.arms}")
+    return checks.array("chances", chances, (problem.contexts,), 0, 1)

@@ -1,0 +1,89 @@
+"""The contextual blocking model (Basu, Papadigenopoulos, Caramanis and Shakkottai, 2021)."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks, model
+from bandit_lib.blocking import bounds
+from bandit_lib.checks import Bools
+from bandit_lib.choice import draw
+from bandit_lib.model import NO_ARM
+
+
+class Policy(model.Policy):
+    """A policy for contextual blocking bandits."""
+
+    def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
+        """A free arm to play in round t, or `NO_ARM`."""
+        raise NotImplementedError("policy must define select(self, t, context, free, rng)")
+
+    def update(self, arm: int, context: int, reward: float) -> None:
+        """Learn from the reward of the arm just played."""
+
+
+class Problem(model.Problem):
+    """Context j comes with probability frequencies[j], and arm i then earns means[i, j].
+
+    An arm played in round t is free again in round t + delays[i]. If no mean is above 1,
+    rewards are Bernoulli. Otherwise they are money, paid exactly, and only planners can play.
+
+    >>> boat = Problem([[100, 50, 20, 0]], frequencies=[0.1, 0.2, 0.4, 0.3], delays=[3])
+    >>> boat.arms, boat.contexts
+    (1, 4)
+    """
+
+    policy_type = Policy
+    benchmark = "the LP bound"
+    secrets = ("means", "plan")
+
+    def __init__(self, means: ArrayLike, frequencies: ArrayLike, delays: ArrayLike) -> None:
+        self.means = checks.array("means", means, ("arms", "contexts"), low=0)
+        self.arms, self.contexts = self.means.shape
+        self.frequencies = checks.array("frequencies", frequencies, (self.contexts,), 0, 1)
+        if abs(self.frequencies.sum() - 1) > 1e-9:
+            raise ValueError(
+                f"frequencies must sum to 1, not {self.frequencies.sum():.10g}. "
+                "For rounds in which nobody comes, add a context whose means are 0."
+            )
+        self.delays = checks.whole_array("delays", delays, (self.arms,), low=1)
+
+    @cached_property
+    def plan(self) -> bounds.Plan:
+        """`solve_lp` of this problem, solved once."""
+        return bounds.solve_lp(self)
+
+    def world(self) -> "World":
+        return World(self)
+
+
+class World(model.World):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.arms)
+        self.means, self.delays = problem.means, problem.delays
+        self.in_money = bool(problem.means.max() > 1)
+        self.bound = problem.plan.value
+        cumulative = np.cumsum(problem.frequencies)
+        self.cumulative_frequencies = cumulative / cumulative[-1]
+        self.free_from = np.ones(problem.arms, dtype=np.int64)
+        self.free = np.ones(problem.arms, dtype=bool)
+
+    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+        # Both draws are made whatever is played, so that all policies meet the same contexts.
+        context, luck = draw(self.cumulative_frequencies, rng), rng.random()
+        for arm in range(self.free.size):
+            self.free[arm] = self.free_from[arm] <= t
+        arm = policy.select(t, context, self.free, policy_rng)
+        mean = 0.0
+        if arm != NO_ARM:
+            if self.free_from[self.checked(arm)] > t:
+                raise ValueError("policy selected an arm that is blocked")
+            self.free_from[arm] = t + self.delays[arm]
+            self.pulls[arm] += 1
+            mean = self.means[arm, context]
+            policy.update(arm, context, mean if self.in_money else 1.0 if luck < mean else 0.0)
+        self.reward += mean
+        self.regret += self.bound - mean
+        return 1

@@ -1,0 +1,48 @@
+"""NumPy's generators, made cheap to reseed and to pass around in compiled code."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from numba import extending, types
+from numpy.random import SFC64, Generator
+
+# An SFC64 generator is four words of state and a fifth that buffers half a draw.
+STATE_WORDS = 5
+
+
+def run_seeds(seed: int, runs: range) -> np.ndarray:
+    """Generator states [run, world or policy, word]. Those of run r depend on seed and r alone."""
+    source = np.random.PCG64(seed).advance(runs.start * 2 * STATE_WORDS)
+    seeds = source.random_raw((len(runs), 2, STATE_WORDS))
+    seeds[:, :, -1] = 0
+    return seeds
+
+
+def reseedable_generator() -> tuple[Generator, np.ndarray]:
+    """A generator and a view of its state. Making new ones would cost more than a short run."""
+    rng = Generator(SFC64(0))
+    words = (ctypes.c_uint64 * STATE_WORDS).from_address(rng.bit_generator.ctypes.state_address)
+    return rng, np.frombuffer(words, dtype=np.uint64)
+
+
+class BorrowedGenerator(types.NumPyRandomGeneratorType):
+    """Numba's generator type without its reference count, which costs more than a draw."""
+
+    def __init__(self) -> None:
+        super().__init__("Generator")
+
+
+@extending.register_model(BorrowedGenerator)
+class _GeneratorModel(extending.models.StructModel):
+    def __init__(self, manager: Any, kind: BorrowedGenerator) -> None:
+        super().__init__(manager, kind, [("bit_generator", types.npy_bitgen)])
+
+
+@extending.unbox(BorrowedGenerator)
+def _unbox(kind: BorrowedGenerator, rng: Any, c: Any) -> Any:
+    bit_generator = c.pyapi.object_getattr_string(rng, "bit_generator")
+    struct = c.context.make_helper(c.builder, kind)
+    struct.bit_generator = c.unbox(types.npy_bitgen, bit_generator).value
+    c.pyapi.decref(bit_generator)
+    return extending.NativeValue(struct._getvalue())

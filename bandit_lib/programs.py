@@ -1,0 +1,39 @@
+"""Solvers for the linear programs. Each loads its library on first use, which takes a second."""
+
+from typing import Any
+
+from numba.extending import overload
+
+from bandit_lib.checks import Floats
+
+
+def solve(objective: Any, constraints: list[Any]) -> float:
+    """Solve a cvxpy program with HiGHS, and return its value. A linear one ends at a vertex."""
+    import cvxpy as cp
+
+    program = cp.Problem(objective, constraints)
+    program.solve(cp.HIGHS, primal_feasibility_tolerance=1e-10, dual_feasibility_tolerance=1e-10)
+    if program.status != cp.OPTIMAL:
+        raise ArithmeticError(f"the solver found no optimum: the program is {program.status}")
+    return float(program.value)
+
+
+def simplex(gains: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, Floats]:
+    """Maximise gains·x over x ≥ 0 with matrix·x ≤ limits. Return a vertex and the duals.
+
+    For small programs inside the loop, where cvxpy would be hundreds of times slower.
+    """
+    return _simplex(gains, matrix, limits)(gains, matrix, limits)
+
+
+@overload(simplex, strict=False)
+def _simplex(gains: Any, matrix: Any, limits: Any) -> Any:
+    from quantecon.optimize import linprog_simplex
+
+    def run(gains: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, Floats]:
+        solution = linprog_simplex(gains, matrix, limits)
+        if not solution.success:
+            raise ArithmeticError("the simplex method found no optimum")
+        return solution.x, solution.lambd
+
+    return run

@@ -1,0 +1,66 @@
+"""What `simulate` returns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bandit_lib.checks import Floats, Ints
+from bandit_lib.estimate import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """Running totals of every run, at each checkpoint."""
+
+    policy: str
+    #: What `regret` is measured against.
+    benchmark: str
+    #: The checkpoints. The last is the horizon.
+    times: Ints
+    #: [run, checkpoint]: the sum of the mean rewards of the arms played.
+    reward: Floats
+    #: [run, checkpoint]: what the benchmark earns, less `reward`.
+    regret: Floats
+    #: The policy's own counters, each [run, checkpoint].
+    diagnostics: dict[str, Floats]
+    #: [run, checkpoint, arm]: plays so far, if `count_pulls` asked for them.
+    pulls: Floats | None
+
+    def table(self, confidence: float = 0.95) -> "pd.DataFrame":
+        """Mean reward and regret with their confidence intervals, a row for each checkpoint."""
+        import pandas as pd
+
+        columns = {}
+        for name in ("reward", "regret"):
+            estimate = Estimate.of(getattr(self, name))
+            low, high = estimate.interval(confidence)
+            columns |= {name: estimate.mean, f"{name}_low": low, f"{name}_high": high}
+        return pd.DataFrame(columns, index=pd.Index(self.times, name="round"))
+
+    def plot(self, ax: "Axes | None" = None, confidence: float = 0.95, **line: Any) -> "Axes":
+        """Mean regret against time, in a confidence band. `line` goes to matplotlib's `plot`."""
+        import matplotlib.pyplot as plt
+
+        ax = ax or plt.subplots()[1]
+        band(ax, self.times, Estimate.of(self.regret), confidence, **{"label": self.policy} | line)
+        ax.set(xscale="log", xlabel="round", ylabel=f"regret against {self.benchmark}")
+        ax.legend()
+        return ax
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.policy}, {len(self.regret):,} runs of {self.times[-1]:,} rounds: "
+            f"regret {Estimate.of(self.regret[:, -1]):,.2f} against {self.benchmark}>"
+        )
+
+
+def band(ax: "Axes", x: Any, estimate: Estimate, confidence: float = 0.95, **line: Any) -> None:
+    """Draw a curve of means inside its pointwise confidence band."""
+    (curve,) = ax.plot(x, estimate.mean, **line)
+    if np.isfinite(estimate.error).all():
+        ax.fill_between(x, *estimate.interval(confidence), color=curve.get_color(), alpha=0.2, lw=0)

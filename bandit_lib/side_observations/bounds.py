@@ -1,0 +1,95 @@
+"""The lower bound on regret, as a linear program."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_lib.checks import Floats
+from bandit_lib.choice import largest
+from bandit_lib.engine.state import jitable
+from bandit_lib.programs import simplex, solve
+from bandit_lib.side_observations.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class LowerBound:
+    """The cheapest way to tell every arm from the best."""
+
+    #: L: no consistent policy keeps its regret under L ln T.
+    value: float
+    #: c: play arm i about c[i] ln T times.
+    plays: Floats
+
+
+@jitable
+def information_needed(gaps: Floats) -> Floats:
+    """2 / gap² for each arm, per unit of ln t. A best arm takes the least positive gap."""
+    least = np.inf
+    for gap in gaps:
+        if gap > 0:
+            least = min(least, gap)
+    needed = np.empty(gaps.size)
+    for j in range(gaps.size):
+        needed[j] = 2 / max(gaps[j], least) ** 2
+    return needed
+
+
+def lower_bound(problem: Problem) -> LowerBound:
+    """Minimise Σ c·Δ over the plays c that gather the information needed on every arm."""
+    import cvxpy as cp
+
+    gaps, weights = problem.gaps, problem.weights
+    if not gaps.any():
+        return LowerBound(0.0, np.zeros(problem.arms))
+    needed = information_needed(gaps)
+    plays = np.zeros(problem.arms)
+    # What a best arm sees is free, however noisy. Pay for the rest, then add the fewest
+    # free plays that complete the plan.
+    best = gaps == 0
+    free = weights[best].any(axis=0)
+    for arms, targets, costs in ((~best, ~free, gaps), (best, free, np.ones(problem.arms))):
+        missing = needed - plays @ weights
+        targets = targets & (missing > 1e-9 * needed)
+        if targets.any():
+            # Rows and costs are scaled to about 1, since the solver's tolerances are absolute.
+            seen = weights[np.ix_(arms, targets)]
+            demand = missing[targets] / seen.max(axis=0)
+            c = cp.Variable(arms.sum(), nonneg=True)
+            solve(
+                cp.Minimize(costs[arms] / costs.max() @ c),
+                [c @ (seen / seen.max(axis=0)) >= demand / demand.min()],
+            )
+            plays[arms] = np.maximum(c.value, 0) * demand.min()
+    return LowerBound(float(plays @ gaps), plays)
+
+
+@jitable
+def cheapest_plays(gaps: Floats, weights: Floats, best: int) -> Floats:
+    """The plays of `lower_bound`, fast enough for the loop. `best` is the only best arm."""
+    arms = gaps.size
+    needed = information_needed(gaps)
+    # The dual program starts feasible, and its multipliers are the plays. Scaled as above.
+    demand, seen, costs = np.zeros(arms), np.zeros((arms, arms)), np.zeros(arms)
+    unit, widest = np.inf, largest(gaps)
+    for j in range(arms):
+        costs[j] = gaps[j] / widest
+        if weights[best, j] == 0:
+            sharpest = largest(weights[:, j])
+            demand[j] = needed[j] / sharpest
+            unit = min(unit, demand[j])
+            for i in range(arms):
+                seen[i, j] = weights[i, j] / sharpest
+    plays = np.zeros(arms)
+    if unit < np.inf:
+        for j in range(arms):
+            demand[j] /= unit
+        multipliers = simplex(demand, seen, costs)[1]
+        for i in range(arms):
+            plays[i] = multipliers[i] * unit if i != best else 0.0
+    for j in range(arms):
+        if weights[best, j] > 0:
+            missing = needed[j]
+            for i in range(arms):
+                missing -= plays[i] * weights[i, j]
+            plays[best] += max(missing, 0) / weights[best, j]
+    return plays

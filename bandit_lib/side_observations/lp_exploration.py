@@ -1,0 +1,105 @@
+"""The algorithm that explores as the lower bound prescribes.
+
+After Wu, György and Szepesvári (2015), and Atsidakou, Papadigenopoulos, Caramanis, Sanghavi
+and Shakkottai (2022). The schedule β and the choice among under-played arms are our own.
+"""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_lib import checks
+from bandit_lib.checks import Floats
+from bandit_lib.choice import argmax
+from bandit_lib.side_observations.bounds import cheapest_plays
+from bandit_lib.side_observations.problem import Problem
+from bandit_lib.side_observations.weighing import Weighing
+
+FIRST_LOOK, EXPLOIT, FORCED, PLANNED = range(4)
+# A Gaussian walk strays this many final standard deviations with probability under 3e-15.
+DEVIATIONS = 8.0
+
+
+class LPExploration(Weighing):
+    """Exploit if the evidence suffices; else observe a neglected arm; else follow the LP.
+
+    :param factor: F, how many times the lower bound's information to gather.
+    :param gamma: after n rounds of exploration, every arm's information is kept above a
+        multiple of n to this power.
+    """
+
+    diagnostic_names = ("first look", "exploit", "forced", "planned")
+
+    def __init__(self, factor: float = 1, gamma: float = 0.5) -> None:
+        self.factor = checks.number("factor", factor, 0)
+        self.gamma = checks.number("gamma", gamma, 0, 1)
+
+    def start(self, problem: Problem) -> None:
+        super().start(problem)
+        self.floor = 1 / (2 * problem.noise.min(axis=0).max() ** 2 * problem.arms)
+        self.scores = np.zeros(problem.arms)
+        self.slack = np.zeros(problem.arms)
+        self.no_slack = np.zeros(problem.arms)
+        self.branch = FIRST_LOOK
+        self.stride = 1
+
+    def select(self, t: int, rng: Generator) -> int:
+        if t <= self.pulls.size:
+            self.branch = FIRST_LOOK
+            return self.best_observer(t - 1, rng)
+        best = argmax(self.estimates, rng)
+        if self.evidence(best, self.no_slack) >= self.factor * math.log(t):
+            self.branch = EXPLOIT
+            return best
+        neglected = self.least_known(rng)
+        explored = self.diagnostics[FORCED] + self.diagnostics[PLANNED]
+        if self.information[neglected] < self.floor * explored**self.gamma:
+            self.branch = FORCED
+            return self.best_observer(neglected, rng)
+        self.branch = PLANNED
+        return self.most_behind_plan(t, best, rng)
+
+    def evidence(self, best: int, slack: Floats) -> float:
+        """The least information·gap²/2 over the arms, if each estimate may be off by `slack`."""
+        evidence, least_gap = np.inf, np.inf
+        for j in range(slack.size):
+            if j != best:
+                gap = max(self.estimates[best] - self.estimates[j] - slack[best] - slack[j], 0.0)
+                evidence = min(evidence, self.information[j] * gap**2 / 2)
+                least_gap = min(least_gap, gap)
+        return min(evidence, self.information[best] * least_gap**2 / 2)
+
+    def least_known(self, rng: Generator) -> int:
+        for j in range(self.scores.size):
+            self.scores[j] = -self.information[j]
+        return argmax(self.scores, rng)
+
+    def most_behind_plan(self, t: int, best: int, rng: Generator) -> int:
+        for j in range(self.scores.size):
+            self.scores[j] = self.estimates[best] - self.estimates[j]
+        plays = cheapest_plays(self.scores, self.weights, best)
+        for i in range(self.scores.size):
+            self.scores[i] = self.factor * plays[i] * math.log(t) - self.pulls[i]
+        return argmax(self.scores, rng)
+
+    def update(self, arm: int, observations: Floats) -> None:
+        self.update_many(arm, observations, 1)
+
+    def update_many(self, arm: int, averages: Floats, rounds: int) -> None:
+        self.weigh(arm, averages, rounds)
+        self.diagnostics[self.branch] += rounds
+
+    def leap(self, t: int, arm: int, means: Floats) -> int:
+        """Exploitation lasts if it survives each estimate's drift and its widest wandering."""
+        rounds = min(2 * self.stride, t) if self.branch == EXPLOIT else 1
+        while rounds > 1:
+            for j in range(means.size):
+                gained = rounds * self.weights[arm, j]
+                drift = gained * abs(means[j] - self.estimates[j])
+                self.slack[j] = (drift + DEVIATIONS * math.sqrt(gained)) / self.information[j]
+            if self.evidence(arm, self.slack) >= self.factor * math.log(t + rounds):
+                break
+            rounds //= 2
+        self.stride = rounds
+        return rounds

@@ -1,0 +1,93 @@
+"""The Gaussian model (Wu, György and Szepesvári, 2015)."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks, model
+from bandit_lib.checks import Floats
+
+# Beyond these, 1 / noise² and its running sums would leave the range of a float.
+LEAST_NOISE, MOST_NOISE = 1e-100, 1e100
+
+
+class Policy(model.Policy):
+    """A policy for Gaussian bandits with side observations."""
+
+    def select(self, t: int, rng: Generator) -> int:
+        """The arm to play in round t."""
+        raise NotImplementedError("policy must define select(self, t, rng)")
+
+    def update(self, arm: int, observations: Floats) -> None:
+        """Learn from what `arm` showed of every arm. An unseen arm's entry is NaN."""
+
+    def update_many(self, arm: int, averages: Floats, rounds: int) -> None:
+        """Learn from the average observations of a leap."""
+        raise NotImplementedError("a policy that leaps must define update_many")
+
+
+class Problem(model.Problem):
+    """Playing arm i shows a draw from N(means[j], noise[i, j]²) for every arm j.
+
+    The row is played and the column is observed. Infinite noise means unseen.
+
+    >>> Problem([1, 0], noise=[[1, np.inf], [0.5, 1]]).weights
+    array([[1., 0.],
+           [4., 1.]])
+    """
+
+    policy_type = Policy
+    benchmark = "the best arm"
+
+    def __init__(self, means: ArrayLike, noise: ArrayLike) -> None:
+        self.means = checks.array("means", means, ("arms",))
+        self.arms = len(self.means)
+        self.noise = checks.array("noise", noise, (self.arms, self.arms), LEAST_NOISE, finite=False)
+        in_range = (self.noise <= MOST_NOISE) | np.isinf(self.noise)
+        checks.require("noise", self.noise, in_range, f"must be infinite or under {MOST_NOISE}")
+        unseen = np.flatnonzero(np.isinf(self.noise).all(axis=0))
+        if unseen.size:
+            raise ValueError(
+                f"noise has no finite entry in column {unseen[0]}: nothing observes arm {unseen[0]}"
+            )
+
+    @property
+    def gaps(self) -> Floats:
+        """How far each arm's mean lies under the best."""
+        return self.means.max() - self.means
+
+    @property
+    def weights(self) -> Floats:
+        """1 / noise²: the information that a play of the row gives about the column."""
+        return 1 / self.noise**2
+
+    def without_side_observations(self) -> "Problem":
+        """The same arms, each observed by itself alone."""
+        return Problem(self.means, np.where(np.eye(self.arms, dtype=bool), self.noise, np.inf))
+
+    def world(self) -> "World":
+        return World(self)
+
+
+class World(model.BestArmWorld):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.means)
+        self.noise = problem.noise
+        self.observations = np.zeros(problem.arms)
+
+    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+        arm = self.checked(policy.select(t, policy_rng))
+        rounds = min(policy.leap(t, arm, self.means), room) if room > 1 else 1
+        shrink = 1 / math.sqrt(rounds)
+        for j in range(self.means.size):
+            noise = self.noise[arm, j] * shrink
+            seen = noise < np.inf
+            self.observations[j] = self.means[j] + noise * rng.standard_normal() if seen else np.nan
+        if rounds == 1:
+            policy.update(arm, self.observations)
+        else:
+            policy.update_many(arm, self.observations, rounds)
+        self.score(arm, rounds)
+        return rounds

@@ -1,0 +1,105 @@
+"""`simulate`: many independent runs of one policy on one problem."""
+
+import itertools
+import math
+
+import joblib
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks
+from bandit_lib.checks import Ints
+from bandit_lib.engine.batch import play_batch
+from bandit_lib.engine.progress import Progress
+from bandit_lib.model import Policy, Problem
+from bandit_lib.result import Result
+
+CHECKPOINTS_PER_DECADE = 10
+# More batches than workers, so that one slow batch does not leave the others idle.
+BATCHES_PER_WORKER = 4
+
+
+def simulate(
+    problem: Problem,
+    policy: Policy,
+    horizon: int,
+    runs: int = 100,
+    seed: int = 0,
+    n_jobs: int = 1,
+    *,
+    times: ArrayLike | None = None,
+    count_pulls: bool = False,
+    leaps: bool = True,
+    compiled: bool = True,
+    progress: bool = True,
+) -> Result:
+    """Play `policy` on `problem` for `horizon` rounds, `runs` times over.
+
+    Run r depends on `seed` and r alone, so `n_jobs` and further runs leave it unchanged. The
+    problem and the policy draw from separate streams, so all policies meet the same contexts.
+
+    :param horizon: rounds in a run, at most 10¹⁵.
+    :param n_jobs: threads to use; -1 is one for each core.
+    :param times: rounds after which to record; ten a decade by default. The horizon is added.
+    :param count_pulls: also record each arm's plays, in `Result.pulls`.
+    :param leaps: draw at once the rounds in which the policy is sure to repeat itself.
+    :param compiled: False runs the same code as plain Python, far more slowly.
+    :param progress: show a bar once the work has lasted two seconds.
+    """
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
+    horizon = checks.whole("horizon", horizon, 1)
+    runs = checks.whole("runs", runs, 1)
+    seed = checks.whole("seed", seed, 0, math.inf)
+    n_jobs = checks.whole("n_jobs", n_jobs, -1)
+    if n_jobs == 0:
+        raise ValueError("n_jobs must be positive, or -1 for every core, got 0")
+    checkpoints = _checkpoints(times, horizon)
+    player = problem.started(policy)
+    names = policy.diagnostic_names
+    width = 2 + len(names) + (problem.arms if count_pulls else 0)
+    _refuse_if_too_large(runs, len(checkpoints), width)
+
+    world = problem.world()
+    workers = joblib.effective_n_jobs(n_jobs)
+    batches = _split(runs, 1 if workers == 1 else workers * BATCHES_PER_WORKER)
+    with Progress(repr(policy), runs * horizon, progress) as bar:
+        settings = (checkpoints, width, bool(leaps), compiled, bar)
+        parts = joblib.Parallel(n_jobs, prefer="threads")(
+            joblib.delayed(play_batch)(world, player, seed, batch, *settings) for batch in batches
+        )
+    records = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return Result(
+        policy=repr(policy),
+        benchmark=problem.benchmark,
+        times=checkpoints,
+        reward=records[:, :, 0],
+        regret=records[:, :, 1],
+        diagnostics={name: records[:, :, 2 + column] for column, name in enumerate(names)},
+        pulls=records[:, :, 2 + len(names) :] if count_pulls else None,
+    )
+
+
+def _checkpoints(times: ArrayLike | None, horizon: int) -> Ints:
+    if times is None:
+        decades = np.arange(CHECKPOINTS_PER_DECADE * math.log10(horizon)) / CHECKPOINTS_PER_DECADE
+        times = np.minimum(np.round(10**decades), horizon) if horizon > 1 else [1]
+    return np.union1d(checks.whole_array("times", times, ("checkpoints",), 1, horizon), [horizon])
+
+
+def _split(runs: int, batches: int) -> list[range]:
+    edges = [runs * i // batches for i in range(batches + 1)]
+    return [range(first, last) for first, last in itertools.pairwise(edges) if last > first]
+
+
+def _refuse_if_too_large(runs: int, checkpoints: int, width: int) -> None:
+    import psutil
+
+    # The records exist twice while the batches are joined, and each run has its seeds.
+    needed = runs * (2 * 8 * checkpoints * width + 80)
+    available = psutil.virtual_memory().available
+    if needed > available:
+        raise MemoryError(
+            f"runs: {runs:,} runs of {checkpoints:,} checkpoints need {needed / 1e9:,.1f} GB, and "
+            f"{available / 1e9:,.1f} GB is free. Ask for fewer runs or fewer times."
+        )

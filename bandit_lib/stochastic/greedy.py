@@ -1,0 +1,13 @@
+"""The policy that never explores."""
+
+from numpy.random import Generator
+
+from bandit_lib.choice import argmax
+from bandit_lib.stochastic.problem import Averaging
+
+
+class Greedy(Averaging):
+    """Play each arm once, then always the best average."""
+
+    def select(self, t: int, rng: Generator) -> int:
+        return argmax(self.averages, rng)

@@ -1,0 +1,79 @@
+"""The stochastic model: play one arm a round, and see its reward alone."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks, model
+from bandit_lib.checks import Floats
+
+
+class Policy(model.Policy):
+    """A policy for stochastic bandits."""
+
+    def select(self, t: int, rng: Generator) -> int:
+        """The arm to play in round t. Rounds start at 1, and arms at 0."""
+        raise NotImplementedError("policy must define select(self, t, rng)")
+
+    def update(self, arm: int, reward: float) -> None:
+        """Learn from the reward of the arm just played."""
+
+    def update_many(self, arm: int, total: float, rounds: int) -> None:
+        """Learn from the total reward of a leap."""
+        raise NotImplementedError("a policy that leaps must define update_many")
+
+
+class Averaging(Policy):
+    """A policy that keeps each arm's average reward, infinite at first, and 1 / √pulls."""
+
+    def start(self, problem: model.Problem) -> None:
+        self.pulls = np.zeros(problem.arms)
+        self.totals = np.zeros(problem.arms)
+        self.averages = np.full(problem.arms, np.inf)
+        self.widths = np.zeros(problem.arms)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.update_many(arm, reward, 1)
+
+    def update_many(self, arm: int, total: float, rounds: int) -> None:
+        self.pulls[arm] += rounds
+        self.totals[arm] += total
+        self.averages[arm] = self.totals[arm] / self.pulls[arm]
+        self.widths[arm] = 1 / math.sqrt(self.pulls[arm])
+
+
+class Bernoulli(model.Problem):
+    """Arm i pays 1 with probability means[i], and otherwise 0.
+
+    >>> Bernoulli([0.75, 0.5, 0.25]).gaps
+    array([0.  , 0.25, 0.5 ])
+    """
+
+    policy_type = Policy
+    benchmark = "the best arm"
+
+    def __init__(self, means: ArrayLike) -> None:
+        self.means = checks.array("means", means, ("arms",), 0, 1)
+        self.arms = len(self.means)
+
+    @property
+    def gaps(self) -> Floats:
+        """How far each arm's mean lies under the best."""
+        return self.means.max() - self.means
+
+    def world(self) -> "World":
+        return World(self.means)
+
+
+class World(model.BestArmWorld):
+    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+        arm = self.checked(policy.select(t, policy_rng))
+        rounds = min(policy.leap(t, arm, self.means), room) if room > 1 else 1
+        if rounds == 1:
+            policy.update(arm, 1.0 if rng.random() < self.means[arm] else 0.0)
+        else:
+            policy.update_many(arm, float(rng.binomial(rounds, self.means[arm])), rounds)
+        self.score(arm, rounds)
+        return rounds
