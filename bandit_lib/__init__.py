@@ -8,9 +8,20 @@ True
 """
 
 from bandit_lib import blocking, side_observations, stochastic
+from bandit_lib.choice import argmax
 from bandit_lib.estimate import Estimate
+from bandit_lib.model import NO_ARM
 from bandit_lib.result import Result
 from bandit_lib.simulation import simulate
 
 __version__ = "0.1.0"
-__all__ = ["Estimate", "Result", "blocking", "side_observations", "simulate", "stochastic"]
+__all__ = [
+    "NO_ARM",
+    "Estimate",
+    "Result",
+    "argmax",
+    "blocking",
+    "side_observations",
+    "simulate",
+    "stochastic",
+]

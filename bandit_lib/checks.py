@@ -78,7 +78,7 @@ def whole(name: str, value: Any, low: int, high: float = LARGEST_COUNT) -> int:
     """`value` as an int. A whole float such as 1e6 will do."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0:
         raise ValueError(f"{name} must be a whole number, got {value!r}")
-    count = math.floor(value)
+    count = int(value)  # type: ignore[call-overload]
     if not low <= count <= high:
         limit = f"at least {low}" if count < low else f"at most {high:,}"
         raise ValueError(f"{name} must be {limit}, got {value!r}")

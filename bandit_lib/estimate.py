@@ -60,10 +60,29 @@ class Estimate:
         bias = np.broadcast_to(self.bias, np.shape(self.mean))
         return replace(self, mean=self.mean[index], error=self.error[index], bias=bias[index])
 
-    def __truediv__(self, exact: Any) -> Self:
-        scale = np.abs(exact)
-        return replace(
-            self, mean=self.mean / exact, error=self.error / scale, bias=self.bias / scale
+    @np.errstate(divide="ignore", invalid="ignore")
+    def __truediv__(self, other: Any) -> "Estimate":
+        """Divide by exact numbers or, to first order, by an estimate from independent runs."""
+        if not isinstance(other, Estimate):
+            other = Estimate(other, 0.0, self.runs)
+        ratio, scale = np.divide(self.mean, other.mean), np.abs(other.mean)
+        return Estimate(
+            ratio,
+            np.hypot(self.error, ratio * other.error) / scale,
+            min(self.runs, other.runs),
+            (self.bias + np.abs(ratio) * other.bias) / scale,
+        )
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def exponent(self, x: ArrayLike) -> "Estimate":
+        """The least-squares slope of ln(mean) against ln(x), for means from independent runs."""
+        centred = np.log(x) - np.mean(np.log(x))
+        weights = centred / (centred @ centred)
+        return Estimate(
+            weights @ np.log(self.mean),
+            np.linalg.norm(weights * self.error / self.mean),
+            self.runs,
+            np.abs(weights) @ (self.bias / self.mean),
         )
 
     def __format__(self, spec: str) -> str:

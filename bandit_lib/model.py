@@ -3,6 +3,7 @@
 import copy
 import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,6 +27,7 @@ class Policy(State):
     #: Names of the running totals in `diagnostics`, which a result records at each checkpoint.
     diagnostic_names: ClassVar[tuple[str, ...]] = ()
     diagnostics: Floats
+    select: Callable[..., Any]
 
     def __init_subclass__(cls) -> None:
         # A leap is proved for one rule of play, so a subclass must not inherit it.
@@ -108,6 +110,10 @@ class Problem(ABC):
                 f"policy {_public_name(type(policy))} does not fit {_public_name(type(self))}, "
                 f"which takes a {_public_name(self.policy_type)}"
             )
+        select = self.policy_type.select
+        if type(policy).select is select:
+            arguments = ", ".join(inspect.signature(select).parameters)
+            raise TypeError(f"policy {type(policy).__name__} must define select({arguments})")
 
     def started(self, policy: Policy) -> Policy:
         """A copy of `policy`, ready for round 1."""

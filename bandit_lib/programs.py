@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numba.extending import overload
 
 from bandit_lib.checks import Floats
@@ -29,9 +30,14 @@ def simplex(gains: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, Floa
 @overload(simplex, strict=False)
 def _simplex(gains: Any, matrix: Any, limits: Any) -> Any:
     from quantecon.optimize import linprog_simplex
+    from quantecon.optimize.linprog_simplex import PivOptions
+
+    tolerances = PivOptions()
 
     def run(gains: Floats, matrix: Floats, limits: Floats) -> tuple[Floats, Floats]:
-        solution = linprog_simplex(gains, matrix, limits)
+        # With its array arguments left at their defaults, it would miss its own disk cache.
+        no_rows, no_limits = np.empty((0, gains.size)), np.empty(0)
+        solution = linprog_simplex(gains, matrix, limits, no_rows, no_limits, 10**6, tolerances)
         if not solution.success:
             raise ArithmeticError("the simplex method found no optimum")
         return solution.x, solution.lambd

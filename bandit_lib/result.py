@@ -31,11 +31,18 @@ class Result:
     #: [run, checkpoint, arm]: plays so far, if `count_pulls` asked for them.
     pulls: Floats | None
 
+    @np.errstate(divide="ignore", invalid="ignore")
+    def log_slope(self, since: float) -> Estimate:
+        """The regret added per unit of ln t, from the first checkpoint at or after `since`."""
+        first = np.searchsorted(self.times[:-1], since)
+        added = self.regret[:, -1] - self.regret[:, first]
+        return Estimate.of(added) / np.log(self.times[-1] / self.times[first])
+
     def table(self, confidence: float = 0.95) -> "pd.DataFrame":
         """Mean reward and regret with their confidence intervals, a row for each checkpoint."""
         import pandas as pd
 
-        columns = {}
+        columns: dict[str, Floats] = {}
         for name in ("reward", "regret"):
             estimate = Estimate.of(getattr(self, name))
             low, high = estimate.interval(confidence)

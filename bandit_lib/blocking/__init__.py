@@ -3,6 +3,7 @@
 from bandit_lib.blocking import one_arm
 from bandit_lib.blocking.bounds import Plan, guarantee, solve_lp
 from bandit_lib.blocking.greedy import Greedy
+from bandit_lib.blocking.measuring import measured_rate, random_problem
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.blocking.rounding import Rounding, rounding_rate
 
@@ -13,7 +14,9 @@ __all__ = [
     "Problem",
     "Rounding",
     "guarantee",
+    "measured_rate",
     "one_arm",
+    "random_problem",
     "rounding_rate",
     "solve_lp",
 ]

@@ -18,7 +18,7 @@ class Policy(model.Policy):
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
         """A free arm to play in round t, or `NO_ARM`."""
-        raise NotImplementedError("policy must define select(self, t, context, free, rng)")
+        raise NotImplementedError
 
     def update(self, arm: int, context: int, reward: float) -> None:
         """Learn from the reward of the arm just played."""

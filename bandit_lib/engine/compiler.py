@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -37,9 +38,17 @@ def compiled_loop(world: StateType, policy: StateType) -> Callable[..., Any]:
             return _compile(world, policy)
     except (NumbaError, UnsupportedBytecodeError) as error:
         raise TypeError(
-            f"policy {policy.cls.__name__} cannot be compiled; numba's reason is above. "
+            f"policy {policy.cls.__name__} cannot be compiled:\n\n{_reason(error)}\n\n"
             "Pass compiled=False to run it as plain Python."
-        ) from error
+        ) from None
+
+
+def _reason(error: Exception) -> str:
+    """Numba's complaint and the line that it points at, without the trail through the loop."""
+    text = re.sub(r"\x1b\[[0-9;]*m|Failed in nopython mode pipeline.*\n", "", str(error))
+    complaint = re.split(r"\n\s*(?:During:|File \")", text)[0]
+    place = re.search(r'File ".*", line \d+:\n(.+\n)*', text)
+    return f"{complaint.strip()}\n\n{place[0] if place else ''}".strip()
 
 
 @functools.cache

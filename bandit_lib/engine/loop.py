@@ -23,7 +23,7 @@ def advance(
     cursor: tuple[int, int, int],
     steps: int,
 ) -> tuple[int, int, int]:
-    """Take up to `steps` steps from `cursor`, which is (run, checkpoint, round); return the new one.
+    """Take up to `steps` steps from `cursor`, a (run, checkpoint, round); return the new one.
 
     Returning now and then lets Python draw a progress bar and notice Ctrl-C. Where the loop
     pauses has no effect on the result.

@@ -23,7 +23,7 @@ def reseedable_generator() -> tuple[Generator, np.ndarray]:
     """A generator and a view of its state. Making new ones would cost more than a short run."""
     rng = Generator(SFC64(0))
     words = (ctypes.c_uint64 * STATE_WORDS).from_address(rng.bit_generator.ctypes.state_address)
-    return rng, np.frombuffer(words, dtype=np.uint64)
+    return rng, np.ctypeslib.as_array(words)
 
 
 class BorrowedGenerator(types.NumPyRandomGeneratorType):

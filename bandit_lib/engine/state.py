@@ -4,7 +4,6 @@ An object's numbers and arrays are copied into one block, and compiled code gets
 addresses. So it counts no references, and one copy of the block resets a run.
 """
 
-import functools
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -70,8 +69,7 @@ def _fields(state: State) -> dict[str, Any]:
     return {name: value for name, value in sorted(attributes.items()) if _compiles(value)}
 
 
-@functools.cache
-def _constants(cls: Any) -> list[str]:
+def _constants(cls: type) -> list[str]:
     return [name for name, _ in inspect.getmembers(cls, _compiles) if not name.startswith("__")]
 
 

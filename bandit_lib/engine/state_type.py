@@ -7,7 +7,7 @@ from typing import Any
 import joblib
 import numpy as np
 from numba import extending, njit, types
-from numba.core import cgutils
+from numba.core import cgutils, ir
 from numba.core.errors import TypingError
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.np.arrayobj import populate_array
@@ -105,13 +105,26 @@ def _method(state: StateType, name: str) -> Any:
         compiled = dispatcher  # The type holds only a weak reference.
 
         def generic(self, args: tuple, kws: dict) -> Any:
-            return function.get_call_type(self.context, (state, *args), kws).as_method()
+            signature = function.get_call_type(self.context, (state, *args), kws)
+            _refuse_truncation(dispatcher.overloads[signature.args].type_annotation)
+            return signature.as_method()
 
     @extending.lower_builtin(Call.key, state, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.get_function(function, signature)(builder, args)
 
     return types.BoundFunction(Call, state)
+
+
+def _refuse_truncation(typed: Any) -> None:
+    """Numba would silently cut a float that is assigned to a field that began as an int."""
+    for statement, signature in typed.calltypes.items():
+        if isinstance(statement, ir.SetAttr) and isinstance(signature.args[0], StateType):
+            held, given = signature.args[1], types.unliteral(typed.typemap[statement.value.name])
+            if not isinstance(held, StateType | types.Array) and not np.can_cast(
+                str(given), str(held), "same_kind"
+            ):
+                raise TypingError(f"self.{statement.attr} starts as {held}, so cannot hold {given}")
 
 
 def _locate(context: Any, builder: Any, state: StateType, struct: Any, name: str) -> tuple:
@@ -152,7 +165,5 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
         with builder.if_then(builder.icmp_unsigned("!=", data, pointer), likely=False):
             message = f"a compiled policy cannot replace an array: write self.{name}[:] = ..."
             context.call_conv.return_user_exc(builder, ValueError, (message,))
-    elif np.can_cast(str(types.unliteral(given)), str(kind), "same_kind"):
-        context.pack_value(builder, kind, context.cast(builder, value, given, kind), pointer)
     else:
-        raise TypingError(f"self.{name} starts as {kind} and cannot hold a {given}: start at 0.0")
+        context.pack_value(builder, kind, value, pointer)

@@ -17,8 +17,6 @@ from bandit_lib.side_observations.problem import Problem
 from bandit_lib.side_observations.weighing import Weighing
 
 FIRST_LOOK, EXPLOIT, FORCED, PLANNED = range(4)
-# A Gaussian walk strays this many final standard deviations with probability under 3e-15.
-DEVIATIONS = 8.0
 
 
 class LPExploration(Weighing):
@@ -39,10 +37,8 @@ class LPExploration(Weighing):
         super().start(problem)
         self.floor = 1 / (2 * problem.noise.min(axis=0).max() ** 2 * problem.arms)
         self.scores = np.zeros(problem.arms)
-        self.slack = np.zeros(problem.arms)
         self.no_slack = np.zeros(problem.arms)
         self.branch = FIRST_LOOK
-        self.stride = 1
 
     def select(self, t: int, rng: Generator) -> int:
         if t <= self.pulls.size:
@@ -77,29 +73,19 @@ class LPExploration(Weighing):
 
     def most_behind_plan(self, t: int, best: int, rng: Generator) -> int:
         for j in range(self.scores.size):
-            self.scores[j] = self.estimates[best] - self.estimates[j]
+            # With next to no noise, estimates can tie exactly. The LP needs a single best arm.
+            self.scores[j] = max(self.estimates[best] - self.estimates[j], 1e-100) * (j != best)
         plays = cheapest_plays(self.scores, self.weights, best)
         for i in range(self.scores.size):
             self.scores[i] = self.factor * plays[i] * math.log(t) - self.pulls[i]
         return argmax(self.scores, rng)
-
-    def update(self, arm: int, observations: Floats) -> None:
-        self.update_many(arm, observations, 1)
 
     def update_many(self, arm: int, averages: Floats, rounds: int) -> None:
         self.weigh(arm, averages, rounds)
         self.diagnostics[self.branch] += rounds
 
     def leap(self, t: int, arm: int, means: Floats) -> int:
-        """Exploitation lasts if it survives each estimate's drift and its widest wandering."""
-        rounds = min(2 * self.stride, t) if self.branch == EXPLOIT else 1
-        while rounds > 1:
-            for j in range(means.size):
-                gained = rounds * self.weights[arm, j]
-                drift = gained * abs(means[j] - self.estimates[j])
-                self.slack[j] = (drift + DEVIATIONS * math.sqrt(gained)) / self.information[j]
-            if self.evidence(arm, self.slack) >= self.factor * math.log(t + rounds):
-                break
-            rounds //= 2
-        self.stride = rounds
-        return rounds
+        return self.safe_leap(t, arm, means) if self.branch == EXPLOIT else 1
+
+    def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
+        return self.evidence(arm, self.slack) >= self.factor * math.log(t + rounds)

@@ -18,7 +18,7 @@ class Policy(model.Policy):
 
     def select(self, t: int, rng: Generator) -> int:
         """The arm to play in round t."""
-        raise NotImplementedError("policy must define select(self, t, rng)")
+        raise NotImplementedError
 
     def update(self, arm: int, observations: Floats) -> None:
         """Learn from what `arm` showed of every arm. An unseen arm's entry is NaN."""

@@ -15,7 +15,7 @@ class Policy(model.Policy):
 
     def select(self, t: int, rng: Generator) -> int:
         """The arm to play in round t. Rounds start at 1, and arms at 0."""
-        raise NotImplementedError("policy must define select(self, t, rng)")
+        raise NotImplementedError
 
     def update(self, arm: int, reward: float) -> None:
         """Learn from the reward of the arm just played."""

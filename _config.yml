@@ -1,0 +1,31 @@
+title: The Bandit Book
+author: the Bandit Book contributors
+copyright: "2027"
+only_build_toc_files: true
+
+# `bandit-book build` executes the chapters with papermill, and renders what they output.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+html:
+  home_page_in_navbar: true
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx-mathjax-offline
+  recursive_update: true
+  config:
+    nb_render_markdown_format: myst
+    nb_output_stderr: remove
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    myst_heading_anchors: 3
+    html_title: The Bandit Book
+    html_theme_options:
+      # Without this the phone menu is dead and the search bar appears twice.
+      navbar_persistent: []
+      use_fullscreen_button: false

@@ -1,0 +1,20 @@
+"""What chapters call to show their text, figures and claims, in Jupyter and on the site."""
+
+from bandit_lib.report.claims import Claims
+from bandit_lib.report.figures import REFERENCE, axes, figure, points
+from bandit_lib.report.text import number, power, say, source, table
+from bandit_lib.result import band
+
+__all__ = [
+    "REFERENCE",
+    "Claims",
+    "axes",
+    "band",
+    "figure",
+    "number",
+    "points",
+    "power",
+    "say",
+    "source",
+    "table",
+]

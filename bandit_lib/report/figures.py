@@ -1,0 +1,93 @@
+"""The book's figures: one style, and an id, a caption and alt text for each."""
+
+import base64
+import io
+import re
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+from cycler import cycler
+from IPython.display import display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bandit_lib.estimate import Estimate
+from bandit_lib.report.text import RECORD, show_markdown
+
+# Okabe and Ito's colours. Each has its own dashes too, so curves differ in grey as well.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+DASHES = [
+    "-",
+    (0, (5, 1.5)),
+    (0, (1.2, 1.2)),
+    (0, (5, 1.5, 1.2, 1.5)),
+    (0, (2.5, 2.5)),
+    (0, (9, 2)),
+]
+STYLE: Any = {
+    "axes.prop_cycle": cycler(color=COLOURS, linestyle=DASHES),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "figure.constrained_layout.use": True,
+    "figure.facecolor": "white",
+    "font.size": 10,
+    "grid.color": "0.92",
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "legend.handlelength": 2.6,
+    "lines.linewidth": 1.8,
+    "lines.markersize": 4.5,
+    "svg.hashsalt": "bandit-book",
+}
+#: Line options for what theory predicts, as against what was measured.
+REFERENCE: dict[str, Any] = {"color": "0.15", "linewidth": 1, "linestyle": "-"}
+WIDTH = 7.2
+
+
+def axes(columns: int = 1, rows: int = 1, height: float = 3.5, **options: Any) -> Any:
+    """A new figure in the book's style, as (figure, axes). `options` go to `plt.subplots`."""
+    mpl.rcParams.update(STYLE)
+    return plt.subplots(rows, columns, figsize=(WIDTH, height), **options)
+
+
+def points(ax: Axes, x: Any, estimate: Estimate, **line: Any) -> None:
+    """Draw estimates as markers with 95% error bars."""
+    margin = np.nan_to_num(estimate.margin(), posinf=0)
+    markers: dict[str, Any] = {"marker": "o", "ls": "none", "elinewidth": 1}
+    ax.errorbar(x, estimate.mean, margin, **markers | line)
+
+
+def figure(fig: Figure, id: str, caption: str, alt: str) -> None:
+    """Show a finished figure. Its `id` is its address on the site, so it must never change."""
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", id):
+        raise ValueError(f"id must be lower-case words joined by hyphens, got {id!r}")
+    caption, alt = " ".join(caption.split()), " ".join(alt.split())
+    for ax in fig.axes:
+        # A very short run can leave a logarithmic axis with nothing to show.
+        if ax.get_xscale() == "log" and ax.get_xlim()[0] <= 0:
+            ax.set_xscale("linear")
+        if ax.get_yscale() == "log" and ax.get_ylim()[0] <= 0:
+            ax.set_yscale("linear")
+    files = {"png": _saved(fig, "png", dpi=200), "svg": _saved(fig, "svg", metadata={"Date": None})}
+    plt.close(fig)
+    display(
+        {"image/png": files["png"], "text/plain": alt},
+        raw=True,
+        metadata={
+            "image/png": {"width": 720, "alt": alt},
+            RECORD: {"figure": {"id": id, "caption": caption, "alt": alt, "files": files}},
+        },
+    )
+    show_markdown(f"**Figure.** {caption}", notebook_only=True)
+
+
+def _saved(fig: Figure, format: str, **options: Any) -> str:
+    buffer = io.BytesIO()
+    fig.savefig(buffer, format=format, **options)
+    return base64.b64encode(buffer.getvalue()).decode()

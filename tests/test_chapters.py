@@ -1,0 +1,39 @@
+"""What holds for every chapter and page."""
+
+import re
+
+import pytest
+
+from tests.chapters import verdicts
+from tests.helpers import BOOK, ROOT
+
+each_chapter = pytest.mark.parametrize("chapter", BOOK.chapters, ids=lambda chapter: chapter.name)
+
+
+def test_every_notebook_is_in_the_contents():
+    notebooks = {path for path in ROOT.glob("book/*/*.ipynb")}
+    assert notebooks == {chapter.path for chapter in BOOK.chapters}
+
+
+@each_chapter
+def test_the_source_has_a_seed_and_no_outputs(chapter):
+    assert "seed" in chapter.defaults
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in chapter.cells)
+
+
+@each_chapter
+@pytest.mark.parametrize(("horizon", "runs"), [(1, 1), (100, 25)])
+def test_a_small_experiment_neither_crashes_nor_misleads(chapter, horizon, runs):
+    small = {"horizon": horizon, "runs": runs, "instances": 3}
+    parameters = {name: value for name, value in small.items() if name in chapter.defaults}
+    claims = verdicts(chapter.name, solutions=True, **parameters)
+    assert claims
+    for claim in claims.values():
+        assert claim.verdict in (claim.expected, "undecided"), claim
+
+
+@pytest.mark.parametrize("page", ["README.md", "book/guide/library.md"])
+def test_the_examples_run(page):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert examples
+    exec("\n".join(examples), {"__name__": "reader"})
