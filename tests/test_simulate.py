@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
@@ -116,3 +117,16 @@ def test_an_edit_to_a_policy_never_runs_stale_code(tmp_path):
     source = package / "stochastic" / "greedy.py"
     source.write_text(source.read_text().replace("argmax(self.averages, rng)", "1"))
     assert python(code, tmp_path) == "10.0"
+
+
+def test_two_first_uses_of_the_simplex_method_at_once_leave_its_cache_sound(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    code = (
+        "import numpy as np; from bandit_lib.programs import simplex;"
+        "print(simplex(np.ones(1), np.ones((1, 1)), np.full(1, 2.0))[0])"
+    )
+    # Different amounts of earlier compilation give the same function different symbols.
+    earlier = "import numba; numba.njit(lambda: 1)();"
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(python, [code, earlier + code])) == ["[2.]", "[2.]"]
+    assert python(code) == "[2.]"

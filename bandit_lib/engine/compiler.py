@@ -2,6 +2,8 @@
 
 import functools
 import hashlib
+import importlib.util
+import os
 import re
 import threading
 from collections.abc import Callable
@@ -29,6 +31,8 @@ def source_digest(*leave_out: str) -> str:
 
 # Taken at import, so that it describes the code in memory even if the files are edited later.
 _SOURCE = source_digest("report", "cli")
+# Compiled loops contain quantecon's simplex method, so a new install of it outdates them too.
+_SIMPLEX = os.path.getmtime(importlib.util.find_spec("quantecon").origin)  # type: ignore
 
 
 def compiled_loop(world: StateType, policy: StateType) -> Callable[..., Any]:
@@ -71,7 +75,7 @@ def _compile(world: StateType, policy: StateType) -> Callable[..., Any]:
     # Numba names a cache file after its function and watches that function's file alone.
     # With the digest in the name, an edit anywhere in the library leads to a new file.
     twin = FunctionType(loop.advance.__code__, vars(loop))
-    identity = f"{_SOURCE}{_describe(world)}{_describe(policy)}".encode()
+    identity = f"{_SOURCE}{_SIMPLEX}{_describe(world)}{_describe(policy)}".encode()
     twin.__qualname__ = f"{policy.cls.__name__}_{hashlib.sha256(identity).hexdigest()[:16]}"
     on_disk = world.built_in and policy.built_in
     dispatcher = numba.njit(signature, cache=on_disk, nogil=True)(twin)
