@@ -15,8 +15,11 @@ def argmax(scores: Floats, rng: Generator) -> int:
         if scores[i] > top:
             best, top = i, scores[i]
     for i in range(scores.size):
-        ties += scores[i] == top
+        ties += not scores[i] < top  # Counts NaN too, which keeps its check off the usual path.
     if ties > 1:
+        for score in scores:
+            if np.isnan(score):
+                raise ValueError("scores must not be NaN. Is 0 / 0 computed for an unplayed arm?")
         for _ in range(int(rng.random() * ties)):
             best += 1
             while scores[best] != top:

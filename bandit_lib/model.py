@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -9,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib.checks import Floats
+from bandit_lib.checks import LARGEST_COUNT, Floats, Ints
 from bandit_lib.engine.state import State
 
 NO_ARM = -1
@@ -95,11 +96,17 @@ class Problem(ABC):
     benchmark: ClassVar[str]
     #: The attributes that a learner must not see.
     secrets: ClassVar[tuple[str, ...]] = ("means",)
+    #: The longest horizon that the problem defines.
+    rounds: int = LARGEST_COUNT
     arms: int
 
     @abstractmethod
     def world(self) -> World:
         """A fresh run."""
+
+    @abstractmethod
+    def relabelled(self, order: Ints) -> "Problem":
+        """The same problem, with arm order[i] renamed i."""
 
     def admit(self, policy: Policy) -> None:
         """Refuse a policy that does not fit this problem."""
@@ -121,6 +128,11 @@ class Problem(ABC):
         player = copy.deepcopy(policy)
         player.diagnostics = np.zeros(len(policy.diagnostic_names))
         player.start(self if policy.knows_means else self._without_secrets())
+        arrays = [item for item in vars(player).items() if isinstance(item[1], np.ndarray)]
+        for (name, one), (other_name, other) in itertools.combinations(arrays, 2):
+            # Each run works on a copy, in which a view would come apart from its array.
+            if one is not other and one.flags.writeable and np.shares_memory(one, other):
+                raise ValueError(f"policy keeps {name} and {other_name} as views of one array")
         return player
 
     def _without_secrets(self) -> Self:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bandit_lib.checks import Floats, Ints
+from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -37,6 +37,12 @@ class Result:
         first = np.searchsorted(self.times[:-1], since)
         added = self.regret[:, -1] - self.regret[:, first]
         return Estimate.of(added) / np.log(self.times[-1] / self.times[first])
+
+    def schedule(self, run: int = 0) -> Bools:
+        """[round − 1, arm]: what one run played."""
+        if self.pulls is None or len(self.times) < self.times[-1]:
+            raise ValueError("a schedule needs count_pulls=True and times=range(1, horizon + 1)")
+        return np.diff(self.pulls[run], axis=0, prepend=0) > 0
 
     def table(self, confidence: float = 0.95) -> "pd.DataFrame":
         """Mean reward and regret with their confidence intervals, a row for each checkpoint."""

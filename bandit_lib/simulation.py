@@ -48,7 +48,7 @@ def simulate(
     """
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
-    horizon = checks.whole("horizon", horizon, 1)
+    horizon = checks.whole("horizon", horizon, 1, problem.rounds)
     runs = checks.whole("runs", runs, 1)
     seed = checks.whole("seed", seed, 0, math.inf)
     n_jobs = checks.whole("n_jobs", n_jobs, -1)

@@ -63,6 +63,23 @@ def test_the_unit_of_money_does_not_change_the_plan(unit):
     assert problem.plan.shares == pytest.approx(BOAT.plan.shares)
 
 
+def test_means_over_many_orders_of_magnitude_are_solved():
+    rng = np.random.default_rng(0)
+    for _ in range(150):
+        means, delays = 10 ** rng.uniform(-7, 8, (4, 5)), rng.integers(1, 50, 4)
+        problem = Problem(means, rng.dirichlet([0.3] * 5), delays)
+        best_pair = means * np.minimum(problem.frequencies, 1 / delays[:, None])
+        assert best_pair.max() * (1 - 1e-6) <= problem.plan.value <= best_pair.sum() * (1 + 1e-6)
+
+
+def test_a_learner_is_refused_rewards_in_money():
+    class Learner(Greedy):
+        knows_means = False
+
+    with pytest.raises(ValueError, match=r"^policy.*means in \[0, 1\]"):
+        bl.simulate(BOAT, Learner(), 2)
+
+
 def test_an_arm_is_free_again_after_exactly_its_delay():
     result = bl.simulate(Problem([[1]], [1], [3]), Greedy(), 7, runs=1, times=range(1, 8))
     assert result.reward[0].tolist() == [1, 1, 1, 2, 2, 2, 3]
@@ -92,7 +109,7 @@ def test_many_contexts_come_with_their_frequencies():
 
 
 def test_the_problem_refuses_a_blocked_arm():
-    class Impatient(blocking.Policy):
+    class Impatient(Greedy):
         def select(self, t, context, free, rng):
             return 0
 

@@ -1,5 +1,7 @@
 """A user's policy either behaves compiled as it does in Python, or is refused."""
 
+import types
+
 import numpy as np
 import pytest
 
@@ -56,6 +58,17 @@ def test_a_changed_global_or_a_redefined_class_takes_effect(monkeypatch):
     assert regret(Loyal()) == [5, 5, 5]
 
 
+def test_a_changed_setting_in_a_module_takes_effect():
+    settings = types.ModuleType("settings")
+
+    class Obedient(Policy):
+        def select(self, t, rng):
+            return settings.arm
+
+    for settings.arm in (0, 1):  # noqa: B020
+        assert regret(Obedient()) == [10 * settings.arm] * 3
+
+
 def test_a_learner_cannot_see_the_means():
     class Cheat(bl.stochastic.Greedy):
         def start(self, problem):
@@ -73,7 +86,9 @@ def test_code_that_numba_cannot_compile_points_to_the_way_out():
         def select(self, t, rng):
             return self.notes.setdefault("arm", 1)
 
-    with pytest.raises(TypeError, match=r"(?s)Bookish cannot be compiled.*compiled=False"):
+    with pytest.raises(
+        TypeError, match=r"(?s)Bookish cannot be compiled.*NumPy arrays.*compiled=False"
+    ):
         regret(Bookish())
     assert regret(Bookish(), compiled=False) == [10, 10, 10]
 
@@ -101,6 +116,17 @@ class Replaces(Careless):
         self.counts = self.counts + 1
 
 
+class Divides(Careless):
+    def select(self, t, rng):
+        return bl.argmax(self.counts / self.counts, rng)
+
+
+class Views(Careless):
+    def start(self, problem):
+        self.table = np.zeros((2, 2))
+        self.row = self.table[0]
+
+
 class Invents(Policy):
     def select(self, t, rng):
         return 2
@@ -112,6 +138,8 @@ class Invents(Policy):
         (Truncates(), TypeError, "self.total starts as int64"),
         (Overruns(), IndexError, "out of bounds"),
         (Replaces(), ValueError, r"write self.counts\[:\]"),
+        (Divides(), ValueError, "must not be NaN"),
+        (Views(), ValueError, "views of one array"),
         (Invents(), ValueError, "arm that does not exist"),
         (Policy(), TypeError, "must define select"),
     ],

@@ -72,4 +72,4 @@ def test_exploration_that_ignores_the_lp(monkeypatch):
 
     monkeypatch.setattr(side_observations, "LPExploration", Unplanned)
     broken = {"side-observations-slope-path", "side-observations-slope-scout"}
-    assert broken <= refuted(verdicts("side-observations", runs=400, proved_factor=1.0))
+    assert broken <= refuted(verdicts("side-observations", runs=400))

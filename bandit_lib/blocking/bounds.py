@@ -1,5 +1,6 @@
 """The linear program that no player can beat."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -35,10 +36,13 @@ def solve_lp(problem: "Problem") -> Plan:
     earnings = cp.sum(cp.multiply(mu / (mu.max() or 1), z), axis=1)
     limits = [cp.sum(z, axis=1) <= 1 / d, cp.sum(z, axis=0) <= f]
     best = solve(cp.Maximize(cp.sum(earnings)), limits)
+    solution = z.value
     if d.min() < d.max():
         # Of tied solutions, take the one of which rounding is sure to keep the most.
-        solve(cp.Maximize(d / (2 * d - 1) @ earnings), [*limits, cp.sum(earnings) >= best])
-    shares = np.clip(z.value, 0, f)[np.argsort(order)]
+        with contextlib.suppress(ArithmeticError):  # Rounding error can put `best` out of reach.
+            solve(cp.Maximize(d / (2 * d - 1) @ earnings), [*limits, cp.sum(earnings) >= best])
+            solution = z.value
+    shares = np.clip(solution, 0, f)[np.argsort(order)]
     return Plan(float(np.sum(problem.means * shares)), shares)
 
 

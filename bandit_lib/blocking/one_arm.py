@@ -12,7 +12,6 @@ from bandit_lib.model import NO_ARM
 
 def good_or_meh(reward: float, frequency: float, delay: int) -> Problem:
     """A "good" context pays `reward` and has the given frequency; the other, "meh", pays 1."""
-    frequency = checks.number("frequency", frequency, 0, 1)
     return Problem([[reward, 1]], [frequency, 1 - frequency], [delay])
 
 

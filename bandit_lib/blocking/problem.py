@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.blocking import bounds
-from bandit_lib.checks import Bools
+from bandit_lib.checks import Bools, Ints
 from bandit_lib.choice import draw
 from bandit_lib.model import NO_ARM
 
@@ -55,6 +55,20 @@ class Problem(model.Problem):
         """`solve_lp` of this problem, solved once."""
         return bounds.solve_lp(self)
 
+    @property
+    def in_money(self) -> bool:
+        return bool(self.means.max() > 1)
+
+    def admit(self, policy: model.Policy) -> None:
+        super().admit(policy)
+        if self.in_money and not policy.knows_means:
+            raise ValueError(
+                f"policy {policy} learns, so it needs means in [0, 1]. Divide them by the largest."
+            )
+
+    def relabelled(self, order: Ints) -> "Problem":
+        return Problem(self.means[order], self.frequencies, self.delays[order])
+
     def world(self) -> "World":
         return World(self)
 
@@ -63,7 +77,7 @@ class World(model.World):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.arms)
         self.means, self.delays = problem.means, problem.delays
-        self.in_money = bool(problem.means.max() > 1)
+        self.in_money = problem.in_money
         self.bound = problem.plan.value
         cumulative = np.cumsum(problem.frequencies)
         self.cumulative_frequencies = cumulative / cumulative[-1]

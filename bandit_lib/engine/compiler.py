@@ -51,6 +51,8 @@ def _reason(error: Exception) -> str:
     """Numba's complaint and the line that it points at, without the trail through the loop."""
     text = re.sub(r"\x1b\[[0-9;]*m|Failed in nopython mode pipeline.*\n", "", str(error))
     complaint = re.split(r"\n\s*(?:During:|File \")", text)[0]
+    if "Unknown attribute" in complaint:
+        complaint += "Compiled methods see only the numbers and NumPy arrays that start has set."
     place = re.search(r'File ".*", line \d+:\n(.+\n)*', text)
     return f"{complaint.strip()}\n\n{place[0] if place else ''}".strip()
 

@@ -49,19 +49,26 @@ def state_type(cls: type, fields: Fields) -> StateType:
     nested = [kind for _, kind in fields if isinstance(kind, StateType)]
     if cls.__module__.startswith("bandit_lib.") and all(kind.built_in for kind in nested):
         return StateType(cls, fields)
-    methods = inspect.getmembers(cls, inspect.isfunction)
+    methods = [pair for pair in inspect.getmembers(cls, inspect.isfunction) if pair[0][:2] != "__"]
     return StateType(cls, fields, tuple((method, _outside_values(method)) for _, method in methods))
 
 
 def _outside_values(method: Any) -> tuple:
     """Numba freezes the globals that a method reads, so a change in one must make a new type."""
-    seen = inspect.getclosurevars(method)
+    names = _names(method.__code__)
+    values = [cell.cell_contents for cell in method.__closure__ or ()]
+    values += [method.__globals__[name] for name in names if name in method.__globals__]
+    for module in list(filter(inspect.ismodule, values)):
+        values += [vars(module)[name] for name in names if name in vars(module)]
+    constant = int | float | tuple | np.generic | np.ndarray
     return tuple(
-        joblib.hash(value) if isinstance(value, int | float | tuple | np.generic | np.ndarray)
-        else id(value) if callable(value)
-        else None
-        for value in (*seen.nonlocals.values(), *seen.globals.values())
-    )  # fmt: skip
+        joblib.hash(value) if isinstance(value, constant) else id(value) for value in values
+    )
+
+
+def _names(code: Any) -> list[str]:
+    inner = filter(inspect.iscode, code.co_consts)
+    return [*code.co_names, *(name for child in inner for name in _names(child))]
 
 
 def _address_type(kind: Any) -> Any:

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
-from bandit_lib.checks import Floats
+from bandit_lib.checks import Floats, Ints
 
 # Beyond these, 1 / noise² and its running sums would leave the range of a float.
 LEAST_NOISE, MOST_NOISE = 1e-100, 1e100
@@ -66,6 +66,9 @@ class Problem(model.Problem):
     def without_side_observations(self) -> "Problem":
         """The same arms, each observed by itself alone."""
         return Problem(self.means, np.where(np.eye(self.arms, dtype=bool), self.noise, np.inf))
+
+    def relabelled(self, order: Ints) -> "Problem":
+        return Problem(self.means[order], self.noise[np.ix_(order, order)])
 
     def world(self) -> "World":
         return World(self)

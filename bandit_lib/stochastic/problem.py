@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
-from bandit_lib.checks import Floats
+from bandit_lib.checks import Floats, Ints
 
 
 class Policy(model.Policy):
@@ -62,6 +62,9 @@ class Bernoulli(model.Problem):
     def gaps(self) -> Floats:
         """How far each arm's mean lies under the best."""
         return self.means.max() - self.means
+
+    def relabelled(self, order: Ints) -> "Bernoulli":
+        return Bernoulli(self.means[order])
 
     def world(self) -> "World":
         return World(self.means)
