@@ -9,6 +9,7 @@ True
 
 from bandit_lib import blocking, side_observations, stochastic
 from bandit_lib.choice import argmax
+from bandit_lib.contract import check_policy
 from bandit_lib.estimate import Estimate
 from bandit_lib.model import NO_ARM
 from bandit_lib.result import Result
@@ -21,6 +22,7 @@ __all__ = [
     "Result",
     "argmax",
     "blocking",
+    "check_policy",
     "side_observations",
     "simulate",
     "stochastic",

@@ -24,6 +24,8 @@ TABLE = [
     (diagonal(0.5), 9 / 10, 27 / 50, 19 / 30),
     (diagonal(0.1), 9 / 10, 27 / 50, 11 / 30),
 ]
+DESK = Problem([[0.9, 0.5, 0], [0.6, 0.5, 0.3], [0.6, 0.1, 0.8]], [0.2, 0.5, 0.3], [2, 3, 4])
+CONTRACT = [(DESK, Greedy()), (DESK, Rounding()), (BOAT, one_arm.Accept([1, 0.5, 0.5, 0]))]
 
 
 @pytest.mark.parametrize(("problem", "lp", "rounding", "greedy"), TABLE)

@@ -65,7 +65,7 @@ def test_a_changed_setting_in_a_module_takes_effect():
         def select(self, t, rng):
             return settings.arm
 
-    for settings.arm in (0, 1):  # noqa: B020
+    for settings.arm in (0, 1):
         assert regret(Obedient()) == [10 * settings.arm] * 3
 
 

@@ -18,6 +18,7 @@ MEANS = [1, 0.8, 0.7, 0.5, 0.2]
 PATH = Problem(MEANS, np.where(abs(np.arange(5)[:, None] - np.arange(5)) <= 1, 1, np.inf))
 SCOUT = Problem(MEANS, own_noise_and(5, {(4, j): 0.25 for j in range(4)}))
 STAR = Problem([1, 0.5, 0.5, 0.5, 0], own_noise_and(5, {(4, j): 0.5 for j in range(4)}))
+CONTRACT = [(PATH, LPExploration()), (PATH, UCB()), (SCOUT, UCB(False)), (PATH, Thompson())]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from bandit_lib.stochastic import UCB1, Bernoulli, Greedy
 from tests.helpers import assert_near
 
 TEN_ARMS = Bernoulli(np.linspace(0.1, 0.9, 10))
+CONTRACT = [(Bernoulli([0.9, 0.6, 0.5]), policy) for policy in (Greedy(), UCB1())]
 
 
 @pytest.mark.parametrize(

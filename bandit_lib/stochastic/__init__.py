@@ -3,6 +3,7 @@
 from bandit_lib.stochastic.bounds import ucb1_bound, ucb1_limit
 from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.problem import Bernoulli, Policy
+from bandit_lib.stochastic.table import Table
 from bandit_lib.stochastic.ucb1 import UCB1
 
-__all__ = ["UCB1", "Bernoulli", "Greedy", "Policy", "ucb1_bound", "ucb1_limit"]
+__all__ = ["UCB1", "Bernoulli", "Greedy", "Policy", "Table", "ucb1_bound", "ucb1_limit"]

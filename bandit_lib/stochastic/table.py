@@ -1,0 +1,45 @@
+"""Rewards fixed in advance: a worked example, or an adversary's choice."""
+
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks, model
+from bandit_lib.checks import Floats, Ints
+from bandit_lib.stochastic.problem import Policy
+
+
+class Table(model.Problem):
+    """Arm i pays rewards[i, t − 1] in round t. Any policy for stochastic bandits can play it.
+
+    >>> Table([[0, 1, 1], [1, 0, 0]]).rounds
+    3
+    """
+
+    policy_type = Policy
+    benchmark = "the best arm in hindsight"
+    secrets = ("rewards",)
+
+    def __init__(self, rewards: ArrayLike) -> None:
+        self.rewards = checks.array("rewards", rewards, ("arms", "rounds"), 0, 1)
+        self.arms, self.rounds = self.rewards.shape
+
+    def relabelled(self, order: Ints) -> "Table":
+        return Table(self.rewards[order])
+
+    def world(self) -> "World":
+        return World(self.rewards)
+
+
+class World(model.World):
+    def __init__(self, rewards: Floats) -> None:
+        super().__init__(len(rewards))
+        self.rewards = rewards
+        self.best_totals = rewards.cumsum(axis=1).max(axis=0)
+
+    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+        arm = self.checked(policy.select(t, policy_rng))
+        policy.update(arm, self.rewards[arm, t - 1])
+        self.pulls[arm] += 1
+        self.reward += self.rewards[arm, t - 1]
+        self.regret = self.best_totals[t - 1] - self.reward
+        return 1
