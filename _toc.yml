@@ -4,18 +4,36 @@ parts:
   - caption: Stochastic bandits
     numbered: 1
     chapters:
+      - file: book/stochastic/why-explore
+      - file: book/stochastic/three-regrets
+      - file: book/stochastic/hoeffding
       - file: book/stochastic/ucb1
+      - file: book/stochastic/lai-robbins
+      - file: book/stochastic/gittins
+      - file: book/stochastic/exp3
   - caption: Contextual blocking
     numbered: 1
     chapters:
+      - file: book/blocking/boat
       - file: book/blocking/greedy-ratio
+      - file: book/blocking/lp-bound
       - file: book/blocking/rounding
+      - file: book/blocking/hardness
+      - file: book/blocking/ucb-cbb
   - caption: Side observations
     numbered: 1
     chapters:
+      - file: book/side_observations/graph-feedback
+      - file: book/side_observations/lower-bound
       - file: book/side_observations/side-observations
   - caption: Using the book
     chapters:
       - file: book/guide/rerun
       - file: book/guide/library
       - file: book/guide/verdicts
+  - caption: Appendices
+    chapters:
+      - file: book/appendix/notation
+      - file: book/appendix/errata
+      - file: book/appendix/references
+      - file: book/appendix/api
