@@ -1,8 +1,10 @@
 """Contextual blocking bandits: see a context, play a free arm, and wait for it to come back."""
 
-from bandit_lib.blocking import one_arm
+from bandit_lib.blocking import hardness, one_arm
 from bandit_lib.blocking.bounds import Plan, guarantee, solve_lp
-from bandit_lib.blocking.greedy import Greedy
+from bandit_lib.blocking.clairvoyant import clairvoyant_curve, clairvoyant_rate, clairvoyant_reward
+from bandit_lib.blocking.exact import optimal_rate, rate
+from bandit_lib.blocking.greedy import Greedy, Scored
 from bandit_lib.blocking.measuring import measured_rate, random_problem
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.blocking.rounding import Rounding, rounding_rate
@@ -13,10 +15,17 @@ __all__ = [
     "Policy",
     "Problem",
     "Rounding",
+    "Scored",
+    "clairvoyant_curve",
+    "clairvoyant_rate",
+    "clairvoyant_reward",
     "guarantee",
+    "hardness",
     "measured_rate",
     "one_arm",
+    "optimal_rate",
     "random_problem",
+    "rate",
     "rounding_rate",
     "solve_lp",
 ]

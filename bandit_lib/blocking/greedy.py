@@ -1,26 +1,45 @@
-"""The policy that takes every offer."""
+"""Policies that play the free arm with the highest score. Greedy's score is the mean."""
 
 import numpy as np
 from numpy.random import Generator
 
+from bandit_lib import checks
+from bandit_lib.blocking.exact import scored_rate
 from bandit_lib.blocking.problem import Policy, Problem
-from bandit_lib.checks import Bools
+from bandit_lib.checks import Bools, Floats
 from bandit_lib.choice import argmax
 from bandit_lib.model import NO_ARM
 
 
-class Greedy(Policy):
-    """Play the best free arm, if its mean is positive."""
+class Scored(Policy):
+    """Play the free arm with the highest score, if that is positive. Ties are broken at random.
+
+    A subclass defines `score_table` alone, and can then be simulated and given to `rate`.
+    """
 
     knows_means = True
 
+    def score_table(self, problem: Problem) -> Floats:
+        """The scores, as [arm, context]."""
+        raise NotImplementedError
+
     def start(self, problem: Problem) -> None:
-        self.means = problem.means
+        self.scores = checks.array("score_table", self.score_table(problem), problem.means.shape)
         self.offers = np.zeros(problem.arms)
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
         best = 0.0
         for arm in range(free.size):
-            self.offers[arm] = self.means[arm, context] * free[arm]
+            self.offers[arm] = self.scores[arm, context] * free[arm]
             best = max(best, self.offers[arm])
         return argmax(self.offers, rng) if best > 0 else NO_ARM
+
+    def exact_rate(self, problem: Problem) -> float:
+        return scored_rate(problem, vars(problem.started(self))["scores"])
+
+
+class Greedy(Scored):
+    """Play the best free arm, if its mean is positive."""
+
+    def score_table(self, problem: Problem) -> Floats:
+        return problem.means

@@ -15,6 +15,16 @@ def good_or_meh(reward: float, frequency: float, delay: int) -> Problem:
     return Problem([[reward, 1]], [frequency, 1 - frequency], [delay])
 
 
+def switch(frequency: float, delay: int) -> float:
+    """The good reward above which meh offers should be refused: 1 + 1/(ε(d − 1)).
+
+    >>> switch(frequency=0.1, delay=3)
+    6.0
+    """
+    eps, d = checks.number("frequency", frequency, 0, 1), checks.whole("delay", delay, 2)
+    return 1 + 1 / (eps * (d - 1))
+
+
 class Accept(Policy):
     """When the arm is free, accept context j with probability chances[j]."""
 
@@ -28,6 +38,9 @@ class Accept(Policy):
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
         return 0 if free[0] and rng.random() < self.chances[context] else NO_ARM
+
+    def exact_rate(self, problem: Problem) -> float:
+        return accept_rate(problem, self.chances)
 
 
 def accept_rate(problem: Problem, chances: ArrayLike) -> float:
@@ -48,7 +61,13 @@ def best_chances(problem: Problem) -> Floats:
     return max(rules, key=lambda chances: accept_rate(problem, chances))
 
 
-def _checked(problem: Problem, chances: ArrayLike) -> Floats:
+def only_delay(problem: Problem) -> int:
+    """The delay of the only arm. A problem with several is refused."""
     if problem.arms != 1:
         raise ValueError(f"problem must have one arm, got {problem.arms}")
+    return int(problem.delays[0])
+
+
+def _checked(problem: Problem, chances: ArrayLike) -> Floats:
+    only_delay(problem)
     return checks.array("chances", chances, (problem.contexts,), 0, 1)

@@ -23,6 +23,9 @@ class Rounding(Policy):
         arm = draw(self.cumulative_chances[context], rng)
         return arm if arm < free.size and free[arm] else NO_ARM
 
+    def exact_rate(self, problem: Problem) -> float:
+        return rounding_rate(problem)
+
 
 def rounding_rate(problem: Problem) -> float:
     """Rounding's exact long-run reward per round: Σ w / (1 + (d − 1) s) over the arms.

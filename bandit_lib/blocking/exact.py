@@ -1,0 +1,126 @@
+"""Exact rates, through the Markov decision process whose state is each arm's remaining wait."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from bandit_lib.blocking import chains
+from bandit_lib.blocking.problem import Policy, Problem
+from bandit_lib.checks import Bools, Floats, Ints
+
+#: The limit on states × contexts × arms, which keeps the tables to a few hundred megabytes.
+MOST_CHOICES = 10**7
+#: Policy iteration ignores an improvement under this share of the rate, as rounding error.
+TOLERANCE = 1e-11
+MOST_IMPROVEMENTS = 200
+
+#: (arm, rounds until it is free), for the arms that are blocked.
+Waits = frozenset[tuple[int, int]]
+
+
+def rate(problem: Problem, policy: Policy) -> float:
+    """The exact long-run reward per round of `policy`, starting with every arm free.
+
+    A policy opts in by defining `exact_rate(self, problem)`, or by deriving from `Scored`.
+
+    >>> from bandit_lib.blocking import Greedy
+    >>> round(rate(Problem([[0.9, 0.5], [0.6, 0.2]], [0.25, 0.75], [2, 3]), Greedy()), 9)
+    0.375
+    """
+    _checked(problem).admit(policy)
+    # A rate is worked out for one rule of play, so a subclass that changes the rule loses it.
+    for cls in type(policy).__mro__ if policy.knows_means else ():
+        if "exact_rate" in vars(cls):
+            return float(policy.exact_rate(problem))  # type: ignore[attr-defined]
+        if vars(cls).keys() & {"start", "begin", "select", "update"}:
+            break
+    reason = "defines no exact_rate(problem) for its rule" if policy.knows_means else "learns"
+    raise TypeError(f"policy {policy} {reason}, so its rate is not known. Use measured_rate.")
+
+
+def scored_rate(problem: Problem, scores: Floats) -> float:
+    """The rate of playing the free arm with the highest positive scores[arm, context]."""
+    successors, allowed = _process(problem)
+    offers = np.where(allowed[:-1, :, None], scores[:, None, :], 0)
+    best = offers.max(axis=0)
+    chosen = np.concatenate([(offers == best) & (best > 0), [best <= 0]])
+    rates, _ = _evaluate(problem, successors, chosen / chosen.sum(axis=0))
+    return float(rates[0])
+
+
+def optimal_rate(problem: Problem) -> float:
+    """The rate of the best online policy, by policy iteration. At most 5,000 states.
+
+    >>> round(optimal_rate(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3])), 9)
+    12.5
+    """
+    successors, allowed = _process(_checked(problem))
+    payoffs = np.where(allowed[:, :, None], _payoffs(problem)[:, None, :], -np.inf)
+    moves = np.arange(problem.arms + 1)[:, None, None]
+
+    # Rounds of damped value iteration cost far less than exact steps, and save most of them.
+    values = np.zeros(allowed.shape[1])
+    for _ in range(30):
+        worth = payoffs + values[successors][:, :, None]
+        values += 0.7 * (worth.max(axis=0) @ problem.frequencies - values)
+    choices = worth.argmax(axis=0)
+
+    for _ in range(MOST_IMPROVEMENTS):
+        rates, values = _evaluate(problem, successors, moves == choices)
+        slack = TOLERANCE * rates.max()
+        # A policy may have several recurrent classes. Heading for a better one comes first.
+        prospects = np.where(allowed, rates[successors], -np.inf)
+        promising = prospects >= prospects.max(axis=0) - slack
+        worth = payoffs + np.where(promising, values[successors], -np.inf)[:, :, None]
+        current = np.take_along_axis(worth, choices[None], axis=0)[0]
+        better = worth.max(axis=0) > current + slack + 1e-14 * np.abs(values).max()
+        if not better.any():
+            return float(rates[0])
+        choices = np.where(better, worth.argmax(axis=0), choices)
+    raise ArithmeticError("policy iteration did not settle")
+
+
+def _evaluate(problem: Problem, successors: Ints, policy: Floats | Bools) -> tuple[Floats, Floats]:
+    """`chains.long_run` for the probabilities policy[move, state, context]."""
+    rewards = np.einsum("msc,mc->s", policy, _payoffs(problem) * problem.frequencies)
+    return chains.long_run(successors.T, (policy @ problem.frequencies).T, rewards)
+
+
+def _payoffs(problem: Problem) -> Floats:
+    """[move, context]. The moves are the arms and, last, playing none."""
+    return np.vstack([problem.means, np.zeros(problem.contexts)])
+
+
+def _process(problem: Problem) -> tuple[Ints, Bools]:
+    """[move, state]: the next state, and whether the move is allowed. State 0 has all arms free."""
+    successors, allowed = _wait_graph(tuple(problem.delays.tolist()))
+    if allowed.shape[1] * problem.means.size > MOST_CHOICES:
+        raise ValueError(
+            f"problem has more than {MOST_CHOICES:,} combinations of state, context and arm, too "
+            "many for an exact answer. Estimate it by simulation instead."
+        )
+    return successors, allowed
+
+
+@functools.lru_cache(maxsize=256)
+def _wait_graph(delays: tuple[int, ...]) -> tuple[Ints, Bools]:
+    def moves(waits: Waits) -> Iterator[Waits]:
+        blocked = dict(waits)
+        later = frozenset((arm, wait - 1) for arm, wait in waits if wait > 1)
+        for arm, delay in enumerate(delays):
+            yield later if arm in blocked or delay == 1 else later | {(arm, delay - 1)}
+        yield later
+
+    states, successors = chains.explore(Waits(), moves)
+    allowed = np.ones((len(delays) + 1, len(states)), dtype=bool)
+    for state, waits in enumerate(states):
+        for arm, _ in waits:
+            allowed[arm, state] = False
+    return np.ascontiguousarray(successors.T), allowed
+
+
+def _checked(problem: Problem) -> Problem:
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be a blocking.Problem, got {problem!r}")
+    return problem
