@@ -4,7 +4,7 @@ import copy
 import inspect
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -26,7 +26,7 @@ class Policy(State):
     #: A planner sets this. Without it, `start` gets the problem with its means removed.
     knows_means: ClassVar[bool] = False
     #: Names of the running totals in `diagnostics`, which a result records at each checkpoint.
-    diagnostic_names: ClassVar[tuple[str, ...]] = ()
+    diagnostic_names: tuple[str, ...] = ()
     diagnostics: Floats
     select: Callable[..., Any]
 
@@ -37,6 +37,11 @@ class Policy(State):
 
     def start(self, problem: Any) -> None:
         """Prepare to play `problem`."""
+
+    def keep_totals(self, names: Iterable[str]) -> None:
+        """Create `diagnostics`. For `start` to call, if the names depend on the problem."""
+        self.diagnostic_names = tuple(names)
+        self.diagnostics = np.zeros(len(self.diagnostic_names))
 
     def begin(self, rng: Generator) -> None:
         """Make the random choices that last for a whole run."""
@@ -126,7 +131,7 @@ class Problem(ABC):
         """A copy of `policy`, ready for round 1."""
         self.admit(policy)
         player = copy.deepcopy(policy)
-        player.diagnostics = np.zeros(len(policy.diagnostic_names))
+        player.keep_totals(policy.diagnostic_names)
         player.start(self if policy.knows_means else self._without_secrets())
         arrays = [item for item in vars(player).items() if isinstance(item[1], np.ndarray)]
         for (name, one), (other_name, other) in itertools.combinations(arrays, 2):

@@ -56,7 +56,7 @@ def simulate(
         raise ValueError("n_jobs must be positive, or -1 for every core, got 0")
     checkpoints = _checkpoints(times, horizon)
     player = problem.started(policy)
-    names = policy.diagnostic_names
+    names = player.diagnostic_names
     width = 2 + len(names) + (problem.arms if count_pulls else 0)
     _refuse_if_too_large(runs, len(checkpoints), width)
 

@@ -4,6 +4,7 @@ import pytest
 import bandit_lib as bl
 from bandit_lib.side_observations import UCB, LPExploration, Problem, Thompson, lower_bound
 from bandit_lib.side_observations.bounds import cheapest_plays, information_needed
+from bandit_lib.simplex import Simplex
 from tests.helpers import assert_near
 
 
@@ -58,7 +59,8 @@ def test_the_two_solvers_agree_at_any_scale(unit):
         noise[rng.permutation(arms), np.arange(arms)] = 1
         problem = Problem(rng.random(arms) * unit, noise * unit)
         bound = lower_bound(problem)
-        fast = cheapest_plays(problem.gaps, problem.weights, problem.means.argmax())
+        program = Simplex(problem.weights, problem.gaps)
+        fast = cheapest_plays(problem.gaps, problem.weights, problem.means.argmax(), program)
         assert fast @ problem.gaps == pytest.approx(bound.value, rel=1e-6)
         for plays in (fast, bound.plays):
             assert (plays @ problem.weights >= information_needed(problem.gaps) * (1 - 1e-6)).all()

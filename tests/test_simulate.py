@@ -122,8 +122,8 @@ def test_an_edit_to_a_policy_never_runs_stale_code(tmp_path):
 def test_two_first_uses_of_the_simplex_method_at_once_leave_its_cache_sound(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     code = (
-        "import numpy as np; from bandit_lib.programs import simplex;"
-        "print(simplex(np.ones(1), np.ones((1, 1)), np.full(1, 2.0))[0])"
+        "import numpy as np; from bandit_lib.simplex import Simplex;"
+        "lp = Simplex(np.ones((1, 1)), np.full(1, 2.0)); lp.maximise(np.ones(1)); print(lp.vertex)"
     )
     # Different amounts of earlier compilation give the same function different symbols.
     earlier = "import numba; numba.njit(lambda: 1)();"

@@ -2,17 +2,22 @@
 
 from bandit_lib.blocking import one_arm
 from bandit_lib.blocking.bounds import Plan, guarantee, solve_lp
+from bandit_lib.blocking.fi_cbb import FICBB
 from bandit_lib.blocking.greedy import Greedy
+from bandit_lib.blocking.learning import UCBCBB, UCBGreedy
 from bandit_lib.blocking.measuring import measured_rate, random_problem
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.blocking.rounding import Rounding, rounding_rate
 
 __all__ = [
+    "FICBB",
+    "UCBCBB",
     "Greedy",
     "Plan",
     "Policy",
     "Problem",
     "Rounding",
+    "UCBGreedy",
     "guarantee",
     "measured_rate",
     "one_arm",

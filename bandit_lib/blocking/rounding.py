@@ -20,6 +20,9 @@ class Rounding(Policy):
         self.cumulative_chances = np.cumsum(chances.T, axis=1)
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
+        return self.free_draw(context, free, rng)
+
+    def free_draw(self, context: int, free: Bools, rng: Generator) -> int:
         arm = draw(self.cumulative_chances[context], rng)
         return arm if arm < free.size and free[arm] else NO_ARM
 

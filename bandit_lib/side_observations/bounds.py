@@ -7,8 +7,9 @@ import numpy as np
 from bandit_lib.checks import Floats
 from bandit_lib.choice import largest
 from bandit_lib.engine.state import jitable
-from bandit_lib.programs import simplex, solve
+from bandit_lib.programs import solve
 from bandit_lib.side_observations.problem import Problem
+from bandit_lib.simplex import Simplex
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ def lower_bound(problem: Problem) -> LowerBound:
 
 
 @jitable
-def cheapest_plays(gaps: Floats, weights: Floats, best: int) -> Floats:
+def cheapest_plays(gaps: Floats, weights: Floats, best: int, program: Simplex) -> Floats:
     """The plays of `lower_bound`, fast enough for the loop. `best` is the only best arm."""
     arms = gaps.size
     needed = information_needed(gaps)
@@ -83,9 +84,10 @@ def cheapest_plays(gaps: Floats, weights: Floats, best: int) -> Floats:
     if unit < np.inf:
         for j in range(arms):
             demand[j] /= unit
-        multipliers = simplex(demand, seen, costs)[1]
+        program.restart(seen, costs)
+        program.maximise(demand)
         for i in range(arms):
-            plays[i] = multipliers[i] * unit if i != best else 0.0
+            plays[i] = program.price(i) * unit if i != best else 0.0
     for j in range(arms):
         if weights[best, j] > 0:
             missing = needed[j]

@@ -15,6 +15,7 @@ from bandit_lib.choice import argmax
 from bandit_lib.side_observations.bounds import cheapest_plays
 from bandit_lib.side_observations.problem import Problem
 from bandit_lib.side_observations.weighing import Weighing
+from bandit_lib.simplex import Simplex
 
 FIRST_LOOK, EXPLOIT, FORCED, PLANNED = range(4)
 
@@ -38,6 +39,7 @@ class LPExploration(Weighing):
         self.floor = 1 / (2 * problem.noise.min(axis=0).max() ** 2 * problem.arms)
         self.scores = np.zeros(problem.arms)
         self.no_slack = np.zeros(problem.arms)
+        self.program = Simplex(self.weights, self.scores)
         self.branch = FIRST_LOOK
 
     def select(self, t: int, rng: Generator) -> int:
@@ -75,7 +77,7 @@ class LPExploration(Weighing):
         for j in range(self.scores.size):
             # With next to no noise, estimates can tie exactly. The LP needs a single best arm.
             self.scores[j] = max(self.estimates[best] - self.estimates[j], 1e-100) * (j != best)
-        plays = cheapest_plays(self.scores, self.weights, best)
+        plays = cheapest_plays(self.scores, self.weights, best, self.program)
         for i in range(self.scores.size):
             self.scores[i] = self.factor * plays[i] * math.log(t) - self.pulls[i]
         return argmax(self.scores, rng)
