@@ -24,6 +24,10 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     myst_heading_anchors: 3
+    default_role: code
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    toc_object_entries: false
     html_title: The Bandit Book
     html_theme_options:
       # Without this the phone menu is dead and the search bar appears twice.
