@@ -4,21 +4,29 @@ from bandit_lib.blocking import hardness, one_arm
 from bandit_lib.blocking.bounds import Plan, guarantee, solve_lp
 from bandit_lib.blocking.clairvoyant import clairvoyant_curve, clairvoyant_rate, clairvoyant_reward
 from bandit_lib.blocking.exact import optimal_rate, rate
+from bandit_lib.blocking.fi_cbb import FICBB
 from bandit_lib.blocking.greedy import Greedy, Scored
+from bandit_lib.blocking.learning import UCBCBB, UCBGreedy
 from bandit_lib.blocking.measuring import measured_rate, random_problem
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.blocking.rounding import Rounding, rounding_rate
 
 __all__ = [
+    "FICBB",
+    "UCBCBB",
     "Greedy",
     "Plan",
     "Policy",
     "Problem",
     "Rounding",
+<<<<<<< HEAD
     "Scored",
     "clairvoyant_curve",
     "clairvoyant_rate",
     "clairvoyant_reward",
+=======
+    "UCBGreedy",
+>>>>>>> me
     "guarantee",
     "hardness",
     "measured_rate",
