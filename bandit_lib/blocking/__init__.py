@@ -19,14 +19,11 @@ __all__ = [
     "Policy",
     "Problem",
     "Rounding",
-<<<<<<< HEAD
     "Scored",
     "clairvoyant_curve",
     "clairvoyant_rate",
     "clairvoyant_reward",
-=======
     "UCBGreedy",
->>>>>>> me
     "guarantee",
     "hardness",
     "measured_rate",
