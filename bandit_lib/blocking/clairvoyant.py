@@ -17,6 +17,9 @@ MOST_VARIABLES = 300
 #: The longest horizon of `clairvoyant_curve`, which takes one step a round.
 MOST_ROUNDS = 10**5
 
+#: The positive steps of V in the last d − 1 rounds, each as (rounds left, size).
+Steps = tuple[tuple[int, int], ...]
+
 
 def clairvoyant_reward(problem: Problem, contexts: ArrayLike) -> float:
     """The most that any schedule earns on this sequence of contexts.
@@ -95,20 +98,20 @@ def _increment_chain(problem: Problem) -> tuple[Ints, Floats]:
     """Successors[state, context], and each state's expected V[t] − V[t − 1].
 
     That increment is the offer less the last d − 1 increments, or 0 if this is negative. So those
-    increments are a Markov chain. A state lists the positive ones as (rounds left, size).
+    increments are a Markov chain.
     """
     d = only_delay(problem)
     offers, unit = _in_whole_units(problem.means[0] * (problem.frequencies > 0))
 
-    def increments(state: tuple[tuple[int, int], ...]) -> list[int]:
+    def increments(state: Steps) -> list[int]:
         recent = sum(size for _, size in state)
         return [max(offer - recent, 0) for offer in offers]
 
-    def moves(state: tuple[tuple[int, int], ...]) -> list[tuple[tuple[int, int], ...]]:
+    def moves(state: Steps) -> list[Steps]:
         later = tuple((left - 1, size) for left, size in state if left > 1)
         return [(*later, (d - 1, size)) if size and d > 1 else later for size in increments(state)]
 
-    states, successors = chains.explore((), moves)
+    states, successors = chains.explore(Steps(), moves)
     sizes = np.array([[float(size * unit) for size in increments(state)] for state in states])
     return successors, sizes @ problem.frequencies
 
