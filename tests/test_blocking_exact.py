@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from bandit_lib import blocking, stochastic
-from bandit_lib.blocking import Greedy, Problem, Rounding, chains, clairvoyant, hardness, one_arm
+from bandit_lib import blocking, chains, stochastic
+from bandit_lib.blocking import Greedy, Problem, Rounding, clairvoyant, hardness, one_arm
 from tests.chapters import verdicts
 from tests.helpers import assert_near
 from tests.test_blocking import BOAT, DESK, TABLE

@@ -6,8 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
-from bandit_lib.blocking import chains
+from bandit_lib import chains, checks
 from bandit_lib.blocking.one_arm import only_delay
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.checks import Floats, Ints

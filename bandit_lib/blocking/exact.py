@@ -5,18 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bandit_lib.blocking import chains
+from bandit_lib import chains
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.checks import Bools, Floats, Ints
 
 #: The limit on states × contexts × arms, which keeps the tables to a few hundred megabytes.
 MOST_CHOICES = 10**7
-#: Policy iteration ignores an improvement under this share of the rate, as rounding error.
-TOLERANCE = 1e-11
-MOST_IMPROVEMENTS = 200
 
 #: (arm, rounds until it is free), for the arms that are blocked.
-Waits = frozenset[tuple[int, int]]
+Blocked = frozenset[tuple[int, int]]
 
 
 def rate(problem: Problem, policy: Policy) -> float:
@@ -45,7 +42,8 @@ def scored_rate(problem: Problem, scores: Floats) -> float:
     offers = np.where(allowed[:-1, :, None], scores[:, None, :], 0)
     best = offers.max(axis=0)
     chosen = np.concatenate([(offers == best) & (best > 0), [best <= 0]])
-    rates, _ = _evaluate(problem, successors, chosen / chosen.sum(axis=0))
+    policy, payoffs = chosen / chosen.sum(axis=0), _payoffs(problem)[:, None, :]
+    rates, _ = chains.evaluate(successors, payoffs, problem.frequencies, policy)
     return float(rates[0])
 
 
@@ -57,34 +55,7 @@ def optimal_rate(problem: Problem) -> float:
     """
     successors, allowed = _process(_checked(problem))
     payoffs = np.where(allowed[:, :, None], _payoffs(problem)[:, None, :], -np.inf)
-    moves = np.arange(problem.arms + 1)[:, None, None]
-
-    # Rounds of damped value iteration cost far less than exact steps, and save most of them.
-    values = np.zeros(allowed.shape[1])
-    for _ in range(30):
-        worth = payoffs + values[successors][:, :, None]
-        values += 0.7 * (worth.max(axis=0) @ problem.frequencies - values)
-    choices = worth.argmax(axis=0)
-
-    for _ in range(MOST_IMPROVEMENTS):
-        rates, values = _evaluate(problem, successors, moves == choices)
-        slack = TOLERANCE * rates.max()
-        # A policy may have several recurrent classes. Heading for a better one comes first.
-        prospects = np.where(allowed, rates[successors], -np.inf)
-        promising = prospects >= prospects.max(axis=0) - slack
-        worth = payoffs + np.where(promising, values[successors], -np.inf)[:, :, None]
-        current = np.take_along_axis(worth, choices[None], axis=0)[0]
-        better = worth.max(axis=0) > current + slack + 1e-14 * np.abs(values).max()
-        if not better.any():
-            return float(rates[0])
-        choices = np.where(better, worth.argmax(axis=0), choices)
-    raise ArithmeticError("policy iteration did not settle")
-
-
-def _evaluate(problem: Problem, successors: Ints, policy: Floats | Bools) -> tuple[Floats, Floats]:
-    """`chains.long_run` for the probabilities policy[move, state, context]."""
-    rewards = np.einsum("msc,mc->s", policy, _payoffs(problem) * problem.frequencies)
-    return chains.long_run(successors.T, (policy @ problem.frequencies).T, rewards)
+    return chains.best_rate(successors, payoffs, problem.frequencies)
 
 
 def _payoffs(problem: Problem) -> Floats:
@@ -105,14 +76,14 @@ def _process(problem: Problem) -> tuple[Ints, Bools]:
 
 @functools.lru_cache(maxsize=256)
 def _wait_graph(delays: tuple[int, ...]) -> tuple[Ints, Bools]:
-    def moves(waits: Waits) -> Iterator[Waits]:
+    def moves(waits: Blocked) -> Iterator[Blocked]:
         blocked = dict(waits)
         later = frozenset((arm, wait - 1) for arm, wait in waits if wait > 1)
         for arm, delay in enumerate(delays):
             yield later if arm in blocked or delay == 1 else later | {(arm, delay - 1)}
         yield later
 
-    states, successors = chains.explore(Waits(), moves)
+    states, successors = chains.explore(Blocked(), moves)
     allowed = np.ones((len(delays) + 1, len(states)), dtype=bool)
     for state, waits in enumerate(states):
         for arm, _ in waits:

@@ -11,6 +11,7 @@ from bandit_lib.blocking import bounds
 from bandit_lib.checks import Bools, Ints
 from bandit_lib.choice import draw
 from bandit_lib.model import NO_ARM
+from bandit_lib.waiting import Waits
 
 
 class Policy(model.Policy):
@@ -76,25 +77,24 @@ class Problem(model.Problem):
 class World(model.World):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.arms)
-        self.means, self.delays = problem.means, problem.delays
+        self.means, self.waits = problem.means, Waits(problem.delays)
         self.in_money = problem.in_money
         self.bound = problem.plan.value
         cumulative = np.cumsum(problem.frequencies)
         self.cumulative_frequencies = cumulative / cumulative[-1]
-        self.free_from = np.ones(problem.arms, dtype=np.int64)
         self.free = np.ones(problem.arms, dtype=bool)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         # Both draws are made whatever is played, so that all policies meet the same contexts.
         context, luck = draw(self.cumulative_frequencies, rng), rng.random()
         for arm in range(self.free.size):
-            self.free[arm] = self.free_from[arm] <= t
+            self.free[arm] = self.waits.free(arm, t)
         arm = policy.select(t, context, self.free, policy_rng)
         mean = 0.0
         if arm != NO_ARM:
-            if self.free_from[self.checked(arm)] > t:
+            if not self.waits.free(self.checked(arm), t):
                 raise ValueError("policy selected an arm that is blocked")
-            self.free_from[arm] = t + self.delays[arm]
+            self.waits.play(arm, t)
             self.pulls[arm] += 1
             mean = self.means[arm, context]
             policy.update(arm, context, mean if self.in_money else 1.0 if luck < mean else 0.0)

@@ -1,7 +1,7 @@
 """What chapters call to show their text, figures and claims, in Jupyter and on the site."""
 
 from bandit_lib.report.claims import Claims
-from bandit_lib.report.figures import REFERENCE, axes, figure, points
+from bandit_lib.report.figures import REFERENCE, axes, figure, points, schedule
 from bandit_lib.report.text import number, power, say, source, table
 from bandit_lib.result import band
 
@@ -15,6 +15,7 @@ __all__ = [
     "points",
     "power",
     "say",
+    "schedule",
     "source",
     "table",
 ]

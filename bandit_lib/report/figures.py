@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -13,6 +14,7 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bandit_lib.checks import Bools
 from bandit_lib.estimate import Estimate
 from bandit_lib.report.text import RECORD, show_markdown
 
@@ -61,6 +63,27 @@ def points(ax: Axes, x: Any, estimate: Estimate, **line: Any) -> None:
     margin = np.nan_to_num(estimate.margin(), posinf=0)
     markers: dict[str, Any] = {"marker": "o", "ls": "none", "elinewidth": 1}
     ax.errorbar(x, estimate.mean, margin, **markers | line)
+
+
+def schedule(
+    ax: Axes, played: Bools, others: dict[str, Bools] | None = None, names: Sequence[str] = ()
+) -> None:
+    """Draw played[round − 1, arm] as squares. `others` are drawn under it, such as "blocked"."""
+    rounds, arms = played.shape
+    looks: list[dict[str, Any]] = [
+        {"marker": "s", "ms": 7, "color": COLOURS[0], "zorder": 3},
+        {"marker": "s", "ms": 7, "color": "0.45", "mfc": "none"},
+        {"marker": "_", "ms": 9, "color": COLOURS[1], "mew": 2},
+    ]
+    for (label, marks), look in zip(
+        ({"played": played} | (others or {})).items(), looks, strict=False
+    ):
+        times, rows = np.nonzero(marks)
+        ax.plot(times + 1, rows + 1, ls="none", label=label, **look)
+    ax.set(xlabel="round", ylabel="arm", xlim=(0.4, rounds + 0.6), ylim=(arms + 0.6, 0.4))
+    ax.set_yticks(range(1, arms + 1), names or None)
+    ax.locator_params(axis="x", integer=True)
+    ax.grid(False, axis="x")
 
 
 def figure(fig: Figure, id: str, caption: str, alt: str) -> None:

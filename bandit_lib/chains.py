@@ -1,16 +1,19 @@
-"""Finite Markov chains: the states that can be reached, and what they earn in the long run."""
+"""Finite Markov chains and decision processes: the states, and what they earn in the long run."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 import numpy as np
 
-from bandit_lib.checks import Floats, Ints
+from bandit_lib.checks import Bools, Floats, Ints
 
 Node = TypeVar("Node", bound=Hashable)
 
 #: The most states that an exact calculation takes on. Five arms of delay 7 have 4,051.
 MOST_STATES = 5_000
+#: Policy iteration ignores an improvement under this share of the rate, as rounding error.
+TOLERANCE = 1e-11
+MOST_IMPROVEMENTS = 200
 
 
 def explore(start: Node, moves: Callable[[Node], Iterable[Node]]) -> tuple[list[Node], Ints]:
@@ -28,6 +31,46 @@ def explore(start: Node, moves: Callable[[Node], Iterable[Node]]) -> tuple[list[
                 states.append(successor)
             successors.append(numbers[successor])
     return states, np.reshape(successors, (len(states), -1))
+
+
+def best_rate(successors: Ints, payoffs: Floats, frequencies: Floats) -> float:
+    """The best rate from state 0, by policy iteration.
+
+    Each round brings a context, with the given frequencies. A move then earns
+    payoffs[move, state, context], which is −∞ if it is forbidden, and leads to
+    successors[move, state].
+    """
+    allowed = np.isfinite(payoffs[:, :, 0])
+    moves = np.arange(len(payoffs))[:, None, None]
+
+    # Rounds of damped value iteration cost far less than exact steps, and save most of them.
+    values = np.zeros(allowed.shape[1])
+    for _ in range(30):
+        worth = payoffs + values[successors][:, :, None]
+        values += 0.7 * (worth.max(axis=0) @ frequencies - values)
+    choices = worth.argmax(axis=0)
+
+    for _ in range(MOST_IMPROVEMENTS):
+        rates, values = evaluate(successors, payoffs, frequencies, moves == choices)
+        slack = TOLERANCE * rates.max()
+        # A policy may have several recurrent classes. Heading for a better one comes first.
+        prospects = np.where(allowed, rates[successors], -np.inf)
+        promising = prospects >= prospects.max(axis=0) - slack
+        worth = payoffs + np.where(promising, values[successors], -np.inf)[:, :, None]
+        current = np.take_along_axis(worth, choices[None], axis=0)[0]
+        better = worth.max(axis=0) > current + slack + 1e-14 * np.abs(values).max()
+        if not better.any():
+            return float(rates[0])
+        choices = np.where(better, worth.argmax(axis=0), choices)
+    raise ArithmeticError("policy iteration did not settle")
+
+
+def evaluate(
+    successors: Ints, payoffs: Floats, frequencies: Floats, policy: Floats | Bools
+) -> tuple[Floats, Floats]:
+    """`long_run` for the probabilities policy[move, state, context]."""
+    rewards = np.sum(policy * np.where(policy > 0, payoffs, 0), axis=0) @ frequencies
+    return long_run(successors.T, (policy @ frequencies).T, rewards)
 
 
 def long_run(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats, Floats]:
