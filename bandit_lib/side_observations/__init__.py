@@ -2,7 +2,23 @@
 
 from bandit_lib.side_observations.baselines import UCB, Thompson
 from bandit_lib.side_observations.bounds import LowerBound, lower_bound
+from bandit_lib.side_observations.graph import GraphPolicy, GraphProblem, independence_number
+from bandit_lib.side_observations.graph_policies import UCBN, Exp3SET, UCBMaxN
 from bandit_lib.side_observations.lp_exploration import LPExploration
 from bandit_lib.side_observations.problem import Policy, Problem
 
-__all__ = ["UCB", "LPExploration", "LowerBound", "Policy", "Problem", "Thompson", "lower_bound"]
+__all__ = [
+    "UCB",
+    "UCBN",
+    "Exp3SET",
+    "GraphPolicy",
+    "GraphProblem",
+    "LPExploration",
+    "LowerBound",
+    "Policy",
+    "Problem",
+    "Thompson",
+    "UCBMaxN",
+    "independence_number",
+    "lower_bound",
+]

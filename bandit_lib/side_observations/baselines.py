@@ -24,8 +24,8 @@ class Indexing(Weighing):
 class UCB(Indexing):
     """Play the largest estimate + √(2 ln t / information).
 
-    :param weighted: False gives UCB-N, which counts all observations of an arm alike, as if
-        each were as noisy as the noisiest.
+    :param weighted: False gives the Gaussian form of `UCBN`, which counts all observations of
+        an arm alike, as if each were as noisy as the noisiest.
     """
 
     def __init__(self, weighted: bool = True) -> None:

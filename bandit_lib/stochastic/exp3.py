@@ -1,0 +1,69 @@
+"""Exp3, and the exponential weights that it shares with Exp3-SET (after Alon and others, 2013)."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_lib import checks
+from bandit_lib.choice import draw
+from bandit_lib.engine.state import State
+from bandit_lib.model import Problem
+from bandit_lib.stochastic.problem import Policy
+
+
+class ExponentialWeights(State):
+    """Chances in proportion to exp(−rate · estimated total loss).
+
+    The rate minimises ln K / rate + rate · variance · horizon / 2, the bound on regret.
+
+    :param variance: a bound on Σ p / q, where p is an arm's chance of being played and q its
+        chance of being seen.
+    """
+
+    def __init__(self, arms: int, horizon: int, variance: float) -> None:
+        self.rate = math.sqrt(2 * math.log(arms) / (variance * horizon))
+        self.losses = np.zeros(arms)
+        self.chances = np.zeros(arms)
+        # The last arm takes what is left, so rounding cannot make a draw miss every arm.
+        self.cumulative = np.zeros(arms - 1)
+
+    def choose(self, rng: Generator) -> int:
+        # Measured from the least loss, the weights cannot all round to zero.
+        least, total = np.inf, 0.0
+        for loss in self.losses:
+            least = min(least, loss)
+        for arm in range(self.losses.size):
+            self.chances[arm] = math.exp(-self.rate * (self.losses[arm] - least))
+            total += self.chances[arm]
+        for arm in range(self.losses.size):
+            self.chances[arm] /= total
+        so_far = 0.0
+        for arm in range(self.cumulative.size):
+            so_far += self.chances[arm]
+            self.cumulative[arm] = so_far
+        return draw(self.cumulative, rng)
+
+    def charge(self, arm: int, reward: float, chance_seen: float) -> None:
+        self.losses[arm] += (1 - reward) / chance_seen
+
+
+class Exp3(Policy):
+    """Exponential weights on estimated losses. It assumes only that rewards lie in [0, 1].
+
+    On any table of rewards, its expected regret after T rounds is at most √(2 K T ln K).
+
+    :param horizon: T, the number of rounds for which the rate is tuned.
+    """
+
+    def __init__(self, horizon: int) -> None:
+        self.horizon = checks.whole("horizon", horizon, 1)
+
+    def start(self, problem: Problem) -> None:
+        self.weights = ExponentialWeights(problem.arms, self.horizon, variance=problem.arms)
+
+    def select(self, t: int, rng: Generator) -> int:
+        return self.weights.choose(rng)
+
+    def update(self, arm: int, reward: float) -> None:
+        self.weights.charge(arm, reward, self.weights.chances[arm])
