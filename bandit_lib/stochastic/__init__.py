@@ -1,9 +1,38 @@
 """Stochastic bandits: each arm pays independent rewards with a fixed, unknown mean."""
 
-from bandit_lib.stochastic.bounds import ucb1_bound, ucb1_limit
+from bandit_lib.stochastic.bounds import (
+    hindsight_premium,
+    hoeffding_bound,
+    lai_robbins,
+    ucb1_bound,
+    ucb1_limit,
+)
+from bandit_lib.stochastic.divergence import kl, kl_index
+from bandit_lib.stochastic.gaussian import Gaussian
+from bandit_lib.stochastic.gittins import gittins_index, two_arm_value
 from bandit_lib.stochastic.greedy import Greedy
+from bandit_lib.stochastic.klucb import KLUCB
 from bandit_lib.stochastic.problem import Bernoulli, Policy
 from bandit_lib.stochastic.table import Table
+from bandit_lib.stochastic.thompson import Thompson
 from bandit_lib.stochastic.ucb1 import UCB1
 
-__all__ = ["UCB1", "Bernoulli", "Greedy", "Policy", "Table", "ucb1_bound", "ucb1_limit"]
+__all__ = [
+    "KLUCB",
+    "UCB1",
+    "Bernoulli",
+    "Gaussian",
+    "Greedy",
+    "Policy",
+    "Table",
+    "Thompson",
+    "gittins_index",
+    "hindsight_premium",
+    "hoeffding_bound",
+    "kl",
+    "kl_index",
+    "lai_robbins",
+    "two_arm_value",
+    "ucb1_bound",
+    "ucb1_limit",
+]

@@ -1,6 +1,8 @@
 """The stochastic model: play one arm a round, and see its reward alone."""
 
 import math
+from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -8,10 +10,14 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.stochastic.divergence import kl
 
 
 class Policy(model.Policy):
     """A policy for stochastic bandits."""
+
+    #: Set by a policy that does not need its rewards to lie in [0, 1].
+    any_rewards: ClassVar[bool] = False
 
     def select(self, t: int, rng: Generator) -> int:
         """The arm to play in round t. Rounds start at 1, and arms at 0."""
@@ -44,24 +50,36 @@ class Averaging(Policy):
         self.widths[arm] = 1 / math.sqrt(self.pulls[arm])
 
 
-class Bernoulli(model.Problem):
+class Stationary(model.Problem):
+    """Each arm pays independent rewards with a fixed mean."""
+
+    policy_type = Policy
+    benchmark = "the best arm"
+    means: Floats
+
+    @property
+    def gaps(self) -> Floats:
+        """How far each arm's mean lies under the best."""
+        return self.means.max() - self.means
+
+    @abstractmethod
+    def divergence(self, mean: float, other: float) -> float:
+        """The Kullback–Leibler divergence of rewards with one mean from those with another."""
+
+
+class Bernoulli(Stationary):
     """Arm i pays 1 with probability means[i], and otherwise 0.
 
     >>> Bernoulli([0.75, 0.5, 0.25]).gaps
     array([0.  , 0.25, 0.5 ])
     """
 
-    policy_type = Policy
-    benchmark = "the best arm"
-
     def __init__(self, means: ArrayLike) -> None:
         self.means = checks.array("means", means, ("arms",), 0, 1)
         self.arms = len(self.means)
 
-    @property
-    def gaps(self) -> Floats:
-        """How far each arm's mean lies under the best."""
-        return self.means.max() - self.means
+    def divergence(self, mean: float, other: float) -> float:
+        return kl(mean, other)
 
     def relabelled(self, order: Ints) -> "Bernoulli":
         return Bernoulli(self.means[order])
@@ -75,8 +93,14 @@ class World(model.BestArmWorld):
         arm = self.checked(policy.select(t, policy_rng))
         rounds = min(policy.leap(t, arm, self.means), room) if room > 1 else 1
         if rounds == 1:
-            policy.update(arm, 1.0 if rng.random() < self.means[arm] else 0.0)
+            policy.update(arm, self.total(arm, 1, rng))
         else:
-            policy.update_many(arm, float(rng.binomial(rounds, self.means[arm])), rounds)
+            policy.update_many(arm, self.total(arm, rounds, rng), rounds)
         self.score(arm, rounds)
         return rounds
+
+    def total(self, arm: int, rounds: int, rng: Generator) -> float:
+        """The sum of the arm's next rewards."""
+        if rounds == 1:
+            return 1.0 if rng.random() < self.means[arm] else 0.0
+        return float(rng.binomial(rounds, self.means[arm]))

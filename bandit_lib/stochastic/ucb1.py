@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from bandit_lib.checks import Floats
 from bandit_lib.choice import argmax, runner_up
+from bandit_lib.engine.state import jitable
 from bandit_lib.model import Problem
 from bandit_lib.stochastic.problem import Averaging
 
@@ -28,11 +29,19 @@ class UCB1(Averaging):
         return argmax(self.indices, rng)
 
     def leap(self, t: int, arm: int, means: Floats) -> int:
-        """The leader stays ahead for as long as even a string of zeros could not close its lead."""
         if self.pulls[arm] < PULLS_BEFORE_LEAPING:
             return 1
-        lead = self.indices[arm] - runner_up(self.indices, arm)
-        # A round lowers the leader's index by at most index / pulls. It lifts a rival's by at
-        # most the slope of √(2 ln n), which is under 1 / (3n) once n is past 100.
-        closing_speed = self.indices[arm] / self.pulls[arm] + 1 / (3 * (t - 1))
-        return max(1, int(min(lead / closing_speed, t)))
+        # A round lifts a rival's index by at most the slope of √(2 ln n), which is under
+        # 1 / (3n) once n is past 100.
+        return safe_rounds(self.indices, arm, self.pulls[arm], t)
+
+
+@jitable
+def safe_rounds(indices: Floats, leader: int, pulls: float, t: int) -> int:
+    """The leader stays ahead for as long as even a string of zeros could not close its lead.
+
+    A round must lower its index by at most index / pulls, and lift a rival's by at most 1 / (3n).
+    """
+    lead = indices[leader] - runner_up(indices, leader)
+    closing_speed = indices[leader] / pulls + 1 / (3 * (t - 1))
+    return max(1, int(min(lead / closing_speed, t)))

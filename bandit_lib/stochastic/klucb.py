@@ -1,0 +1,79 @@
+"""KL-UCB: optimism measured by the divergence, which attains the Lai–Robbins bound."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_lib.checks import Floats
+from bandit_lib.choice import argmax, runner_up
+from bandit_lib.model import Problem
+from bandit_lib.stochastic.divergence import kl, kl_index
+from bandit_lib.stochastic.gaussian import known_sigma
+from bandit_lib.stochastic.problem import Averaging
+from bandit_lib.stochastic.ucb1 import safe_rounds
+
+# Lifts a ceiling clear of rounding error, so that no tie is missed.
+HEADROOM = 1 + 1e-12
+# Measuring a leap means solving for an index, so it pays later than it does for UCB1.
+PULLS_BEFORE_LEAPING = 10_000
+
+
+class KLUCB(Averaging):
+    """Play each arm once; then, after n rounds, the largest q with pulls · kl(average, q) ≤ ln n.
+
+    On a Gaussian problem that index is average + σ √(2 ln n / pulls). Otherwise it is the root of
+    an equation, and is found only when it matters: an index is concave in ln n, so while an arm
+    rests, the tangent from its last solution is a ceiling on it.
+    """
+
+    any_rewards = True
+
+    def start(self, problem: Problem) -> None:
+        super().start(problem)
+        self.sigma = known_sigma(problem)
+        self.leader, self.level = 0, 0.0
+        self.indices = np.zeros(problem.arms)
+        self.intercepts, self.slopes = np.full(problem.arms, np.inf), np.zeros(problem.arms)
+
+    def select(self, t: int, rng: Generator) -> int:
+        # Before round 3 an untried arm wins at any level, and a level of 0 has no tangent.
+        self.level = math.log(max(t - 1, 2))
+        if self.sigma > 0:
+            bonus = self.sigma * math.sqrt(2 * self.level)
+            for arm in range(self.indices.size):
+                self.indices[arm] = self.averages[arm] + bonus * self.widths[arm]
+            return argmax(self.indices, rng)
+        for arm in range(self.indices.size):
+            self.indices[arm] = self.intercepts[arm] + self.slopes[arm] * self.level
+        if not self.index_exceeds(self.leader, runner_up(self.indices, self.leader)):
+            self.solve(self.leader)
+            for arm in range(self.indices.size):
+                if arm != self.leader and self.indices[arm] >= self.indices[self.leader]:
+                    self.solve(arm)
+            self.leader = argmax(self.indices, rng)
+        return self.leader
+
+    def index_exceeds(self, arm: int, q: float) -> bool:
+        average = self.averages[arm]
+        if q >= 1:
+            return False
+        return average > q or self.pulls[arm] * kl(average, q) < self.level
+
+    def solve(self, arm: int) -> None:
+        """Put the arm's exact index in place of its ceiling, and keep the tangent."""
+        if self.pulls[arm] > 0:
+            average = self.averages[arm]
+            q = self.indices[arm] = kl_index(average, self.level / self.pulls[arm])
+            self.slopes[arm] = q * (1 - q) / (self.pulls[arm] * (q - average)) if q > average else 0
+            self.intercepts[arm] = HEADROOM * q - self.slopes[arm] * self.level
+
+    def leap(self, t: int, arm: int, means: Floats) -> int:
+        if self.pulls[arm] < PULLS_BEFORE_LEAPING or self.sigma > 0:
+            return 1
+        self.solve(arm)
+        if means[arm] == self.indices[arm] == 1 > runner_up(self.indices, arm):
+            return t  # This arm never fails, and no arm that has failed can reach an index of 1.
+        # kl is convex, so h zeros leave at least pulls / (pulls + h) of the leader's index. A
+        # rival's is concave in ln n and at most 1, so a round lifts it by at most 1 / (n ln n).
+        return safe_rounds(self.indices, arm, self.pulls[arm], t)
