@@ -20,6 +20,14 @@ parts:
       - file: book/blocking/rounding
       - file: book/blocking/hardness
       - file: book/blocking/ucb-cbb
+  - caption: General non-stationarity
+    numbered: 1
+    chapters:
+      - file: book/non_stationary/blocking-greedy
+      - file: book/non_stationary/stochastic-delays
+      - file: book/non_stationary/matroids
+      - file: book/non_stationary/recharging
+      - file: book/non_stationary/recharging-learning
   - caption: Side observations
     numbered: 1
     chapters:
