@@ -48,9 +48,11 @@ class KLUCB(Averaging):
             self.indices[arm] = self.intercepts[arm] + self.slopes[arm] * self.level
         if not self.index_exceeds(self.leader, runner_up(self.indices, self.leader)):
             self.solve(self.leader)
+            top = self.indices[self.leader]
             for arm in range(self.indices.size):
-                if arm != self.leader and self.indices[arm] >= self.indices[self.leader]:
+                if arm != self.leader and self.indices[arm] >= top:
                     self.solve(arm)
+                    top = max(top, self.indices[arm])
             self.leader = argmax(self.indices, rng)
         return self.leader
 
