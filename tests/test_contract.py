@@ -36,7 +36,8 @@ def exported_policies(module):
 def test_every_policy_has_a_case():
     policies = set(exported_policies(bl))
     assert bl.blocking.one_arm.Accept in policies
-    assert policies <= {type(case[1]) for case in CASES}
+    bases = {bl.blocking.Scored}
+    assert policies - bases <= {type(case[1]) for case in CASES}
 
 
 class FirstOfTies(Greedy):
