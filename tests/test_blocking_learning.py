@@ -22,6 +22,13 @@ def test_the_lag():
     assert [lag(1, 3), lag(10**4, 3)] == [14, 140]
 
 
+def test_the_lag_outlasts_a_long_delay():
+    # With nothing to learn, any shortfall comes from an arm that still remembers its old state.
+    problem = Problem([[1]], [1], [100])
+    result = bl.simulate(problem, UCBCBB(audit=True), 50_000, runs=1)
+    assert result.diagnostics["0,0"][0, -1] == pytest.approx(50_000 / 199, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("elsewhere", "learner", "greedy"), [(0.5, 164, -932), (0.3, 132, 401), (0.1, 126, 1732)]
 )

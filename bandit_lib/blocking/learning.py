@@ -18,10 +18,9 @@ from bandit_lib.model import NO_ARM
 from bandit_lib.optimism import Optimism
 from bandit_lib.simplex import Simplex
 
-LAG_PER_LOG = 2 / math.log(math.e**2 / (math.e**2 - 1))
 # Far above the solver's tolerance, and far below any difference that the data could show.
 TIE_NOISE = 1e-7
-MOST_PAIRS, LONGEST_DELAY = 10_000, 10_000
+MOST_PAIRS, MOST_WAITS = 10_000, 100_000
 
 
 class Optimistic(Policy):
@@ -52,15 +51,21 @@ class UCBGreedy(Optimistic):
 
 
 @jitable
+def lag_per_log(longest_delay: int) -> float:
+    """An arm forgets its state in a time of the order of its delay, so the lag must keep pace."""
+    return 2 / math.log(math.e**2 / (math.e**2 - 1)) * max(1, longest_delay / 10)
+
+
+@jitable
 def lag(t: int, longest_delay: int) -> int:
     """M: the age of the data on which round t plans."""
-    return int(LAG_PER_LOG * math.log(t)) + 2 * longest_delay + 8
+    return int(lag_per_log(longest_delay) * math.log(t)) + 2 * longest_delay + 8
 
 
 class UCBCBB(Optimistic):
     """FI-CBB on optimistic means that are `lag` rounds old.
 
-    It takes up to 10,000 pairs of an arm and a context, and delays up to 10,000.
+    It takes up to 10,000 pairs of an arm and a context, and arms × longest delay up to 100,000.
 
     :param audit: record in `Result.diagnostics`, under "arm,context", the sum over rounds of
         the chance of playing that pair. Its mean is that of the plays, with far less noise.
@@ -72,10 +77,10 @@ class UCBCBB(Optimistic):
     def start(self, problem: Problem) -> None:
         arms, contexts, self.delays = problem.arms, problem.contexts, problem.delays
         self.longest_delay = int(self.delays.max())
-        if arms * contexts > MOST_PAIRS or self.longest_delay > LONGEST_DELAY:
+        if arms * contexts > MOST_PAIRS or arms * self.longest_delay > MOST_WAITS:
             raise ValueError(
                 f"problem is too large for UCBCBB, which takes {MOST_PAIRS:,} pairs of an arm "
-                f"and a context, and delays up to {LONGEST_DELAY:,}"
+                f"and a context, and arms × longest delay up to {MOST_WAITS:,}"
             )
         super().start(problem)
         self.frequencies, self.kept = problem.frequencies, kept_shares(problem)
