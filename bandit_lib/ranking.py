@@ -58,8 +58,10 @@ def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:
 @jitable
 def _sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
     """Put `position` in `slot`, or as far under it as the heap's order demands."""
-    while (child := 2 * slot + 1) < k:
-        child += child + 1 < k and scores[heap[child + 1]] < scores[heap[child]]
+    while 2 * slot + 1 < k:
+        child = 2 * slot + 1
+        if child + 1 < k:
+            child += scores[heap[child + 1]] < scores[heap[child]]
         if scores[heap[child]] >= scores[position]:
             break
         heap[slot], slot = heap[child], child
