@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib.checks import Floats, Ints
-from bandit_lib.choice import argmax, largest
+from bandit_lib.choice import argmax
 from bandit_lib.engine.state import jitable
 
 
@@ -17,19 +17,18 @@ def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
 
     >>> chosen = np.zeros(2, dtype=np.int64)
     >>> top(np.array([0.5, -np.inf, 0.2, 0.9]), 2, chosen, np.random.default_rng(0)), chosen
-    (2, array([3, 0]))
+    (2, array([0, 3]))
     """
     if k == 1:
-        if largest(scores) == -np.inf:
-            return 0
-        chosen[0] = argmax(scores, rng)
-        return 1
+        return _top_one(scores, chosen, rng)
     cutoff = _kth_highest(scores, k, chosen) if k < scores.size else -np.inf
     count, ties = 0, 0
     for i in range(scores.size):
         if np.isnan(scores[i]):
             raise ValueError("scores must not be NaN")
         ties += scores[i] == cutoff
+    if ties == 1 and cutoff > -np.inf:
+        return k  # The heap is the answer.
     for i in range(scores.size):
         if scores[i] > cutoff:
             chosen[count] = i
@@ -42,6 +41,20 @@ def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
                 count += 1
             ties -= 1
     return count
+
+
+@jitable
+def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
+    """One pass settles it, unless it meets a tie or a NaN."""
+    best, highest, doubtful = -1, -np.inf, False
+    for i in range(scores.size):
+        if scores[i] > highest:
+            best, highest = i, scores[i]
+        elif not (scores[i] < highest or scores[i] == -np.inf):
+            doubtful = True
+    if doubtful or best >= 0:
+        chosen[0] = argmax(scores, rng) if doubtful else best
+    return int(best >= 0)
 
 
 @jitable
