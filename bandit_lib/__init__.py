@@ -7,7 +7,7 @@
 True
 """
 
-from bandit_lib import blocking, side_observations, stochastic
+from bandit_lib import blocking, combinatorial, side_observations, stochastic
 from bandit_lib.choice import argmax
 from bandit_lib.contract import check_policy
 from bandit_lib.estimate import Estimate
@@ -23,6 +23,7 @@ __all__ = [
     "argmax",
     "blocking",
     "check_policy",
+    "combinatorial",
     "side_observations",
     "simulate",
     "stochastic",

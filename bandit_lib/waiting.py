@@ -25,6 +25,10 @@ class Waits(State):
     def play(self, arm: int, t: int) -> None:
         self.last_played[arm] = t
 
+    def block(self, arm: int, t: int, delay: int) -> None:
+        """As `play`, with a delay that was drawn for this play."""
+        self.last_played[arm], self.delays[arm] = t, delay
+
     def wait(self, arm: int, t: int) -> int:
         """Rounds since the arm's last play, counted up to its delay."""
         return min(t - self.last_played[arm], self.delays[arm])

@@ -1,0 +1,54 @@
+"""A submodular reward: a set of arms earns the audience that it reaches, counted once."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks
+from bandit_lib.checks import Bools, Floats, Ints
+from bandit_lib.combinatorial.matroids import Uniform
+from bandit_lib.combinatorial.problem import Problem, World
+
+
+class Coverage(Problem):
+    """Arm i reaches group j if covers[i, j] is 1. Group j is a share audience[j] of everybody.
+
+    Any set may be played. `means` holds what each arm earns alone, so `Greedy` plays every
+    free arm that reaches anybody, and `Interleave` every such candidate.
+
+    >>> Coverage([[1, 1, 0], [0, 1, 1]], [0.25, 0.25, 0.5], delays=[2, 2]).plan.value
+    0.625
+    """
+
+    secrets = (*Problem.secrets, "audience")
+
+    def __init__(self, covers: ArrayLike, audience: ArrayLike, delays: ArrayLike) -> None:
+        self.covers = checks.whole_array("covers", covers, ("arms", "groups"), 0, 1)
+        arms, groups = self.covers.shape
+        self.audience = checks.array("audience", audience, (groups,), low=0)
+        if self.audience.sum() > 1 + 1e-9:
+            raise ValueError(f"audience must sum to at most 1, not {self.audience.sum():.10g}")
+        super().__init__(np.minimum(self.covers @ self.audience, 1), delays, Uniform(arms, arms))
+
+    def worth(self, shares: Floats | Bools) -> float:
+        return float(self.audience @ np.minimum(shares @ self.covers, 1))
+
+    def relabelled(self, order: Ints) -> "Coverage":
+        return Coverage(self.covers[order], self.audience, self.delays[order])
+
+    def world(self) -> "CoverageWorld":
+        return CoverageWorld(self)
+
+
+class CoverageWorld(World):
+    def __init__(self, problem: Coverage) -> None:
+        super().__init__(problem)
+        self.covers, self.audience = problem.covers, problem.audience
+
+    def worth(self) -> float:
+        total = 0.0
+        for group in range(self.audience.size):
+            for arm in range(self.chosen.size):
+                if self.chosen[arm] and self.covers[arm, group]:
+                    total += self.audience[group]
+                    break
+        return total

@@ -1,0 +1,122 @@
+"""Exact rates of small problems: the best policy's, and interleaving's."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from bandit_lib import chains
+from bandit_lib.checks import Bools, Floats, Ints
+from bandit_lib.combinatorial.bounds import checked
+from bandit_lib.combinatorial.family import Family
+from bandit_lib.combinatorial.problem import Problem
+from bandit_lib.programs import solve
+
+MOST_ARMS, MOST_SETS = 32, 2_000
+#: The limit on states × feasible sets × ways in which the arms with random delays can return.
+MOST_TRANSITIONS = 300_000
+#: Interleaving's rate is a sum over every set of candidates.
+MOST_INTERLEAVED_ARMS = 16
+
+#: (arm, rounds since its play), for the arms that are blocked.
+Blocked = frozenset[tuple[int, int]]
+
+
+def interleaving_rate(problem: Problem) -> float:
+    """What `Interleave` earns in any one round, as a mean over its offsets. At most 16 arms."""
+    _limit(checked(problem).arms, MOST_INTERLEAVED_ARMS, "arms")
+    chance, rng = 1 / problem.fixed_delays, np.random.default_rng(0)  # Tied sets earn the same.
+    sets = np.array(list(itertools.product([False, True], repeat=problem.arms)))
+    chances = np.where(sets, chance, 1 - chance).prod(axis=1)
+    offers = problem.means * sets[chances > 0]
+    earned = [problem.worth(problem.family.heaviest_set(offer, rng)) for offer in offers]
+    return float(chances[chances > 0] @ earned)
+
+
+def optimal_rate(problem: Problem) -> float:
+    """The rate of the best policy that knows the means, but not the delays still running.
+
+    It takes at most 32 arms, 2,000 feasible sets, 5,000 states and 300,000 transitions.
+    """
+    _limit(checked(problem).arms, MOST_ARMS, "arms")
+    sets = _feasible_sets(problem.family)
+    successors, chances = _process(problem, sets)
+    worths = np.array([problem.worth(_marked(arms, problem.arms)) for arms in sets])
+    if chances.shape[2] > 1:
+        return _best_flow(successors, chances, worths)
+    payoffs = np.where(chances > 0, worths[:, None], -np.inf)
+    return chains.best_rate(successors[:, :, 0].T, payoffs.swapaxes(0, 1), np.ones(1))
+
+
+def _feasible_sets(family: Family) -> list[list[int]]:
+    sets: list[list[int]] = [[]]
+    for members in sets:
+        for arm in range(max(members, default=-1) + 1, family.arms):
+            if family.allows(_marked([*members, arm], family.arms)):
+                sets.append([*members, arm])
+        _limit(len(sets), MOST_SETS, "feasible sets")
+    return sets
+
+
+def _marked(members: list[int], arms: int) -> Bools:
+    return np.bincount(members, minlength=arms) > 0
+
+
+def _process(problem: Problem, sets: list[list[int]]) -> tuple[Ints, Floats]:
+    """[state, set, outcome]: the next state, and its chance, which is 0 if an arm is blocked."""
+    shortest, law = problem.delay_law
+    tails = np.cumsum(law[:, ::-1], axis=1)[:, ::-1]
+    # The chance that an arm returns now, given that it has not yet.
+    hazards = np.divide(law, tails, out=np.ones_like(law), where=tails > 0).tolist()
+    width, waits = 2 ** int(np.sum(law[:, 1:].any(axis=1))), shortest.tolist()
+    chances: list[float] = []
+
+    def fates(arm: int, age: int) -> list[tuple[float, tuple]]:
+        returns = hazards[arm][age + 1 - waits[arm]] if age + 1 >= waits[arm] else 0
+        return [fate for fate in [(returns, ()), (1 - returns, (arm, age + 1))] if fate[0] > 0]
+
+    played = [fates(arm, 0) for arm in range(problem.arms)]
+
+    def moves(state: Blocked) -> Iterator[Blocked]:
+        _limit(len(chances) + len(sets) * width, MOST_TRANSITIONS, "transitions")
+        waiting, blocked = [fates(*pair) for pair in state], {arm for arm, _ in state}
+        for members in sets:
+            unused = width
+            if blocked.isdisjoint(members):
+                for outcome in itertools.product(*waiting, *(played[arm] for arm in members)):
+                    chances.append(math.prod([chance for chance, _ in outcome]))
+                    yield frozenset([pair for _, pair in outcome if pair])
+                    unused -= 1
+            chances.extend([0.0] * unused)
+            yield from [state] * unused
+
+    states, successors = chains.explore(Blocked(), moves)
+    shape = (len(states), len(sets), width)
+    return successors.reshape(shape), np.reshape(chances, shape)
+
+
+def _best_flow(successors: Ints, chances: Floats, worths: Floats) -> float:
+    """The best long-run shares of (state, set), with as much flow into each state as out of it.
+
+    Idling frees every arm, so every state can reach every other and the start does not matter.
+    """
+    import cvxpy as cp
+    from scipy.sparse import csr_array
+
+    states, moves = np.nonzero(chances.any(axis=2))
+    pairs, outcomes = np.nonzero(chances[states, moves])
+    where, shape = (states[pairs], moves[pairs], outcomes), (len(chances), len(states))
+    arriving = csr_array((chances[where], (successors[where], pairs)), shape)
+    leaving = csr_array((np.ones(len(states)), (states, np.arange(len(states)))), shape)
+    flow, scale = cp.Variable(len(states), nonneg=True), worths.max() or 1
+    balance = [(arriving - leaving) @ flow == 0, cp.sum(flow) == 1]
+    return float(scale * solve(cp.Maximize(worths[moves] / scale @ flow), balance))
+
+
+def _limit(count: int, most: int, things: str) -> None:
+    if count > most:
+        raise ValueError(
+            f"problem has more than {most:,} {things}, too many for an exact answer. "
+            "Estimate it by simulation, or bound it by solve_lp."
+        )

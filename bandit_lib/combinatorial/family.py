@@ -1,0 +1,153 @@
+"""Feasible families: which sets of arms may be played in one round."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks
+from bandit_lib.checks import Bools, Floats, Ints
+from bandit_lib.choice import argmax
+from bandit_lib.engine.state import State
+from bandit_lib.programs import solve
+
+MOST_ARMS = 10**6
+#: The most entries in a table that a family scans in every round.
+MOST_ENTRIES = 10**7
+
+
+class Family(State, ABC):
+    """Sets of arms, closed under subsets. A set is given as one bool for each arm."""
+
+    def __init__(self, arms: int) -> None:
+        self.arms = checks.whole("arms", arms, 1, MOST_ARMS)
+
+    @abstractmethod
+    def allows(self, chosen: Bools) -> bool:
+        """Whether the set is feasible."""
+
+    @abstractmethod
+    def heaviest(self, weights: Floats, chosen: Bools, rng: Generator) -> None:
+        """Mark a heaviest feasible set in `chosen`, which starts empty.
+
+        Only arms of positive weight are taken. Ties are broken at random.
+        """
+
+    @abstractmethod
+    def best_shares(self, means: Floats, caps: Floats) -> Floats:
+        """The z in the family's convex hull that maximises means · z, subject to z ≤ caps."""
+
+    @abstractmethod
+    def relabelled(self, order: Ints) -> "Family":
+        """The same family, with arm order[i] renamed i."""
+
+    def check(self) -> None:
+        """Refuse a family that breaks its promises. `Problem` calls this."""
+        return
+
+    def heaviest_set(self, weights: Floats, rng: Generator) -> Bools:
+        """`heaviest`, for use outside the round loop."""
+        chosen = np.zeros(self.arms, dtype=bool)
+        self.heaviest(weights, chosen, rng)
+        return chosen
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} on {self.arms:,} arms>"
+
+
+class Listed(Family):
+    """An explicit list of sets. A round costs sets × arms.
+
+    :param sets: the feasible sets, as lists of arms. The empty set is understood.
+    :param with_subsets: add every subset of them, so that only the largest need be listed.
+
+    >>> Listed(3, [[0, 1], [2]], with_subsets=True).allows(np.array([True, False, False]))
+    True
+    """
+
+    def __init__(
+        self, arms: int, sets: Iterable[Iterable[int]], with_subsets: bool = False
+    ) -> None:
+        super().__init__(arms)
+        try:
+            listed: set[frozenset[int]] = {
+                frozenset(checks.whole("sets: an arm", arm, 0, self.arms - 1) for arm in members)
+                for members in sets
+            } | {frozenset()}
+        except TypeError:
+            raise ValueError("sets must be a list of lists of arms") from None
+        smaller = {members - {arm}: members for members in listed for arm in members}
+        if not with_subsets and (missing := smaller.keys() - listed):
+            subset = min(missing, key=sorted)
+            raise ValueError(
+                f"sets must be closed under subsets, but {sorted(smaller[subset])} is listed and "
+                f"{sorted(subset)} is not. Pass with_subsets=True to add them all."
+            )
+        largest = sorted(map(sorted, listed - smaller.keys()))
+        if len(largest) * self.arms > MOST_ENTRIES:
+            raise ValueError(f"sets are too many: sets × arms must be at most {MOST_ENTRIES:,}")
+        self.members = np.zeros((len(largest), self.arms), dtype=bool)
+        for row, members in zip(self.members, largest, strict=True):
+            row[members] = True
+        self.totals = np.zeros(len(largest))
+
+    def allows(self, chosen: Bools) -> bool:
+        for row in range(self.totals.size):
+            outside = 0
+            for arm in range(self.arms):
+                outside += chosen[arm] > self.members[row, arm]
+            if outside == 0:
+                return True
+        return False
+
+    def heaviest(self, weights: Floats, chosen: Bools, rng: Generator) -> None:
+        for row in range(self.totals.size):
+            self.totals[row] = 0.0
+            for arm in range(self.arms):
+                self.totals[row] += max(weights[arm], 0.0) * self.members[row, arm]
+        best = argmax(self.totals, rng)
+        for arm in range(self.arms):
+            chosen[arm] = self.members[best, arm] and weights[arm] > 0
+
+    def best_shares(self, means: Floats, caps: Floats) -> Floats:
+        return best_mixture(self.members, means, caps)[0]
+
+    def relabelled(self, order: Ints) -> "Listed":
+        return Listed(self.arms, map(np.flatnonzero, self.members[:, order]), with_subsets=True)
+
+
+def best_mixture(sets: Bools, means: Floats, caps: Floats) -> tuple[Floats, Floats]:
+    """The LP over mixtures of sets[set, arm]: its z, and what more of each arm would be worth."""
+    import cvxpy as cp
+
+    mixture = cp.Variable(len(sets), nonneg=True)
+    z, covered = _maximise(means, caps, lambda z: [z <= mixture @ sets, cp.sum(mixture) <= 1])
+    return z, covered[0].dual_value
+
+
+def best_packing(loads: Any, means: Floats, caps: Floats) -> Floats:
+    """The LP over the z with loads @ z ≤ 1."""
+    return _maximise(means, caps, lambda z: [loads @ z <= 1])[0]
+
+
+def _maximise(means: Floats, caps: Floats, hull: Any) -> tuple[Floats, list[Any]]:
+    import cvxpy as cp
+
+    z = cp.Variable(len(means), bounds=[np.zeros(len(means)), caps])
+    limits = hull(z)
+    # The solver's tolerances are absolute, so tiny means must not reach it.
+    solve(cp.Maximize(means / (means.max() or 1) @ z), limits)
+    return np.clip(z.value, 0, caps), limits
+
+
+def checked_edges(edges: ArrayLike) -> Ints:
+    """[arm, end]: each arm as a pair of node numbers."""
+    return checks.whole_array("edges", edges, ("arms", 2), low=0)
+
+
+def renumbered(labels: Ints) -> Ints:
+    """The labels as 0, 1, 2 and so on, so that a large one costs no memory."""
+    return np.unique(labels, return_inverse=True)[1].reshape(labels.shape)

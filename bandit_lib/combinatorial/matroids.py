@@ -1,0 +1,146 @@
+"""Matroids: the families in which taking the heaviest arm that fits gives a heaviest set."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks
+from bandit_lib.checks import Bools, Floats, Ints
+from bandit_lib.combinatorial.axioms import check_axioms
+from bandit_lib.combinatorial.family import Family, best_mixture
+from bandit_lib.combinatorial.sorting import sort_positive
+from bandit_lib.ranking import top
+
+#: The LP of a matroid known only by its test grows a set at a time, which limits its size.
+MOST_TESTED_ARMS = 200
+
+
+class Matroid(Family):
+    """To bring your own matroid, of up to 200 arms, subclass this and define `allows`.
+
+    A round calls the test once for each arm on offer. It is compiled with the policy; one that
+    numba cannot compile runs with `simulate(..., compiled=False)`.
+
+    >>> class NotBoth(Matroid):
+    ...     def allows(self, chosen):
+    ...         return not (chosen[0] and chosen[1])
+    >>> NotBoth(arms=3).heaviest_set(np.array([0.2, 0.9, 0.1]), np.random.default_rng(0))
+    array([False,  True,  True])
+    """
+
+    def __init__(self, arms: int) -> None:
+        super().__init__(arms)
+        self.order = np.zeros(self.arms, dtype=np.int64)
+
+    def heaviest(self, weights: Floats, chosen: Bools, rng: Generator) -> None:
+        self.clear()
+        for place in range(sort_positive(weights, self.order, rng)):
+            arm = self.order[place]
+            chosen[arm] = self.take(arm, chosen)
+
+    def clear(self) -> None:
+        """Forget the arms taken so far."""
+
+    def take(self, arm: int, chosen: Bools) -> bool:
+        """Add `arm` to the arms taken since `clear` if it fits, and say whether it did."""
+        chosen[arm] = True
+        return self.allows(chosen)
+
+    def best_shares(self, means: Floats, caps: Floats) -> Floats:
+        """Column generation: add the set that the LP's prices favour, until none improves it."""
+        rng = np.random.default_rng(0)  # It only chooses among tied sets.
+        sets, left = [], np.array(caps)
+        # A greedy schedule supplies most of the sets, and saves as many solves.
+        for _ in range(self.arms):
+            sets.append(self.heaviest_set(means * (left > 0), rng))
+            left -= sets[-1] / self.arms
+        while True:
+            shares, prices = best_mixture(np.array(sets), means, caps)
+            favoured = self.heaviest_set(prices, rng)
+            if prices @ favoured <= np.max(sets @ prices) + 1e-10:
+                return shares
+            sets.append(favoured)
+
+    def check(self) -> None:
+        if self.arms > MOST_TESTED_ARMS:
+            raise ValueError(
+                f"family has {self.arms:,} arms, but a matroid known only by its test may have "
+                f"{MOST_TESTED_ARMS}. Use Uniform, Partition or Graphic if one of them fits."
+            )
+        check_axioms(self)
+
+    def relabelled(self, order: Ints) -> "Matroid":
+        return _Renamed(self, order)
+
+
+class _Renamed(Matroid):
+    def __init__(self, original: Matroid, names: Ints) -> None:
+        super().__init__(original.arms)
+        self.original, self.names = original, np.array(names)
+        self.renamed = np.zeros(self.arms, dtype=bool)
+
+    def allows(self, chosen: Bools) -> bool:
+        for arm in range(self.arms):
+            self.renamed[self.names[arm]] = chosen[arm]
+        return self.original.allows(self.renamed)
+
+
+class Incremental(Matroid):
+    """A built-in matroid. Its `take` keeps notes, so that a round costs O(n log n) on n arms."""
+
+    def allows(self, chosen: Bools) -> bool:
+        self.clear()
+        misfits = 0
+        for arm in range(self.arms):
+            if chosen[arm]:
+                misfits += not self.take(arm, chosen)
+        return misfits == 0
+
+    def check(self) -> None:
+        """It is a matroid by construction."""
+
+
+class Partition(Incremental):
+    """Arm i is in group groups[i]. A set may hold capacities[g] arms of group g."""
+
+    def __init__(self, groups: ArrayLike, capacities: ArrayLike) -> None:
+        self.capacities = checks.whole_array("capacities", capacities, ("groups",), low=0)
+        self.groups = checks.whole_array("groups", groups, ("arms",), 0, len(self.capacities) - 1)
+        super().__init__(len(self.groups))
+        self.room = np.array(self.capacities)
+
+    def clear(self) -> None:
+        for group in range(self.room.size):
+            self.room[group] = self.capacities[group]
+
+    def take(self, arm: int, chosen: Bools) -> bool:
+        self.room[self.groups[arm]] -= 1
+        return self.room[self.groups[arm]] >= 0
+
+    def best_shares(self, means: Floats, caps: Floats) -> Floats:
+        shares, room = np.zeros(self.arms), self.capacities.astype(float)
+        for arm in np.argsort(-means):
+            shares[arm] = min(caps[arm], room[self.groups[arm]])
+            room[self.groups[arm]] -= shares[arm]
+        return shares
+
+    def relabelled(self, order: Ints) -> "Partition":
+        return Partition(self.groups[order], self.capacities)
+
+
+class Uniform(Partition):
+    """Any set of at most k arms. `TopK` is another name for it."""
+
+    def __init__(self, arms: int, k: int) -> None:
+        Family.__init__(self, arms)
+        super().__init__(np.zeros(self.arms), [checks.whole("k", k, 1)])
+
+    def heaviest(self, weights: Floats, chosen: Bools, rng: Generator) -> None:
+        for place in range(top(weights, self.capacities[0], self.order, rng)):
+            chosen[self.order[place]] = weights[self.order[place]] > 0
+
+    def relabelled(self, order: Ints) -> "Uniform":
+        return self
+
+
+TopK = Uniform

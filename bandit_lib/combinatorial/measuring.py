@@ -1,0 +1,30 @@
+"""What the chapters measure: a share of the LP, and the growth of a learner's regret."""
+
+import numpy as np
+
+from bandit_lib.checks import Floats, Ints
+from bandit_lib.combinatorial.problem import Policy, Problem
+from bandit_lib.estimate import Estimate
+from bandit_lib.simulation import simulate
+
+
+def share_of_lp(
+    problem: Problem, policy: Policy, horizon: int, runs: int = 100, seed: int = 0
+) -> Estimate:
+    """Simulated reward over horizon × LP. All arms start free, so a short run can pass 1."""
+    result = simulate(problem, policy, horizon, runs, seed, times=[horizon])
+    return Estimate.of(result.reward[:, -1]) / (horizon * problem.plan.value)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def regret_growth(times: Ints, regret: Floats) -> Estimate:
+    """The regret added from round T/10 to T, over that added from T/100 to T/10.
+
+    It is 1 for regret that grows like ln T, 3.16 for √T and 10 for T. `regret` is
+    [run, checkpoint], and is interpolated in ln t between the checkpoints `times`.
+    """
+    marks = np.log(times[-1] / np.array([100, 10, 1]))
+    early, late = np.diff([np.interp(marks, np.log(times), run) for run in regret]).T
+    ratio = late.mean() / early.mean()
+    # Both means come from the same runs, so the error is that of the ratio's linear part.
+    return Estimate.of(ratio + (late - ratio * early) / early.mean())

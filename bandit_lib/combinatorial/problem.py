@@ -1,0 +1,153 @@
+"""The combinatorial blocking model, with fixed or random delays."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks, model
+from bandit_lib.checks import Bools, Floats, Ints
+from bandit_lib.choice import draw
+from bandit_lib.combinatorial import bounds
+from bandit_lib.combinatorial.family import Family
+from bandit_lib.combinatorial.matroids import TopK
+from bandit_lib.waiting import Waits
+
+
+class Policy(model.Policy):
+    """A policy that plays a set of arms in each round."""
+
+    def select(self, t: int, free: Bools, chosen: Bools, rng: Generator) -> None:
+        """Mark a feasible set of free arms in `chosen`, which starts empty."""
+        raise NotImplementedError
+
+    def update(self, arm: int, reward: float) -> None:
+        """Learn from a reward. It is called once for each arm just played."""
+
+
+class Problem(model.Problem):
+    """Each round, play a set of free arms from `family`. Arm i pays 1 with probability means[i].
+
+    :param delays: a whole number for each arm, or a table in which delays[arm, d − 1] is the
+        probability of delay d. Played in round t, an arm is free in round t + d. A random delay
+        is drawn afresh at each play, and the player learns it only when the arm returns.
+    :param family: the feasible sets. By default, one arm a round.
+
+    >>> Problem([0.9, 0.5], delays=[[0.5, 0, 0.5], [1, 0, 0]]).mean_delays
+    array([2., 1.])
+    """
+
+    policy_type = Policy
+    benchmark = "the LP bound"
+    secrets: ClassVar[tuple[str, ...]] = ("means", "plan")
+
+    def __init__(self, means: ArrayLike, delays: ArrayLike, family: Family | None = None) -> None:
+        self.means = checks.array("means", means, ("arms",), 0, 1)
+        self.arms = len(self.means)
+        self.delays = _checked_delays(delays, self.arms)
+        self.family = _checked_family(family, self.arms)
+
+    @property
+    def delay_law(self) -> tuple[Ints, Floats]:
+        """Each arm's shortest delay, and chances[arm, extra] of that many rounds more."""
+        if self.delays.ndim == 1:
+            return self.delays, np.ones((self.arms, 1))
+        extras = [np.trim_zeros(row / row.sum()) for row in self.delays]
+        width = max(map(len, extras))
+        chances = np.array([np.pad(row, (0, width - len(row))) for row in extras])
+        return 1 + np.argmax(self.delays > 0, axis=1), chances
+
+    @property
+    def mean_delays(self) -> Floats:
+        shortest, chances = self.delay_law
+        return shortest + chances @ np.arange(chances.shape[1])
+
+    @property
+    def fixed_delays(self) -> Ints:
+        """The delays as whole numbers. It is an error if any is random."""
+        shortest, chances = self.delay_law
+        if chances.shape[1] > 1:
+            raise ValueError("delays must be fixed for interleaving. Greedy takes random ones.")
+        return shortest
+
+    @cached_property
+    def plan(self) -> bounds.Plan:
+        """`solve_lp` of this problem, solved once."""
+        return bounds.solve_lp(self)
+
+    def worth(self, shares: Floats | Bools) -> float:
+        """The mean reward of a set; for shares of the rounds, the most that they can earn."""
+        return float(self.means @ shares)
+
+    def relabelled(self, order: Ints) -> "Problem":
+        return Problem(self.means[order], self.delays[order], self.family.relabelled(order))
+
+    def world(self) -> "World":
+        return World(self)
+
+
+def _checked_delays(delays: ArrayLike, arms: int) -> np.ndarray:
+    if np.asarray(delays, dtype=object).ndim < 2:
+        return checks.whole_array("delays", delays, (arms,), low=1)
+    table = checks.array("delays", delays, (arms, "longest delay"), low=0)
+    for arm in np.flatnonzero(np.abs(table.sum(axis=1) - 1) > 1e-9):
+        raise ValueError(
+            f"delays is a table, so each row must hold probabilities that sum to 1, but "
+            f"delays[{arm}] sums to {table[arm].sum():.10g}"
+        )
+    return table
+
+
+def _checked_family(family: Family | None, arms: int) -> Family:
+    if family is None:
+        return TopK(arms, 1)
+    if not isinstance(family, Family):
+        raise TypeError(f"family must be one such as TopK(arms, k), got {family!r}")
+    if not hasattr(family, "arms"):
+        raise TypeError("family must call super().__init__(arms) in its own __init__")
+    if family.arms != arms:
+        raise ValueError(f"family has {family.arms:,} arms, but means has {arms:,}")
+    family.check()
+    return family
+
+
+class World(model.World):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.arms)
+        self.means, self.family, self.bound = problem.means, problem.family, problem.plan.value
+        self.shortest, chances = problem.delay_law
+        cumulative = np.cumsum(chances, axis=1)
+        self.cumulative_chances = cumulative / cumulative[:, -1:]
+        self.waits = Waits(self.shortest)
+        self.free, self.chosen = np.ones(problem.arms, bool), np.zeros(problem.arms, bool)
+
+    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+        for arm in range(self.free.size):
+            self.free[arm], self.chosen[arm] = self.waits.free(arm, t), False
+        policy.select(t, self.free, self.chosen, policy_rng)
+        if not self.family.allows(self.chosen):
+            raise ValueError("policy selected a set that is not feasible")
+        earned = self.worth()
+        for arm in range(self.free.size):
+            # Every arm draws, played or not, so that all policies meet the same luck.
+            luck, extra = rng.random(), 0
+            if self.cumulative_chances.shape[1] > 1:
+                extra = draw(self.cumulative_chances[arm], rng)
+            if self.chosen[arm]:
+                if not self.waits.free(arm, t):
+                    raise ValueError("policy selected an arm that is blocked")
+                self.waits.block(arm, t, self.shortest[arm] + extra)
+                self.pulls[arm] += 1
+                policy.update(arm, 1.0 if luck < self.means[arm] else 0.0)
+        self.reward += earned
+        self.regret += self.bound - earned
+        return 1
+
+    def worth(self) -> float:
+        """The mean reward of the chosen set."""
+        total = 0.0
+        for arm in range(self.chosen.size):
+            total += self.means[arm] * self.chosen[arm]
+        return total
