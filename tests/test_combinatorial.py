@@ -11,6 +11,8 @@ import pytest
 import bandit_lib as bl
 from bandit_lib import combinatorial as cb
 from bandit_lib.combinatorial.family import best_mixture
+from bandit_lib.combinatorial.policies import Interleaved, Planner
+from tests.chapters import verdicts
 from tests.helpers import assert_near
 
 KINDS = ["uniform", "partition", "graphic", "matchings", "listed"]
@@ -284,3 +286,30 @@ def test_a_thousand_arms_are_planned_in_seconds(kind):
     problem = cb.random_problem(np.random.default_rng(0), kind, 1000, 50, random_delays=True)
     assert (problem.plan.shares <= 1 / problem.mean_delays).all() and problem.plan.value > 0
     assert time.process_time() - began < 10
+
+
+def test_watch():
+    played, blocked = cb.watch(cb.Problem([0.9, 0.5], [3, 2]), cb.Greedy(), 4)
+    assert played.T.tolist() == [[1, 0, 0, 1], [0, 1, 0, 0]]
+    assert blocked.T.tolist() == [[0, 1, 1, 0], [0, 0, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("chapter", "part", "field", "damage", "claim"),
+    [
+        ("blocking-greedy", Planner, "means", lambda means: 1 - means, "optimum"),
+        ("stochastic-delays", Planner, "means", lambda means: 1 - means, "guarantee"),
+        ("matroids", Interleaved, "delays", lambda delays: 2 * delays, "interleaving-tight"),
+    ],
+)
+def test_a_sabotaged_policy_refutes_its_chapter(monkeypatch, chapter, part, field, damage, claim):
+    """Greedy prefers the worst arms; interleaving rests its arms twice as long as it need."""
+    start = part.start
+
+    def broken_start(self, problem):
+        start(self, problem)
+        setattr(self, field, damage(getattr(self, field)))
+
+    monkeypatch.setattr(part, "start", broken_start)
+    claims = verdicts(chapter, horizon=300, runs=25, instances=30)
+    assert claims[f"{chapter}-{claim}"].verdict == "refuted"

@@ -13,7 +13,7 @@ from bandit_lib.combinatorial.graphic import Graphic
 from bandit_lib.combinatorial.instances import complete_graph, random_problem, staircase
 from bandit_lib.combinatorial.matchings import Matchings
 from bandit_lib.combinatorial.matroids import Matroid, Partition, TopK, Uniform
-from bandit_lib.combinatorial.measuring import regret_growth, share_of_lp
+from bandit_lib.combinatorial.measuring import regret_growth, share_of_lp, watch
 from bandit_lib.combinatorial.policies import Greedy, Interleave, UCBGreedy, UCBInterleave
 from bandit_lib.combinatorial.problem import Policy, Problem
 
@@ -43,4 +43,5 @@ __all__ = [
     "share_of_lp",
     "solve_lp",
     "staircase",
+    "watch",
 ]

@@ -91,7 +91,9 @@ class Matchings(Family):
                 slack = self.wages[row] + self.prices[column] - self.gains[row, column]
                 if slack < self.slack[column]:
                     self.slack[column], self.previous[column] = slack, last
-                if self.slack[column] < step:
+                # Of tied columns, an empty one ends the search at once.
+                tied = self.slack[column] == step and self.owners[column] == NOBODY
+                if self.slack[column] < step or tied:
                     nearest, step = column, self.slack[column]
         for column in range(self.owners.size):
             if self.reached[column]:

@@ -13,6 +13,7 @@ from bandit_lib.ranking import top
 
 #: The LP of a matroid known only by its test grows a set at a time, which limits its size.
 MOST_TESTED_ARMS = 200
+EXTRA_SETS = 30
 
 
 class Matroid(Family):
@@ -60,6 +61,9 @@ class Matroid(Family):
             if prices @ favoured <= np.max(sets @ prices) + 1e-10:
                 return shares
             sets.append(favoured)
+            # Many sets are nearly as good, and a solve costs far more than finding some.
+            for jitter in rng.uniform(0.999, 1, (EXTRA_SETS, self.arms)):
+                sets.append(self.heaviest_set(prices * jitter, rng))
 
     def check(self) -> None:
         if self.arms > MOST_TESTED_ARMS:
