@@ -288,6 +288,16 @@ def test_a_thousand_arms_are_planned_in_seconds(kind):
     assert time.process_time() - began < 10
 
 
+def test_greedy_has_a_second_cycle_with_a_lower_rate():
+    class OneWrongPlay(cb.Greedy):
+        def select(self, t, free, chosen, rng):
+            super().select(t, free & (np.arange(4) >= (t == 1)), chosen, rng)
+
+    trap = cb.Problem([0.9, 0.7, 0.5, 0.3], [6, 3, 5, 2])
+    for policy, plays in [(cb.Greedy(), [10, 20, 10, 20]), (OneWrongPlay(), [10, 20, 10, 10])]:
+        assert cb.watch(trap, policy, 60)[0].sum(axis=0).tolist() == plays
+
+
 def test_watch():
     played, blocked = cb.watch(cb.Problem([0.9, 0.5], [3, 2]), cb.Greedy(), 4)
     assert played.T.tolist() == [[1, 0, 0, 1], [0, 1, 0, 0]]

@@ -13,14 +13,14 @@ from bandit_lib.ranking import top
 
 #: The LP of a matroid known only by its test grows a set at a time, which limits its size.
 MOST_TESTED_ARMS = 200
-EXTRA_SETS = 30
 
 
 class Matroid(Family):
     """To bring your own matroid, of up to 200 arms, subclass this and define `allows`.
 
     A round calls the test once for each arm on offer. It is compiled with the policy; one that
-    numba cannot compile runs with `simulate(..., compiled=False)`.
+    numba cannot compile runs with `simulate(..., compiled=False)`. The LP takes a second on 100
+    arms, and can take half a minute on 200.
 
     >>> class NotBoth(Matroid):
     ...     def allows(self, chosen):
@@ -61,9 +61,6 @@ class Matroid(Family):
             if prices @ favoured <= np.max(sets @ prices) + 1e-10:
                 return shares
             sets.append(favoured)
-            # Many sets are nearly as good, and a solve costs far more than finding some.
-            for jitter in rng.uniform(0.999, 1, (EXTRA_SETS, self.arms)):
-                sets.append(self.heaviest_set(prices * jitter, rng))
 
     def check(self) -> None:
         if self.arms > MOST_TESTED_ARMS:
