@@ -61,15 +61,15 @@ def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
 def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:
     """Keeps the best k positions so far in a heap, with the lowest score at its root."""
     for slot in range(k - 1, -1, -1):
-        _sink(scores, k, heap, slot, slot)
+        sink(scores, k, heap, slot, slot)
     for i in range(k, scores.size):
         if scores[i] > scores[heap[0]]:
-            _sink(scores, k, heap, 0, i)
+            sink(scores, k, heap, 0, i)
     return scores[heap[0]]
 
 
 @jitable
-def _sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
+def sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
     """Put `position` in `slot`, or as far under it as the heap's order demands."""
     while 2 * slot + 1 < k:
         child = 2 * slot + 1

@@ -4,7 +4,7 @@ from numpy.random import Generator
 
 from bandit_lib.checks import Floats, Ints
 from bandit_lib.engine.state import jitable
-from bandit_lib.ranking import _sink
+from bandit_lib.ranking import sink
 
 
 @jitable
@@ -20,8 +20,8 @@ def sort_positive(scores: Floats, order: Ints, rng: Generator) -> int:
             count += 1
     # Heapsort, which needs no memory of its own.
     for slot in range(count // 2 - 1, -1, -1):
-        _sink(scores, count, order, slot, order[slot])
+        sink(scores, count, order, slot, order[slot])
     for size in range(count - 1, 0, -1):
         last, order[size] = order[size], order[0]
-        _sink(scores, size, order, 0, last)
+        sink(scores, size, order, 0, last)
     return count
