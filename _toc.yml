@@ -20,6 +20,7 @@ parts:
       - file: book/blocking/rounding
       - file: book/blocking/hardness
       - file: book/blocking/ucb-cbb
+      - file: book/blocking/prices
   - caption: General non-stationarity
     numbered: 1
     chapters:
@@ -38,6 +39,8 @@ parts:
     chapters:
       - file: book/guide/rerun
       - file: book/guide/library
+      - file: book/guide/plan
+      - file: book/guide/own-policy
       - file: book/guide/verdicts
   - caption: Appendices
     chapters:
