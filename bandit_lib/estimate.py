@@ -56,6 +56,11 @@ class Estimate:
         margin = self.margin(confidence)
         return self.mean - margin, self.mean + margin
 
+    def columns(self, name: str, confidence: float = 0.95) -> dict[str, Any]:
+        """The mean and the ends of its interval, as the columns of a table."""
+        low, high = self.interval(confidence)
+        return {name: self.mean, f"{name}_low": low, f"{name}_high": high}
+
     def __getitem__(self, index: Any) -> Self:
         bias = np.broadcast_to(self.bias, np.shape(self.mean))
         return replace(self, mean=self.mean[index], error=self.error[index], bias=bias[index])

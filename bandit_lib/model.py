@@ -167,6 +167,12 @@ class Problem(ABC):
         return f"{type(self).__name__}({', '.join(settings)})"
 
 
+def checked_problem(problem: Any) -> Problem:
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
+    return problem
+
+
 def _public_name(cls: type) -> str:
     package, *path = cls.__module__.split(".")
     return f"{path[0]}.{cls.__name__}" if package == "bandit_lib" else cls.__name__

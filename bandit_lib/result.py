@@ -48,11 +48,8 @@ class Result:
         """Mean reward and regret with their confidence intervals, a row for each checkpoint."""
         import pandas as pd
 
-        columns: dict[str, Floats] = {}
-        for name in ("reward", "regret"):
-            estimate = Estimate.of(getattr(self, name))
-            low, high = estimate.interval(confidence)
-            columns |= {name: estimate.mean, f"{name}_low": low, f"{name}_high": high}
+        columns = Estimate.of(self.reward).columns("reward", confidence)
+        columns |= Estimate.of(self.regret).columns("regret", confidence)
         return pd.DataFrame(columns, index=pd.Index(self.times, name="round"))
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95, **line: Any) -> "Axes":

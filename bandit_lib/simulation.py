@@ -11,7 +11,7 @@ from bandit_lib import checks
 from bandit_lib.checks import Ints
 from bandit_lib.engine.batch import play_batch
 from bandit_lib.engine.progress import Progress
-from bandit_lib.model import Policy, Problem
+from bandit_lib.model import Policy, Problem, checked_problem
 from bandit_lib.result import Result
 
 CHECKPOINTS_PER_DECADE = 10
@@ -46,9 +46,7 @@ def simulate(
     :param compiled: False runs the same code as plain Python, far more slowly.
     :param progress: show a bar once the work has lasted two seconds.
     """
-    if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
-    horizon = checks.whole("horizon", horizon, 1, problem.rounds)
+    horizon = checks.whole("horizon", horizon, 1, checked_problem(problem).rounds)
     runs = checks.whole("runs", runs, 1)
     seed = checks.whole("seed", seed, 0, math.inf)
     n_jobs = checks.whole("n_jobs", n_jobs, -1)

@@ -87,17 +87,21 @@ class World(model.World):
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         # Both draws are made whatever is played, so that all policies meet the same contexts.
         context, luck = draw(self.cumulative_frequencies, rng), rng.random()
-        for arm in range(self.free.size):
-            self.free[arm] = self.waits.free(arm, t)
-        arm = policy.select(t, context, self.free, policy_rng)
-        mean = 0.0
+        arm, mean = self.choose(policy, t, context, policy_rng), 0.0
         if arm != NO_ARM:
-            if not self.waits.free(self.checked(arm), t):
-                raise ValueError("policy selected an arm that is blocked")
-            self.waits.play(arm, t)
             self.pulls[arm] += 1
             mean = self.means[arm, context]
             policy.update(arm, context, mean if self.in_money else 1.0 if luck < mean else 0.0)
         self.reward += mean
         self.regret += self.bound - mean
         return 1
+
+    def choose(self, policy: Policy, t: int, context: int, rng: Generator) -> int:
+        for arm in range(self.free.size):
+            self.free[arm] = self.waits.free(arm, t)
+        arm = policy.select(t, context, self.free, rng)
+        if arm != NO_ARM:
+            if not self.waits.free(self.checked(arm), t):
+                raise ValueError("policy selected an arm that is blocked")
+            self.waits.play(arm, t)
+        return arm

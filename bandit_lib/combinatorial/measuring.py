@@ -1,32 +1,19 @@
 """What the chapters measure: a schedule, a share of the LP, and the growth of regret."""
 
-import copy
-
 import numpy as np
-from numpy.random import Generator
 
 from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.combinatorial.problem import Policy, Problem
 from bandit_lib.estimate import Estimate
 from bandit_lib.simulation import simulate
+from bandit_lib.tracing import trace
 
 
 def watch(problem: Problem, policy: Policy, horizon: int, seed: int = 0) -> tuple[Bools, Bools]:
     """[round − 1, arm]: what one short run played, and what it found blocked."""
-    problem.admit(policy)
-    blocked = []
-
-    class Watched(type(policy)):  # type: ignore[misc]
-        def select(self, t: int, free: Bools, chosen: Bools, rng: Generator) -> None:
-            blocked.append(~free)
-            super().select(t, free, chosen, rng)
-
-    watched, times = copy.copy(policy), np.arange(horizon) + 1
-    watched.__class__ = Watched
-    run = simulate(
-        problem, watched, horizon, 1, seed, times=times, count_pulls=True, compiled=False
-    )
-    return run.schedule(), np.array(blocked)
+    rounds = trace(problem, policy, horizon, seed)
+    played = [np.isin(range(problem.arms), arms) for arms in rounds["played"]]
+    return np.array(played), ~np.stack(rounds["free"])
 
 
 def share_of_lp(

@@ -124,11 +124,7 @@ class World(model.World):
         self.free, self.chosen = np.ones(problem.arms, bool), np.zeros(problem.arms, bool)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
-        for arm in range(self.free.size):
-            self.free[arm], self.chosen[arm] = self.waits.free(arm, t), False
-        policy.select(t, self.free, self.chosen, policy_rng)
-        if not self.family.allows(self.chosen):
-            raise ValueError("policy selected a set that is not feasible")
+        self.choose(policy, t, policy_rng)
         earned = self.worth()
         for arm in range(self.free.size):
             # Every arm draws, played or not, so that all policies meet the same luck.
@@ -136,14 +132,22 @@ class World(model.World):
             if self.cumulative_chances.shape[1] > 1:
                 extra = draw(self.cumulative_chances[arm], rng)
             if self.chosen[arm]:
-                if not self.waits.free(arm, t):
-                    raise ValueError("policy selected an arm that is blocked")
                 self.waits.block(arm, t, self.shortest[arm] + extra)
                 self.pulls[arm] += 1
                 policy.update(arm, 1.0 if luck < self.means[arm] else 0.0)
         self.reward += earned
         self.regret += self.bound - earned
         return 1
+
+    def choose(self, policy: Policy, t: int, rng: Generator) -> None:
+        for arm in range(self.free.size):
+            self.free[arm], self.chosen[arm] = self.waits.free(arm, t), False
+        policy.select(t, self.free, self.chosen, rng)
+        if not self.family.allows(self.chosen):
+            raise ValueError("policy selected a set that is not feasible")
+        for arm in range(self.free.size):
+            if self.chosen[arm] & (not self.waits.free(arm, t)):
+                raise ValueError("policy selected an arm that is blocked")
 
     def worth(self) -> float:
         """The mean reward of the chosen set."""

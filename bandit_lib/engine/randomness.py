@@ -26,6 +26,13 @@ def reseedable_generator() -> tuple[Generator, np.ndarray]:
     return rng, np.ctypeslib.as_array(words)
 
 
+def run_generators(seed: int, run: int) -> tuple[Generator, Generator]:
+    """The world's generator and the policy's, as they are at the start of one run."""
+    (rng, state), (policy_rng, policy_state) = reseedable_generator(), reseedable_generator()
+    state[:], policy_state[:] = run_seeds(seed, range(run, run + 1))[0]
+    return rng, policy_rng
+
+
 class BorrowedGenerator(types.NumPyRandomGeneratorType):
     """Numba's generator type without its reference count, which costs more than a draw."""
 

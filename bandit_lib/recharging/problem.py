@@ -67,20 +67,12 @@ class World(model.World):
         self.waits = Waits(np.full(problem.arms, problem.longest_wait))
         self.shown_waits = np.zeros(problem.arms, dtype=np.int64)
         self.chosen = np.zeros(problem.plays, dtype=np.int64)
+        self.chosen_waits = np.zeros(problem.plays, dtype=np.int64)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
-        for arm in range(self.shown_waits.size):
-            self.shown_waits[arm] = self.waits.wait(arm, t)
-        count = policy.select(t, self.shown_waits, self.chosen, policy_rng)
-        if not 0 <= count <= self.chosen.size:
-            raise ValueError("policy must select between 0 and problem.plays arms in a round")
         earned = 0.0
-        for place in range(count):
-            arm = self.checked(self.chosen[place])
-            wait = self.waits.wait(arm, t)
-            if wait == 0:
-                raise ValueError("policy selected an arm twice in one round")
-            self.waits.play(arm, t)
+        for place in range(self.choose(policy, t, policy_rng)):
+            arm, wait = self.chosen[place], self.chosen_waits[place]
             self.pulls[arm] += 1
             mean = self.payoffs[arm, wait - 1]
             earned += mean
@@ -88,3 +80,17 @@ class World(model.World):
         self.reward += earned
         self.regret += self.bound - earned
         return 1
+
+    def choose(self, policy: Policy, t: int, rng: Generator) -> int:
+        for arm in range(self.shown_waits.size):
+            self.shown_waits[arm] = self.waits.wait(arm, t)
+        count = policy.select(t, self.shown_waits, self.chosen, rng)
+        if not 0 <= count <= self.chosen.size:
+            raise ValueError("policy must select between 0 and problem.plays arms in a round")
+        for place in range(count):
+            arm = self.checked(self.chosen[place])
+            self.chosen_waits[place] = self.waits.wait(arm, t)
+            if self.chosen_waits[place] == 0:
+                raise ValueError("policy selected an arm twice in one round")
+            self.waits.play(arm, t)
+        return count
