@@ -8,6 +8,9 @@ from bandit_lib.blocking.fi_cbb import FICBB
 from bandit_lib.blocking.greedy import Greedy, Scored
 from bandit_lib.blocking.learning import UCBCBB, UCBGreedy
 from bandit_lib.blocking.measuring import measured_rate, random_problem
+from bandit_lib.blocking.online import online_bound
+from bandit_lib.blocking.price_search import best_prices, rounding_prices
+from bandit_lib.blocking.priced import Priced, UCBPriced
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.blocking.rounding import Rounding, rounding_rate
 
@@ -17,10 +20,13 @@ __all__ = [
     "Greedy",
     "Plan",
     "Policy",
+    "Priced",
     "Problem",
     "Rounding",
     "Scored",
     "UCBGreedy",
+    "UCBPriced",
+    "best_prices",
     "clairvoyant_curve",
     "clairvoyant_rate",
     "clairvoyant_reward",
@@ -28,9 +34,11 @@ __all__ = [
     "hardness",
     "measured_rate",
     "one_arm",
+    "online_bound",
     "optimal_rate",
     "random_problem",
     "rate",
+    "rounding_prices",
     "rounding_rate",
     "solve_lp",
 ]

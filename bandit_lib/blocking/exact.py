@@ -1,6 +1,7 @@
 """Exact rates, through the Markov decision process whose state is each arm's remaining wait."""
 
 import functools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -25,7 +26,7 @@ def rate(problem: Problem, policy: Policy) -> float:
     >>> round(rate(Problem([[0.9, 0.5], [0.6, 0.2]], [0.25, 0.75], [2, 3]), Greedy()), 9)
     0.375
     """
-    _checked(problem).admit(policy)
+    checked(problem).admit(policy)
     # A rate is worked out for one rule of play, so a subclass that changes the rule loses it.
     for cls in type(policy).__mro__ if policy.knows_means else ():
         if "exact_rate" in vars(cls):
@@ -38,13 +39,25 @@ def rate(problem: Problem, policy: Policy) -> float:
 
 def scored_rate(problem: Problem, scores: Floats) -> float:
     """The rate of playing the free arm with the highest positive scores[arm, context]."""
-    successors, allowed = _process(problem)
-    offers = np.where(allowed[:-1, :, None], scores[:, None, :], 0)
+    successors, _ = _process(problem)
+    # The choice depends only on which arms are free, and many states agree on that.
+    free, set_of_state = _free_sets(tuple(problem.delays.tolist()))
+    offers = np.where(free[:, :, None], scores[:, None, :], 0)
     best = offers.max(axis=0)
     chosen = np.concatenate([(offers == best) & (best > 0), [best <= 0]])
     policy, payoffs = chosen / chosen.sum(axis=0), _payoffs(problem)[:, None, :]
-    rates, _ = chains.evaluate(successors, payoffs, problem.frequencies, policy)
+    chances = (policy @ problem.frequencies).T
+    rewards = np.sum(policy * payoffs, axis=0) @ problem.frequencies
+    rates, _ = chains.long_run(successors.T, chances[set_of_state], rewards[set_of_state])
     return float(rates[0])
+
+
+def states(problem: Problem) -> float:
+    """The number of states, or infinity if the problem is too large for an exact answer."""
+    try:
+        return _process(problem)[0].shape[1]
+    except ValueError:
+        return math.inf
 
 
 def optimal_rate(problem: Problem) -> float:
@@ -53,7 +66,7 @@ def optimal_rate(problem: Problem) -> float:
     >>> round(optimal_rate(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3])), 9)
     12.5
     """
-    successors, allowed = _process(_checked(problem))
+    successors, allowed = _process(checked(problem))
     payoffs = np.where(allowed[:, :, None], _payoffs(problem)[:, None, :], -np.inf)
     return chains.best_rate(successors, payoffs, problem.frequencies)
 
@@ -91,7 +104,13 @@ def _wait_graph(delays: tuple[int, ...]) -> tuple[Ints, Bools]:
     return np.ascontiguousarray(successors.T), allowed
 
 
-def _checked(problem: Problem) -> Problem:
+@functools.lru_cache(maxsize=256)
+def _free_sets(delays: tuple[int, ...]) -> tuple[Bools, Ints]:
+    """[arm, set]: the sets of free arms that occur; and the set of each state."""
+    return np.unique(_wait_graph(delays)[1][:-1], axis=1, return_inverse=True)
+
+
+def checked(problem: Problem) -> Problem:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be a blocking.Problem, got {problem!r}")
     return problem

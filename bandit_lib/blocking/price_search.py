@@ -1,0 +1,172 @@
+"""The search for good prices: three starting points, then moves that raise the rate."""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from bandit_lib.blocking.exact import checked, optimal_rate, scored_rate, states
+from bandit_lib.blocking.online import arm_kinds, break_even, in_units_of, online_bound
+from bandit_lib.blocking.problem import Problem
+from bandit_lib.blocking.rehearsal import Rehearsal
+from bandit_lib.chains import MOST_STATES
+from bandit_lib.checks import Floats
+
+#: Past this many states, a simulation compares prices faster than the exact rate does.
+QUICK_STATES = 1_100
+#: Shares of the optimum: a climb ends at the first, and no other begins at the second.
+NEAR_BEST, GOOD_ENOUGH = 0.999, 0.98
+#: The rules that a search by simulation may try, besides its break-even steps.
+MOST_TRIALS = 150
+#: Rates and prices that differ by less than this share are taken as equal.
+TOLERANCE = 1e-9
+
+
+def best_prices(problem: Problem) -> Floats:
+    """One price an arm: the best that a local search finds. Identical arms get the same price.
+
+    Many prices give the same rule. These are as near to the online bound's as the rule allows.
+
+    >>> best_prices(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3]))
+    array([25.])
+    """
+    prices = online_bound(problem).prices
+    if problem.arms > 1 and problem.means.any() and problem.delays.max() > 1:
+        prices = Search(problem, prices).run()
+    return np.array([float(f"{price:.13g}") for price in prices])
+
+
+def rounding_prices(problem: Problem) -> Floats:
+    """The prices of one step of policy improvement on `Rounding`. They earn at least as much."""
+    return break_even(checked(problem).means, problem.plan.shares, problem.delays)
+
+
+def net_rewards(problem: Problem, prices: Floats) -> Floats:
+    """[arm, context]: the mean less the price, with rounding error kept from breaking a tie."""
+    money = problem.means.max() or 1
+    return np.round((problem.means - prices[:, None]) / money, 10) * money
+
+
+class Search:
+    """Works on a standard copy of the problem, with one price for each kind of arm."""
+
+    def __init__(self, problem: Problem, dual_prices: Floats) -> None:
+        firsts, self.kinds, self.units = arm_kinds(problem)
+        self.money = problem.means.max()
+        self.means = in_units_of(problem.means[firsts], self.money)
+        self.delays = problem.delays[firsts]
+        self.problem = Problem(
+            self.each_unit(self.means), problem.frequencies, self.each_unit(self.delays)
+        )
+        # Pooling the shares of identical arms leaves a solution of the LP.
+        shares = np.zeros(self.means.shape)
+        np.add.at(shares, self.kinds, problem.plan.shares)
+        improved = break_even(self.means, shares / self.units[:, None], self.delays)
+        self.dual = in_units_of(dual_prices[firsts], self.money)
+        self.starts = [self.dual, in_units_of(improved, 1), np.zeros(len(firsts))]
+        # An arm of delay 1 is never blocked, so its price stays at 0.
+        self.singles = np.eye(len(firsts))[self.delays > 1]
+        self.together = self.singles.sum(axis=0)
+        self.known_rates: dict[bytes, float] = {}
+
+    def run(self) -> Floats:
+        size = states(self.problem)
+        prices = self.search_exactly() if size <= QUICK_STATES else self.search_by_simulation()
+        if size <= MOST_STATES:
+            prices = best_of([*self.starts, prices], self.exact_rate)
+        return self.nearest_to_dual(prices)[self.kinds] * self.money
+
+    def search_exactly(self) -> Floats:
+        optimum, rate = optimal_rate(self.problem), self.exact_rate
+        best = best_of(self.starts, rate)
+        simple = [self.together, *self.singles]
+        pairs = [one + other for one, other in itertools.combinations(self.singles[:6], 2)]
+        attempts = [(best, simple), *((start, simple + pairs) for start in [best, *self.starts])]
+        for start, directions in attempts:
+            best = best_of([best, self.climb(start, directions, rate, NEAR_BEST * optimum)], rate)
+            if rate(best) >= GOOD_ENOUGH * optimum:
+                break
+        return best
+
+    def search_by_simulation(self) -> Floats:
+        rehearsal = Rehearsal(self.problem)
+        kinds = self.each_unit(np.arange(len(self.units)))
+
+        def rate(prices: Floats) -> float:
+            return rehearsal.play(prices[kinds])[0]
+
+        candidates = [*self.starts, self.dual]
+        for step in np.geomspace(0.7, 0.15, 20):
+            earned = np.bincount(kinds, rehearsal.play(candidates[-1][kinds])[1]) / self.units
+            move = (self.delays - 1) * earned - candidates[-1]
+            candidates.append(in_units_of(candidates[-1] + step * move, 1))
+        best = best_of(candidates[:3] + candidates[4::2], rate)
+        best = best_of([best * scale for scale in (1, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2)], rate)
+        # With many kinds, one price moves the rate by less than the simulation's noise.
+        directions = [self.together, *(self.singles if len(self.singles) <= 12 else [])]
+        return self.climb(best, directions, rate, trials=MOST_TRIALS)
+
+    def climb(
+        self,
+        prices: Floats,
+        directions: list[Floats],
+        rate: Callable[[Floats], float],
+        goal: float = np.inf,
+        trials: int = 1_000,
+    ) -> Floats:
+        """Move along each direction in turn, until none gains a ten-thousandth."""
+        idle = 0
+        for direction in itertools.cycle(directions):
+            before = rate(prices)
+            if before >= goal or idle == len(directions) or trials <= 0:
+                break
+            options = [prices, *self.other_rules(prices, direction)]
+            prices, trials = best_of(options, rate), trials - len(options)
+            idle = 0 if rate(prices) > 1.0001 * before else idle + 1
+        return prices
+
+    def other_rules(self, prices: Floats, direction: Floats) -> Iterator[Floats]:
+        """Prices along a direction, up and down, that give a few near and far rules."""
+        floor, steps = -prices[direction > 0].min(), self.turning_points(prices, direction)
+        edges = np.concatenate([[floor], steps[steps > floor + TOLERANCE], [steps[-1] + 0.1]])
+        middles = (edges[1:] + edges[:-1]) / 2
+        middles = middles[(edges[1:] < TOLERANCE) | (edges[:-1] > -TOLERANCE)]
+        for side in middles[middles > 0], middles[middles < 0][::-1]:
+            ranks = np.geomspace(1, side.size, 5).round().astype(int) if side.size else []
+            for rank in sorted(set(ranks)):
+                yield np.maximum(prices + side[rank - 1] * direction, 0)
+
+    def turning_points(self, prices: Floats, direction: Floats) -> Floats:
+        """The steps along a direction at which a moving arm ties with another, or with refusal."""
+        net, moving = self.means - prices[:, None], direction > 0
+        rivals = np.vstack([np.maximum(net[~moving], 0), np.zeros(net.shape[1])])
+        return np.unique(np.round(net[moving, None] - rivals, 10))
+
+    def nearest_to_dual(self, prices: Floats) -> Floats:
+        """Move each price towards the dual's, stopping short of any change in the rule."""
+        # Among very many arms and contexts there is no room to move.
+        for direction in [self.together, *self.singles] * 3 if self.means.size <= 2_000 else []:
+            wanted = np.mean((self.dual - prices)[direction > 0])
+            steps = self.turning_points(prices, direction)
+            if np.abs(steps).min() > TOLERANCE:
+                low = max(0.9 * steps[steps < 0].max(initial=-np.inf), -prices[direction > 0].min())
+                high = 0.9 * steps[steps > 0].min(initial=np.inf)
+                prices = prices + np.clip(wanted, low, high) * direction
+        return prices
+
+    def exact_rate(self, prices: Floats) -> float:
+        scores = net_rewards(self.problem, self.each_unit(prices))
+        rule = np.sign(np.maximum(scores, 0)[:, None] - np.maximum(scores, 0)), scores > 0
+        key = b"".join(part.astype(np.int8).tobytes() for part in rule)
+        if key not in self.known_rates:
+            self.known_rates[key] = scored_rate(self.problem, scores)
+        return self.known_rates[key]
+
+    def each_unit(self, by_kind: np.ndarray) -> np.ndarray:
+        return np.repeat(by_kind, self.units, axis=0)
+
+
+def best_of(candidates: list[Floats], rate: Callable[[Floats], float]) -> Floats:
+    """The first of the candidates with the highest rate."""
+    rates = np.array([rate(prices) for prices in candidates])
+    return candidates[np.argmax(rates >= rates.max() * (1 - TOLERANCE))]

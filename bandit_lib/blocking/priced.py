@@ -1,0 +1,80 @@
+"""Policies that charge each arm a price for the rounds that a play blocks."""
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from bandit_lib import checks
+from bandit_lib.blocking.greedy import Scored
+from bandit_lib.blocking.learning import TIE_NOISE, Optimistic
+from bandit_lib.blocking.price_search import best_prices, net_rewards
+from bandit_lib.blocking.problem import Problem
+from bandit_lib.checks import Bools, Floats
+from bandit_lib.model import NO_ARM
+from bandit_lib.simplex import Simplex
+
+#: The learner keeps a dense tableau, with a row and two columns for each pair.
+MOST_PAIRS = 500
+#: The learner sets new prices whenever the number of rounds has grown by this factor.
+REPRICING = 1.02
+
+
+class Priced(Scored):
+    """Play the free arm whose mean is furthest above its price, if any is above.
+
+    :param prices: one for each arm. The default is `best_prices(problem)`.
+    """
+
+    def __init__(self, prices: ArrayLike | None = None) -> None:
+        if prices is not None:
+            self.prices = checks.array("prices", prices, ("arms",), low=0)
+
+    def score_table(self, problem: Problem) -> Floats:
+        prices = self.prices if "prices" in vars(self) else best_prices(problem)
+        return net_rewards(problem, checks.array("prices", prices, (problem.arms,)))
+
+
+class UCBPriced(Optimistic):
+    """`Priced` on optimistic means, with the online bound's prices. No theorem covers it.
+
+    It takes up to 500 pairs of an arm and a context.
+    """
+
+    def start(self, problem: Problem) -> None:
+        arms, f = problem.arms, problem.frequencies
+        if arms * problem.contexts > MOST_PAIRS:
+            raise ValueError(
+                f"problem is too large for UCBPriced, which takes {MOST_PAIRS} pairs of an arm "
+                "and a context"
+            )
+        super().start(problem)
+        self.frequencies, self.delays = f, problem.delays
+        blocked = np.kron(np.diag(self.delays - 1), np.outer(f, np.ones(f.size)))
+        rows = [np.eye(arms * f.size) + blocked, np.tile(np.eye(f.size), arms)]
+        self.program = Simplex(np.vstack(rows), np.tile(f, arms + 1))
+        self.gains, self.prices = np.zeros(arms * f.size), np.zeros(arms)
+        self.next_pricing = 1.0
+
+    def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
+        self.optimism.refresh(t)
+        if t >= self.next_pricing:
+            self.reprice(rng)
+            self.next_pricing = REPRICING * t
+        chosen, best = NO_ARM, 0.0
+        for arm in range(free.size):
+            net = self.optimism.indices[arm * self.contexts + context] - self.prices[arm]
+            net -= TIE_NOISE * rng.random()
+            if free[arm] and net > best:
+                chosen, best = arm, net
+        return chosen
+
+    def reprice(self, rng: Generator) -> None:
+        """Solve the online LP on the indices, and read p = (d − 1) Σ f y from its duals y."""
+        for pair in range(self.gains.size):
+            self.gains[pair] = self.optimism.indices[pair] + TIE_NOISE * rng.random()
+        self.program.maximise(self.gains)
+        for arm in range(self.prices.size):
+            rate = 0.0
+            for j in range(self.contexts):
+                rate += self.frequencies[j] * self.program.price(arm * self.contexts + j)
+            self.prices[arm] = (self.delays[arm] - 1) * rate
