@@ -49,7 +49,7 @@ def check_policy(problem: Problem, policy: Policy, horizon: int = 200, runs: int
         change = Estimate.of(play(problem.relabelled(order))[:, -1, 0] - compiled[:, -1, 0])
         require(
             abs(change.mean) <= change.margin(1 - RISK / 2) + 1e-9 * horizon,
-            f"depends on how the arms are numbered: its regret changes by {change:.3g}. "
+            f"depends on how the arms are numbered: its regret changes by {change:.2f}. "
             "Break ties at random, for example with argmax(scores, rng).",
         )
 

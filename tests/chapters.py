@@ -1,6 +1,8 @@
 """Runs a chapter's cells in this process, so that a test can break the library under it."""
 
 import contextlib
+import sys
+import types
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -12,7 +14,8 @@ def verdicts(name, solutions=False, **parameters):
     """The chapter's claims, as {id: Claim}."""
     chapter = BOOK.chapter(name)
     assert parameters.keys() <= chapter.defaults.keys()
-    namespace = {"__name__": "chapter"}
+    module = sys.modules["chapter"] = types.ModuleType("chapter")  # Pickle looks classes up here.
+    namespace = vars(module)
     with matplotlib.rc_context(), contextlib.redirect_stdout(None):
         for cell in chapter.cells:
             tags = cell["metadata"].get("tags", [])

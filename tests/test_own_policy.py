@@ -86,8 +86,9 @@ def test_code_that_numba_cannot_compile_points_to_the_way_out():
         def select(self, t, rng):
             return self.notes.setdefault("arm", 1)
 
+    start = r"^policy Bookish cannot be compiled:\n\nUnknown attribute 'notes'"
     with pytest.raises(
-        TypeError, match=r"(?s)Bookish cannot be compiled.*NumPy arrays.*compiled=False"
+        TypeError, match=rf"(?s){start}.*: return self.notes.*NumPy.*compiled=False"
     ):
         regret(Bookish())
     assert regret(Bookish(), compiled=False) == [10, 10, 10]

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import importlib.util
+import linecache
 import os
 import re
 import threading
@@ -49,12 +50,17 @@ def compiled_loop(world: StateType, policy: StateType) -> Callable[..., Any]:
 
 def _reason(error: Exception) -> str:
     """Numba's complaint and the line that it points at, without the trail through the loop."""
-    text = re.sub(r"\x1b\[[0-9;]*m|Failed in nopython mode pipeline.*\n", "", str(error))
-    complaint = re.split(r"\n\s*(?:During:|File \")", text)[0]
-    if "Unknown attribute" in complaint:
-        complaint += "Compiled methods see only the numbers and NumPy arrays that start has set."
-    place = re.search(r'File ".*", line \d+:\n(.+\n)*', text)
-    return f"{complaint.strip()}\n\n{place[0] if place else ''}".strip()
+    noise = r"\x1b\[[0-9;]*m|(Failed in nopython mode pipeline|- Resolution failure).*\n"
+    text = re.sub(noise, "", str(error))
+    parts = [re.split(r"\n\s*(?:During:|File \")", text)[0].strip()]
+    # Numba's own excerpt has no source for a notebook's cell.
+    if place := re.search(r'File "(.*)", line (\d+):', text):
+        path = os.path.abspath(place[1])
+        where = f"{place[1]}, line" if os.path.exists(path) else "line"
+        parts.append(f"    {where} {place[2]}: {linecache.getline(path, int(place[2])).strip()}")
+    if "Unknown attribute" in parts[0]:
+        parts.append("Compiled methods see only the numbers and NumPy arrays that start has set.")
+    return "\n\n".join(parts)
 
 
 @functools.cache
