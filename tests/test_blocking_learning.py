@@ -43,7 +43,7 @@ def test_the_chances_of_being_free_follow_their_definition():
     rng = np.random.default_rng(0)
     attempts, free_from = {}, {}
     for t in range(1, 250):
-        free_from[t] = world.free_from.copy()
+        free_from[t] = world.waits.last_played + DESK.delays
         world.play(policy, t, 1, rng, rng)
         attempts[t] = policy.attempts[t & policy.mask].copy()
         oldest = max(1, t - lag(t, 4))
