@@ -73,4 +73,6 @@ def band(ax: "Axes", x: Any, estimate: Estimate, confidence: float = 0.95, **lin
     """Draw a curve of means inside its pointwise confidence band."""
     (curve,) = ax.plot(x, estimate.mean, **line)
     if np.isfinite(estimate.error).all():
-        ax.fill_between(x, *estimate.interval(confidence), color=curve.get_color(), alpha=0.2, lw=0)
+        # Kept with the curve, for whoever exports the plotted numbers.
+        low, high = vars(curve)["interval"] = estimate.interval(confidence)
+        ax.fill_between(x, low, high, color=curve.get_color(), alpha=0.2, lw=0)

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,8 @@ from typing import Any, Self
 import yaml
 
 PACKAGE = Path(__file__).parent.parent
+#: The most that these parameters may be in a quick build.
+QUICK = {"horizon": 100, "runs": 25, "instances": 3}
 
 
 class BookError(Exception):
@@ -50,6 +53,16 @@ class Chapter:
                     raise BookError(f"the parameters cell of {self.name} fails: {error}") from None
         return values
 
+    @property
+    def quick(self) -> dict[str, Any]:
+        return {name: min(QUICK[name], x) for name, x in self.defaults.items() if name in QUICK}
+
+    @property
+    def figure_ids(self) -> list[str]:
+        """Read from the source, so that a figure can be found without running the book."""
+        code = "".join("".join(cell["source"]) for cell in self.cells)
+        return re.findall(r'report\.(?:figure|slider)\(\s*\w+,\s*"([^"]+)"', code)
+
     def parse(self, settings: Iterable[tuple[str, str]]) -> dict[str, Any]:
         """Parameter values from the text of a command line."""
         defaults = self.defaults
@@ -60,7 +73,7 @@ class Chapter:
                 raise BookError(f"{self.name} has no parameter {name!r}. It has:{valid}")
             try:
                 values[name] = _like(defaults[name], ast.literal_eval(text))
-            except (ValueError, SyntaxError, OverflowError):
+            except (ValueError, SyntaxError, OverflowError, RecursionError, MemoryError):
                 kind = _KINDS[type(defaults[name])]
                 raise BookError(f"{name} must be {kind}, got {text!r}") from None
         return values
@@ -98,8 +111,12 @@ class Book:
         for folder in (here, *here.parents):
             if (folder / "_toc.yml").is_file() and (folder / "book").is_dir():
                 return cls(folder, folder / "_build")
+        return cls.installed()
+
+    @classmethod
+    def installed(cls) -> Self:
         packaged = PACKAGE / "_sources"
-        return cls(packaged if packaged.is_dir() else PACKAGE.parent, here / "_build")
+        return cls(packaged if packaged.is_dir() else PACKAGE.parent, Path.cwd() / "_build")
 
     @cached_property
     def chapters(self) -> list[Chapter]:
@@ -116,6 +133,13 @@ class Book:
                 return chapter
         valid = "".join(f"\n  {chapter.name:24}{chapter.title}" for chapter in self.chapters)
         raise BookError(f"there is no chapter {name!r}. The chapters are:{valid}")
+
+    def chapter_of(self, figure: str) -> Chapter:
+        chapters = {id: chapter for chapter in self.chapters for id in chapter.figure_ids}
+        if figure not in chapters:
+            valid = "".join(f"\n  {id}" for id in chapters)
+            raise BookError(f"there is no figure {figure!r}. The figures are:{valid}")
+        return chapters[figure]
 
 
 def _files(entry: dict[str, Any]) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """Executes a chapter with papermill, and reads its claims and figures from the outputs."""
 
-import base64
+import copy
 import logging
 import os
 import re
 import sys
 import time
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import nbformat
@@ -20,8 +20,46 @@ from bandit_lib.report.text import RECORD
 ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def execute(chapter: Chapter, parameters: dict[str, Any]) -> NotebookNode:
-    """The executed notebook, free of timestamps. Its metadata has the seconds that it took."""
+@dataclass(frozen=True)
+class Executed:
+    """A chapter with its outputs, and what its calls to `report` left in them for the build."""
+
+    chapter: Chapter
+    notebook: NotebookNode
+
+    @property
+    def seconds(self) -> float:
+        return self.notebook.metadata[RECORD]["seconds"]
+
+    @property
+    def claims(self) -> list[dict[str, Any]]:
+        shown = self._records("claims")
+        return [claim | {"chapter": self.chapter.name} for claims in shown for claim in claims]
+
+    @property
+    def figures(self) -> list[dict[str, Any]]:
+        parameters = self.notebook.metadata[RECORD]["parameters"]
+        origin = {"chapter": self.chapter.name, "parameters": dict(sorted(parameters.items()))}
+        return [figure | origin for figure in self._records("figure")]
+
+    def download(self) -> NotebookNode:
+        """The notebook for a reader, without the build's records."""
+        notebook = copy.deepcopy(self.notebook)
+        for part in (notebook, *_outputs(notebook)):
+            part.get("metadata", {}).pop(RECORD, None)
+        return notebook
+
+    def _records(self, kind: str) -> list[Any]:
+        found = [output.get("metadata", {}).get(RECORD, {}) for output in _outputs(self.notebook)]
+        return [record[kind] for record in found if kind in record]
+
+
+def _outputs(notebook: NotebookNode) -> list[NotebookNode]:
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def execute(chapter: Chapter, parameters: dict[str, Any], bar: bool = True) -> Executed:
+    """Run a chapter in a new kernel. The notebook that comes back is free of timestamps."""
     # A bar drawn inside the kernel would end up on the page. Papermill draws its own, outside.
     os.environ["TQDM_DISABLE"] = "1"
     for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
@@ -33,7 +71,7 @@ def execute(chapter: Chapter, parameters: dict[str, Any]) -> NotebookNode:
             None,
             parameters,
             kernel_name="python3",
-            progress_bar=sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
+            progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
             extra_arguments=["--log-level=CRITICAL"],
         )
     except papermill.PapermillExecutionError as error:
@@ -50,20 +88,9 @@ def execute(chapter: Chapter, parameters: dict[str, Any]) -> NotebookNode:
         cell.id = f"cell-{position}"
         for key in ("papermill", "execution"):
             cell.metadata.pop(key, None)
-    notebook.metadata[RECORD] = {"seconds": time.perf_counter() - began}
-    return notebook
-
-
-def records(notebook: NotebookNode, kind: str) -> list[Any]:
-    """What the chapter's calls to `report` left for the build."""
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    found = [output.get("metadata", {}).get(RECORD, {}) for output in outputs]
-    return [record[kind] for record in found if kind in record]
-
-
-def claims_of(chapter: Chapter, notebook: NotebookNode) -> list[dict[str, Any]]:
-    shown = records(notebook, "claims")
-    return [claim | {"chapter": chapter.name} for claims in shown for claim in claims]
+    seconds = time.perf_counter() - began
+    notebook.metadata[RECORD] = {"seconds": seconds, "parameters": chapter.defaults | parameters}
+    return Executed(chapter, notebook)
 
 
 def print_claims(claims: list[dict[str, Any]]) -> None:
@@ -85,22 +112,3 @@ def require_expected(claims: list[dict[str, Any]], allow_undecided: bool = False
     ]
     if surprises:
         raise BookError("not every verdict is the expected one:" + "".join(surprises))
-
-
-def write_figures(notebook: NotebookNode, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for figure in records(notebook, "figure"):
-        for ending, content in figure["files"].items():
-            (folder / f"{figure['id']}.{ending}").write_bytes(base64.b64decode(content))
-
-
-def run(chapter: Chapter, parameters: dict[str, Any], folder: Path) -> None:
-    """Execute one chapter into `folder`. With changed parameters, `undecided` is no failure."""
-    notebook = execute(chapter, parameters)
-    write_figures(notebook, folder)
-    nbformat.write(notebook, folder / chapter.path.name)
-    claims = claims_of(chapter, notebook)
-    print(f"{chapter.name} ran in {notebook.metadata[RECORD]['seconds']:.0f} s")
-    print_claims(claims)
-    print(f"The notebook and its figures are in {folder}")
-    require_expected(claims, allow_undecided=bool(parameters))

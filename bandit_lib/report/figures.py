@@ -1,4 +1,4 @@
-"""The book's figures: one style, and an id, a caption and alt text for each."""
+"""The one style of the book's figures, and the marks that many of them share."""
 
 import base64
 import io
@@ -45,6 +45,7 @@ STYLE: Any = {
     "legend.handlelength": 2.6,
     "lines.linewidth": 1.8,
     "lines.markersize": 4.5,
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
     "svg.hashsalt": "bandit-book",
 }
 #: Line options for what theory predicts, as against what was measured.
@@ -62,7 +63,8 @@ def points(ax: Axes, x: Any, estimate: Estimate, **line: Any) -> None:
     """Draw estimates as markers with 95% error bars."""
     margin = np.nan_to_num(estimate.margin(), posinf=0)
     markers: dict[str, Any] = {"marker": "o", "ls": "none", "elinewidth": 1}
-    ax.errorbar(x, estimate.mean, margin, **markers | line)
+    bars = ax.errorbar(x, estimate.mean, margin, **markers | line)
+    vars(bars.lines[0])["interval"] = estimate.interval()
 
 
 def schedule(
@@ -84,33 +86,3 @@ def schedule(
     ax.set_yticks(range(1, arms + 1), names or None)
     ax.locator_params(axis="x", integer=True)
     ax.grid(False, axis="x")
-
-
-def figure(fig: Figure, id: str, caption: str, alt: str) -> None:
-    """Show a finished figure. Its `id` is its address on the site, so it must never change."""
-    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", id):
-        raise ValueError(f"id must be lower-case words joined by hyphens, got {id!r}")
-    caption, alt = " ".join(caption.split()), " ".join(alt.split())
-    for ax in fig.axes:
-        # A very short run can leave a logarithmic axis with nothing to show.
-        if ax.get_xscale() == "log" and ax.get_xlim()[0] <= 0:
-            ax.set_xscale("linear")
-        if ax.get_yscale() == "log" and ax.get_ylim()[0] <= 0:
-            ax.set_yscale("linear")
-    files = {"png": _saved(fig, "png", dpi=200), "svg": _saved(fig, "svg", metadata={"Date": None})}
-    plt.close(fig)
-    display(
-        {"image/png": files["png"], "text/plain": alt},
-        raw=True,
-        metadata={
-            "image/png": {"width": 720, "alt": alt},
-            RECORD: {"figure": {"id": id, "caption": caption, "alt": alt, "files": files}},
-        },
-    )
-    show_markdown(f"**Figure.** {caption}", notebook_only=True)
-
-
-def _saved(fig: Figure, format: str, **options: Any) -> str:
-    buffer = io.BytesIO()
-    fig.savefig(buffer, format=format, **options)
-    return base64.b64encode(buffer.getvalue()).decode()

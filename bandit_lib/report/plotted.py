@@ -1,0 +1,62 @@
+"""The numbers behind a figure, read back from what was drawn."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.container import BarContainer, ErrorbarContainer
+from matplotlib.figure import Figure
+from matplotlib.patches import StepPatch
+
+
+
+def plotted(fig: Figure, prefix: str = "") -> Iterator[list[str]]:
+    """For each point: panel, series, the names of the axes, x, y and the ends of its interval.
+
+    A line across a whole panel has only its x or its y.
+    """
+    for place, ax in enumerate(fig.axes, start=1):
+        panel = prefix + " ".join((ax.get_title("left") or f"panel {place}").split())
+        x_name = max((a.get_xlabel() for a in ax.get_shared_x_axes().get_siblings(ax)), key=len)
+        y_name = max((a.get_ylabel() for a in ax.get_shared_y_axes().get_siblings(ax)), key=len)
+        for count, (label, *columns) in enumerate(_series(ax), start=1):
+            name = f"series {count}" if not label or label.startswith("_") else label
+            columns += [math.nan] * (4 - len(columns))
+            for point in zip(*np.broadcast_arrays(*map(np.atleast_1d, columns)), strict=True):
+                yield [panel, name, x_name, y_name, *map(_cell, point)]
+
+
+def _series(ax: Axes) -> Iterator[tuple[Any, ...]]:
+    """(label, x, y), and the ends of the interval if there is one."""
+    with_bars = {c.lines[0]: c for c in ax.containers if isinstance(c, ErrorbarContainer)}
+    whiskers = [part for c in with_bars.values() for part in (*c.lines[1], *c.lines[2])]
+    for line in ax.lines:
+        x, y = np.transpose(line.get_xydata())
+        label = with_bars.get(line, line).get_label()
+        if line.get_transform() is ax.get_yaxis_transform():
+            yield label, math.nan, y[0]
+        elif line.get_transform() is ax.get_xaxis_transform():
+            yield label, x[0], math.nan
+        elif line not in whiskers:
+            yield label, x, y, *vars(line).get("interval", ())
+    for marks in ax.collections:
+        if isinstance(marks, PathCollection):
+            yield marks.get_label(), *np.transpose(marks.get_offsets())
+        elif isinstance(marks, LineCollection) and marks not in whiskers:
+            yield from ((marks.get_label(), *np.transpose(s)) for s in marks.get_segments())
+    for bars in ax.containers:
+        if isinstance(bars, BarContainer):
+            yield bars.get_label(), [bar.get_center()[0] for bar in bars], bars.datavalues
+    for steps in ax.patches:
+        if isinstance(steps, StepPatch):
+            yield steps.get_label(), steps.get_data().edges[:-1], steps.get_data().values
+    for text in ax.texts:
+        if text.get_text() and text.get_transform() is ax.transData:
+            yield f"text: {text.get_text()}", *text.get_position()
+
+
+def _cell(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.12g}"
