@@ -3,7 +3,7 @@
 import math
 import numbers
 import reprlib
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Kind = TypeVar("Kind")
 
 # Below 2**53, so that a count of rounds is exact as a float.
 LARGEST_COUNT = 10**15
@@ -64,6 +65,17 @@ def require(name: str, values: Floats, holds: Bools, rule: str) -> None:
     if not holds.all():
         where = np.argwhere(~holds)[0].tolist()
         raise ValueError(f"{name} {rule}, but {name}{where} is {values[tuple(where)]:.10g}")
+
+
+def instance(name: str, value: Any, kind: type[Kind], called: str) -> Kind:
+    """`value`, if it is of that kind. `called` is the name by which a user knows the kind."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a {called}, got {value!r:.200}")
+    return value
+
+
+def generator(rng: Any) -> np.random.Generator:
+    return instance("rng", rng, np.random.Generator, "generator, from np.random.default_rng(seed)")
 
 
 def number(name: str, value: Any, above: float, below: float = math.inf) -> float:

@@ -237,6 +237,29 @@ def test_the_world_enforces_the_rules(arms, message):
         plain(EXAMPLE, Cheat(), 2)
 
 
+class NoMatroid(cb.Matchings):
+    """Checked as a family of the user's own would be."""
+
+    check = cb.Family.check
+
+
+class OnlyTogether(cb.Family):
+    heaviest = best_shares = relabelled = None
+
+    def allows(self, chosen):
+        return chosen.sum() != 1
+
+
+def test_a_family_of_ones_own_need_not_be_a_matroid():
+    problem = cb.Problem(np.ones(5), np.ones(5), NoMatroid(PAIRS.edges))
+    assert problem.plan.value == pytest.approx(2)
+
+
+def test_heaviest_set_takes_a_list():
+    chosen = TRIANGLES.heaviest_set([3, 2, 1, 0, 0], np.random.default_rng(0))
+    assert np.flatnonzero(chosen).tolist() == [0, 1]
+
+
 def own(arms, test):
     return cb.Problem(np.ones(arms), np.ones(arms), Tested(arms, test))
 
@@ -251,6 +274,10 @@ def own(arms, test):
         (lambda: own(40, lambda chosen: chosen.sum() % 2 == 0), "family must be closed"),
         (lambda: own(3, lambda chosen: chosen.any()), "family must be closed"),
         (lambda: own(5, PAIRS.allows), "family is not a matroid"),
+        (lambda: cb.Problem([1, 1], [2, 3], OnlyTogether(2)), "family must be closed"),
+        (lambda: cb.greedy_guarantee(ADVERTS), "problem must have rewards that add"),
+        (lambda: cb.random_problem(0, "top-k", 3, 3), "rng must be a generator"),
+        (lambda: TRIANGLES.heaviest_set(np.ones(2), None), "weights must have shape"),
         (lambda: own(201, lambda chosen: True), "family has 201 arms"),
         (lambda: cb.Problem([1, 1], [1, 1], cb.TopK(3, 1)), "family has 3 arms"),
         (lambda: cb.Problem([1], [1], [[0]]), "family must be one such as"),

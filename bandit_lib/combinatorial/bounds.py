@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bandit_lib import checks
 from bandit_lib.checks import Floats
 
 if TYPE_CHECKING:
@@ -29,13 +30,15 @@ def solve_lp(problem: "Problem") -> Plan:
 
 def greedy_guarantee(problem: "Problem") -> float:
     """d / (2d − 1) for the largest mean delay d. It holds when rewards add, in any family."""
-    d = float(checked(problem).mean_delays.max())
+    from bandit_lib.combinatorial.coverage import Coverage
+
+    if isinstance(checked(problem), Coverage):
+        raise ValueError("problem must have rewards that add: on Coverage, greedy can earn 1/d")
+    d = float(problem.mean_delays.max())
     return d / (2 * d - 1)
 
 
 def checked(problem: "Problem") -> "Problem":
     from bandit_lib.combinatorial.problem import Problem
 
-    if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a combinatorial.Problem, got {problem!r}")
-    return problem
+    return checks.instance("problem", problem, Problem, "combinatorial.Problem")

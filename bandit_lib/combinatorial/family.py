@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from bandit_lib import checks
 from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.choice import argmax
+from bandit_lib.combinatorial.axioms import check_axioms
 from bandit_lib.engine.state import State
 from bandit_lib.programs import solve
 
@@ -46,12 +47,14 @@ class Family(State, ABC):
 
     def check(self) -> None:
         """Refuse a family that breaks its promises. `Problem` calls this."""
-        return
+        check_axioms(self, matroid=False)
 
-    def heaviest_set(self, weights: Floats, rng: Generator) -> Bools:
+    def heaviest_set(self, weights: ArrayLike, rng: Generator) -> Bools:
         """`heaviest`, for use outside the round loop."""
-        chosen = np.zeros(self.arms, dtype=bool)
-        self.heaviest(weights, chosen, rng)
+        offers, chosen = np.asarray(weights, dtype=float), np.zeros(self.arms, dtype=bool)
+        if offers.shape != chosen.shape:
+            raise ValueError(f"weights must have shape [{self.arms}], got {list(offers.shape)}")
+        self.heaviest(offers, chosen, rng)
         return chosen
 
     def __repr__(self) -> str:
@@ -114,6 +117,9 @@ class Listed(Family):
 
     def best_shares(self, means: Floats, caps: Floats) -> Floats:
         return best_mixture(self.members, means, caps)[0]
+
+    def check(self) -> None:
+        """The list was checked when it was made."""
 
     def relabelled(self, order: Ints) -> "Listed":
         return Listed(self.arms, map(np.flatnonzero, self.members[:, order]), with_subsets=True)

@@ -41,6 +41,7 @@ def random_problem(
     :param kind: "top-k", "uniform", "partition", "graphic", "matchings" or "listed".
     """
     arms, longest = checks.whole("arms", arms, 1), checks.whole("longest_delay", longest_delay, 1)
+    checks.generator(rng)
     delays: np.ndarray
     if random_delays:
         delays = rng.dirichlet([0.3] * longest, arms)

@@ -111,5 +111,8 @@ class Matchings(Family):
         loads = csr_array((np.ones(len(nodes)), (nodes, np.tile(np.arange(self.arms), 2))))
         return best_packing(loads, means, caps)
 
+    def check(self) -> None:
+        """Part of a matching is a matching."""
+
     def relabelled(self, order: Ints) -> "Matchings":
         return Matchings(self.edges[order])

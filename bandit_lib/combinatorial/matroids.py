@@ -68,7 +68,7 @@ class Matroid(Family):
                 f"family has {self.arms:,} arms, but a matroid known only by its test may have "
                 f"{MOST_TESTED_ARMS}. Use Uniform, Partition or Graphic if one of them fits."
             )
-        check_axioms(self)
+        check_axioms(self, matroid=True)
 
     def relabelled(self, order: Ints) -> "Matroid":
         return _Renamed(self, order)

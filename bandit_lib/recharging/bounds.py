@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bandit_lib import checks
 from bandit_lib.checks import Floats
 from bandit_lib.programs import solve
 
@@ -42,7 +43,7 @@ def solve_lp(problem: "Problem") -> Plan:
     import cvxpy as cp
 
     # Arms go in a standard order, so that their numbering cannot choose among tied solutions.
-    order = np.lexsort(problem.payoffs.T)
+    order = np.lexsort(checked(problem).payoffs.T)
     p, waits = problem.payoffs[order], np.arange(1, problem.longest_wait + 1)
     # Waiting longer for the same payoff never helps, so those shares are held at 0.
     x = cp.Variable(p.shape, bounds=[np.zeros(p.shape), np.sign(np.diff(p, prepend=0))])
@@ -54,7 +55,7 @@ def solve_lp(problem: "Problem") -> Plan:
 
 def guarantee(problem: "Problem") -> float:
     """γ = 1 − kᵏ / (eᵏ k!) for k plays: the share of the LP that interleaving always earns."""
-    k = problem.plays
+    k = checked(problem).plays
     return 1 - math.exp(k * math.log(k) - k - math.lgamma(k + 1))
 
 
@@ -63,7 +64,7 @@ def interleaving_floor(problem: "Problem") -> float:
 
     It lies between the guarantee and the true rate, and needs no list of states.
     """
-    p, x, k = problem.payoffs, problem.plan.shares, problem.plays
+    p, x, k = checked(problem).payoffs, problem.plan.shares, problem.plays
     levels = np.unique(p[x > 0])
     # counts[level, c] is the chance that min(k, candidates that pay at least that level) is c.
     counts = np.zeros((levels.size, k + 1))
@@ -73,3 +74,9 @@ def interleaving_floor(problem: "Problem") -> float:
         counts[:, :-1] -= gained
         counts[:, 1:] += gained
     return float(np.diff(levels, prepend=0) @ counts @ np.arange(k + 1))
+
+
+def checked(problem: "Problem") -> "Problem":
+    from bandit_lib.recharging.problem import Problem
+
+    return checks.instance("problem", problem, Problem, "recharging.Problem")

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_lib import chains
 from bandit_lib.checks import Floats
-from bandit_lib.recharging.bounds import DUST
+from bandit_lib.recharging.bounds import DUST, checked
 from bandit_lib.recharging.problem import Problem
 
 #: The most sets of arms that a round may offer: enough for 8 arms and any number of plays.
@@ -106,9 +106,7 @@ def _full_waits(problem: Problem) -> Numbers:
 
 def _sets(problem: Problem) -> list[Numbers]:
     """The sets of arms that may be played in a round. Refuses a problem that has too many."""
-    if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a recharging.Problem, got {problem!r}")
-    arms, sizes = range(problem.arms), range(problem.plays + 1)
+    arms, sizes = range(checked(problem).arms), range(problem.plays + 1)
     every = (played for size in sizes for played in itertools.combinations(arms, size))
     sets = list(itertools.islice(every, MOST_SETS + 1))
     if len(sets) > MOST_SETS:

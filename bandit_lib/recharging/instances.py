@@ -35,5 +35,5 @@ def random_problem(rng: Generator, arms: int, longest_wait: int, plays: int = 1)
         checks.whole("arms", arms, 1),
         checks.whole("longest_wait", longest_wait, 1),
     )
-    steps = rng.dirichlet(np.full(longest_wait, 0.5), arms)
+    steps = checks.generator(rng).dirichlet(np.full(longest_wait, 0.5), arms)
     return Problem(rng.random((arms, 1)) * np.minimum(steps.cumsum(axis=1), 1), plays)

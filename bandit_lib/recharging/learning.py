@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from bandit_lib import checks
 from bandit_lib.checks import LARGEST_COUNT, Ints
+from bandit_lib.recharging.bounds import checked
 from bandit_lib.recharging.planning import Interleaver
 from bandit_lib.recharging.pricing import solve_by_price
 from bandit_lib.recharging.problem import Problem
@@ -101,4 +102,4 @@ def _sweep(problem: Problem) -> int:
 
 def _error_of_one_sample(problem: Problem) -> float:
     """With m samples of each payoff, the largest error has a mean of at most this over √m."""
-    return math.sqrt(math.log(2 * problem.arms * problem.longest_wait) / 2)
+    return math.sqrt(math.log(2 * checked(problem).arms * problem.longest_wait) / 2)
