@@ -12,6 +12,7 @@ from bandit_lib.choice import argmax
 from bandit_lib.contract import check_policy
 from bandit_lib.estimate import Estimate
 from bandit_lib.model import NO_ARM
+from bandit_lib.planner import plan
 from bandit_lib.result import Result
 from bandit_lib.simulation import simulate
 
@@ -24,6 +25,7 @@ __all__ = [
     "blocking",
     "check_policy",
     "combinatorial",
+    "plan",
     "recharging",
     "side_observations",
     "simulate",

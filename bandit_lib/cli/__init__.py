@@ -5,7 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from bandit_lib import __version__
+from bandit_lib.cli import plan
 from bandit_lib.cli.book import Book, BookError
+from bandit_lib.planner import SheetError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -14,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         options.command(options)
-    except (BookError, OSError) as error:
+    except (BookError, SheetError, OSError) as error:
         print(f"bandit-book: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -25,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="bandit-book", description="Build the bandit book, or re-run a chapter."
+        prog="bandit-book", description="Build the book, re-run a chapter, or make a plan."
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -45,6 +47,8 @@ def _parser() -> argparse.ArgumentParser:
         help='for example -p horizon 1e6, or -p means "[0.9, 0.5]"',
     )
     run.set_defaults(command=_run)
+
+    plan.add_to(commands)
     return parser
 
 
