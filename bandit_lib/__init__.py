@@ -13,6 +13,7 @@ from bandit_lib.comparison import Comparison, compare
 from bandit_lib.contract import check_policy
 from bandit_lib.estimate import Estimate
 from bandit_lib.model import NO_ARM
+from bandit_lib.planner import plan
 from bandit_lib.player import Player
 from bandit_lib.result import Result
 from bandit_lib.simulation import simulate
@@ -30,6 +31,7 @@ __all__ = [
     "check_policy",
     "combinatorial",
     "compare",
+    "plan",
     "recharging",
     "side_observations",
     "simulate",
