@@ -2,10 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: book test lint lock clean
+.PHONY: book pdf lab test lint lock clean
 
 book: $(READY)
 	$(BIN)/bandit-book build
+
+pdf: $(READY)
+	$(BIN)/bandit-book build --pdf
+
+lab: $(READY)
+	$(BIN)/jupyter lab book
 
 test: $(READY)
 	$(BIN)/pytest -n 2

@@ -10,7 +10,13 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
+latex:
+  use_jupyterbook_latex: false
+  latex_documents:
+    targetname: bandit-book.tex
+
 html:
+  extra_footer: Text and figures are under CC BY 4.0, and code under the MIT licence.
   home_page_in_navbar: true
 
 sphinx:
@@ -28,6 +34,13 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     toc_object_entries: false
+    latex_toplevel_sectioning: chapter
+    latex_use_xindy: false
+    latex_elements:
+      papersize: a4paper
+      figure_align: H
+      extraclassoptions: oneside
+      fvset: '\fvset{fontsize=\footnotesize}'
     html_title: The Bandit Book
     html_theme_options:
       # Without this the phone menu is dead and the search bar appears twice.

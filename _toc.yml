@@ -38,13 +38,16 @@ parts:
   - caption: Using the book
     chapters:
       - file: book/guide/rerun
+      - file: book/guide/cite
       - file: book/guide/library
       - file: book/guide/plan
       - file: book/guide/own-policy
       - file: book/guide/verdicts
   - caption: Appendices
     chapters:
+      - file: book/appendix/gallery
       - file: book/appendix/notation
       - file: book/appendix/errata
       - file: book/appendix/references
       - file: book/appendix/api
+      - file: book/appendix/status

@@ -16,16 +16,19 @@ def test_every_notebook_is_in_the_contents():
 
 
 @each_chapter
-def test_the_source_has_a_seed_and_no_outputs(chapter):
+def test_the_source_has_a_seed_exercises_and_no_outputs(chapter):
     assert "seed" in chapter.defaults
+    solutions = [cell for cell in chapter.cells if "solution" in cell["metadata"].get("tags", [])]
+    assert len(solutions) in (2, 3)
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in chapter.cells)
 
 
 @each_chapter
-@pytest.mark.parametrize(("horizon", "runs"), [(1, 1), (100, 25)])
-def test_a_small_experiment_neither_crashes_nor_misleads(chapter, horizon, runs):
-    small = {"horizon": horizon, "runs": runs, "instances": 3}
-    parameters = {name: value for name, value in small.items() if name in chapter.defaults}
+@pytest.mark.parametrize("least", [True, False])
+def test_a_small_experiment_neither_crashes_nor_misleads(chapter, least):
+    parameters = {
+        name: 1 if least and name != "instances" else x for name, x in chapter.quick.items()
+    }
     claims = verdicts(chapter.name, solutions=True, **parameters)
     assert claims
     for claim in claims.values():

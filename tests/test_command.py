@@ -1,6 +1,7 @@
 """The command, on a book of one small chapter."""
 
 import json
+import shutil
 
 import nbformat
 import pytest
@@ -36,10 +37,11 @@ def tiny_book(tmp_path, monkeypatch):
     (tmp_path / "_config.yml").write_bytes((ROOT / "_config.yml").read_bytes())
     contents = "format: jb-book\nroot: book/index\nchapters:\n- file: book/tiny\n"
     (tmp_path / "_toc.yml").write_text(contents)
+    monkeypatch.delenv("GITHUB_REPOSITORY", raising=False)
     write_chapter()
 
 
-def test_build_and_every_way_for_it_to_fail(tmp_path, capsys):
+def test_build_and_every_way_for_it_to_fail(tmp_path, capsys, monkeypatch):
     def site():
         return {path: path.read_bytes() for path in tmp_path.glob("_build/html/**/*.*")}
 
@@ -54,9 +56,21 @@ def test_build_and_every_way_for_it_to_fail(tmp_path, capsys):
     assert page.count("A line at seed 0.") == 1
     good = site()
 
+    assert "github.com" not in page.partition("<article")[2].partition("</article")[0]
+    (figure,) = json.loads((html / "figures/manifest.json").read_bytes())
+    assert (figure["id"], figure["command"]) == ("tiny-line", "bandit-book figure tiny-line")
+
+    shutil.rmtree(tmp_path / "_build")
+    assert main(["build"]) == 0
+    assert all((html / name).read_bytes() == good[html / name] for name in figure["files"])
+
+    capsys.readouterr()
+    monkeypatch.setenv("GITHUB_REPOSITORY", "owner/name")
     assert main(["build"]) == 0
     assert "tiny is unchanged" in capsys.readouterr().out
-    assert site() == good
+    for link in ("github.com/owner/name/blob/", "colab.research.google.com/github/owner/name/"):
+        assert f'href="https://{link}' in (html / "tiny.html").read_text("utf-8")
+    good = site()
 
     for damage, message in [
         (lambda: write_chapter("means = [2]"), "tiny-claim in tiny is refuted"),

@@ -2,7 +2,8 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from bandit_lib import __version__
 from bandit_lib.cli import plan
@@ -27,40 +28,82 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="bandit-book", description="Build the book, re-run a chapter, or make a plan."
+        prog="bandit-book", description="Build, re-run and check the book, or make a plan."
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    build = commands.add_parser("build", help="run the chapters, check the claims, make the site")
-    build.set_defaults(command=_build)
+    def add(name: str, command: Callable[..., None], help: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=help, description=help)
+        added.set_defaults(command=command)
+        return added
 
-    run = commands.add_parser("run", help="run one chapter, with your own parameters")
+    build = add("build", _build, "run the chapters, check the claims, make the site")
+    build.add_argument("--quick", action="store_true", help="run every chapter at small scale")
+    build.add_argument("--pdf", action="store_true", help="make a PDF instead; this needs TeX")
+
+    run = add("run", _run, "run one chapter, with your own parameters")
     run.add_argument("chapter", metavar="CHAPTER", help="its name, such as ucb1")
-    run.add_argument(
-        "-p",
-        "--parameter",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("NAME", "VALUE"),
-        help='for example -p horizon 1e6, or -p means "[0.9, 0.5]"',
-    )
-    run.set_defaults(command=_run)
+
+    figure = add("figure", _figure, "make one figure again, as SVG, PDF, PNG and CSV")
+    figure.add_argument("id", metavar="ID", help="its id, such as ucb1-limit")
+    figure.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: _build/figures")
+
+    for takes_parameters in (run, figure):
+        takes_parameters.add_argument(
+            "-p",
+            "--parameter",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("NAME", "VALUE"),
+            help='for example -p horizon 1e6, or -p means "[0.9, 0.5]"',
+        )
+
+    verify = add("verify", _verify, "re-run what a downloaded figure records, and compare")
+    verify.add_argument("file", type=Path, metavar="FILE")
+
+    copy = add("copy", _copy, "copy the notebooks to a folder, overwriting nothing")
+    copy.add_argument("folder", type=Path, metavar="DIR")
+    copy.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
 
     plan.add_to(commands)
     return parser
 
 
+# Each command imports what it needs, so that the others start quickly.
+
+
 def _build(options: argparse.Namespace) -> None:
     from bandit_lib.cli.site import build
 
-    build(Book.find())
+    build(Book.find(), options.quick, options.pdf)
 
 
 def _run(options: argparse.Namespace) -> None:
-    from bandit_lib.cli.execution import run
+    from bandit_lib.cli.remaking import run
 
     book = Book.find()
     chapter = book.chapter(options.chapter)
     run(chapter, chapter.parse(options.parameter), book.output / "runs" / chapter.name)
+
+
+def _figure(options: argparse.Namespace) -> None:
+    from bandit_lib.cli import provenance, remaking
+
+    book = Book.find()
+    chapter, folder = book.chapter_of(options.id), options.output or book.output / "figures"
+    provenance.write(remaking.remake(chapter, options.id, chapter.parse(options.parameter)), folder)
+    print(*(f"Wrote {folder / options.id}.{ending}" for ending in provenance.ENDINGS), sep="\n")
+
+
+def _verify(options: argparse.Namespace) -> None:
+    from bandit_lib.cli.remaking import verify
+
+    verify(options.file)
+
+
+def _copy(options: argparse.Namespace) -> None:
+    from bandit_lib.cli.handout import copy
+
+    copy(Book.installed(), options.folder, solutions=not options.no_solutions)

@@ -42,7 +42,9 @@ def record(figure: Figure) -> dict[str, Any]:
 def fingerprint(rows: Iterable[list[str]]) -> str:
     """A digest of the plotted numbers, rounded past the last digits, in which machines differ."""
     numbers = [
-        cell and f"{round(float(cell), 9) + 0:.6g}" for row in rows for cell in row[4 : len(COLUMNS)]
+        cell and f"{round(float(cell), 9) + 0:.6g}"
+        for row in rows
+        for cell in row[4 : len(COLUMNS)]
     ]
     return hashlib.sha256(",".join(numbers).encode()).hexdigest()
 

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import StepPatch
 
 
-
 def plotted(fig: Figure, prefix: str = "") -> Iterator[list[str]]:
     """For each point: panel, series, the names of the axes, x, y and the ends of its interval.
 
