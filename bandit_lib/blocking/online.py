@@ -7,8 +7,11 @@ import numpy as np
 from bandit_lib.blocking.bounds import Plan
 from bandit_lib.blocking.exact import checked
 from bandit_lib.blocking.problem import Problem
-from bandit_lib.checks import Floats, Ints
+from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.programs import solve
+
+#: Up to this many pairs of an arm and a context go to the solver at once.
+FEW_PAIRS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +29,42 @@ def online_bound(problem: Problem) -> OnlinePlan:
     >>> round(boat.value, 9), boat.prices
     (12.5, array([25.]))
     """
-    import cvxpy as cp
-
     firsts, kinds, units = arm_kinds(checked(problem))
     money, f = problem.means.max() or 1, problem.frequencies
     mu, d = in_units_of(problem.means[firsts], money), problem.delays[firsts]
-    # Identical arms share their variables: z and `free` are totals over the units of a kind.
-    z = cp.Variable(mu.shape, bounds=[np.zeros(mu.shape), (mu > 0).astype(float)])
-    free = cp.Variable(len(d))
-    served_once = cp.sum(z, axis=0) <= f
-    limits = [free + cp.multiply(d - 1, cp.sum(z, axis=1)) == units, z <= cp.outer(free, f)]
-    solve(cp.Maximize(cp.sum(cp.multiply(mu, z))), [served_once, *limits])
-    shares = (np.clip(z.value, 0, f) / units[:, None])[kinds]
-    prices = break_even(problem.means - money * served_once.dual_value, f, problem.delays)
-    return OnlinePlan(float(np.sum(problem.means * shares)), shares, prices)
+    # A solution uses few pairs. So solve on some, and add those that beat the resulting prices.
+    pairs = _most_promising(mu) if mu.size > FEW_PAIRS else mu > 0
+    while True:
+        z, context_values = _solve_on(pairs, mu, f, d, units)
+        prices = break_even(mu - context_values, f, d)
+        missing = _most_promising(np.where(pairs, 0, mu - context_values - prices[:, None] - 1e-11))
+        if not missing.any():
+            shares = (z / units[:, None])[kinds]
+            return OnlinePlan(float(np.sum(problem.means * shares)), shares, money * prices[kinds])
+        pairs |= missing
+
+
+def _solve_on(pairs: Bools, mu: Floats, f: Floats, d: Ints, units: Ints) -> tuple[Floats, Floats]:
+    """The best shares on these pairs, as totals over identical arms, and the contexts' duals."""
+    import cvxpy as cp
+    from scipy.sparse import eye_array
+
+    shares, (arms, contexts) = np.zeros(mu.shape), np.nonzero(pairs)
+    if not pairs.any():
+        return shares, np.zeros(f.size)
+    z, free = cp.Variable(arms.size, nonneg=True), cp.Variable(d.size)
+    plays = eye_array(d.size, format="csc")[:, arms] @ z
+    served_once = eye_array(f.size, format="csc")[:, contexts] @ z <= f
+    limits = [free + cp.multiply(d - 1, plays) == units, z <= cp.multiply(f[contexts], free[arms])]
+    solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits])
+    shares[pairs] = np.maximum(z.value, 0)
+    return shares, np.asarray(served_once.dual_value)
+
+
+def _most_promising(gains: Floats) -> Bools:
+    """The few largest positive gains of each arm, and of each context."""
+    ranks = [np.argsort(-gains, axis, kind="stable").argsort(axis) for axis in (0, 1)]
+    return (np.minimum(*ranks) < 4) & (gains > 0)
 
 
 def break_even(rewards: Floats, offers: Floats, delays: Ints) -> Floats:
