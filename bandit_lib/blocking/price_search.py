@@ -12,12 +12,12 @@ from bandit_lib.blocking.rehearsal import Rehearsal
 from bandit_lib.chains import MOST_STATES
 from bandit_lib.checks import Floats
 
-#: Past this many states, a simulation compares prices faster than the exact rate does.
-QUICK_STATES = 1_100
+#: Past this many states or arms, a simulation compares prices faster than the exact rate does.
+QUICK_STATES, QUICK_ARMS = 1_100, 8
 #: Shares of the optimum: a climb ends at the first, and no other begins at the second.
 NEAR_BEST, GOOD_ENOUGH = 0.999, 0.98
-#: The rules that a search by simulation may try, besides its break-even steps.
-MOST_TRIALS = 150
+#: The rules that a climb by simulation may try, and the kinds of arm that it takes on.
+MOST_TRIALS, MOST_KINDS = 300, 12
 #: Rates and prices that differ by less than this share are taken as equal.
 TOLERANCE = 1e-9
 
@@ -71,16 +71,18 @@ class Search:
 
     def run(self) -> Floats:
         size = states(self.problem)
-        prices = self.search_exactly() if size <= QUICK_STATES else self.search_by_simulation()
+        quick = size <= QUICK_STATES and self.problem.arms <= QUICK_ARMS
+        prices = self.search_exactly() if quick else self.search_by_simulation()
         if size <= MOST_STATES:
             prices = best_of([*self.starts, prices], self.exact_rate)
         return self.nearest_to_dual(prices)[self.kinds] * self.money
 
     def search_exactly(self) -> Floats:
+        """Climb from the best start. If that ends far from the optimum, try harder."""
         optimum, rate = optimal_rate(self.problem), self.exact_rate
         best = best_of(self.starts, rate)
         simple = [self.together, *self.singles]
-        pairs = [one + other for one, other in itertools.combinations(self.singles[:6], 2)]
+        pairs = [one + other for one, other in itertools.combinations(self.singles, 2)]
         attempts = [(best, simple), *((start, simple + pairs) for start in [best, *self.starts])]
         for start, directions in attempts:
             best = best_of([best, self.climb(start, directions, rate, NEAR_BEST * optimum)], rate)
@@ -89,6 +91,7 @@ class Search:
         return best
 
     def search_by_simulation(self) -> Floats:
+        """Step towards the prices at which each arm breaks even, then scale them, then climb."""
         rehearsal = Rehearsal(self.problem)
         kinds = self.each_unit(np.arange(len(self.units)))
 
@@ -100,11 +103,11 @@ class Search:
             earned = np.bincount(kinds, rehearsal.play(candidates[-1][kinds])[1]) / self.units
             move = (self.delays - 1) * earned - candidates[-1]
             candidates.append(in_units_of(candidates[-1] + step * move, 1))
-        best = best_of(candidates[:3] + candidates[4::2], rate)
+        best = best_of(candidates, rate)
         best = best_of([best * scale for scale in (1, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2)], rate)
-        # With many kinds, one price moves the rate by less than the simulation's noise.
-        directions = [self.together, *(self.singles if len(self.singles) <= 12 else [])]
-        return self.climb(best, directions, rate, trials=MOST_TRIALS)
+        if len(self.units) > MOST_KINDS:
+            return best  # One price moves the rate by less than the simulation's noise.
+        return self.climb(best, [self.together, *self.singles], rate, trials=MOST_TRIALS)
 
     def climb(
         self,
@@ -145,10 +148,10 @@ class Search:
     def nearest_to_dual(self, prices: Floats) -> Floats:
         """Move each price towards the dual's, stopping short of any change in the rule."""
         # Among very many arms and contexts there is no room to move.
-        for direction in [self.together, *self.singles] * 3 if self.means.size <= 2_000 else []:
+        for direction in [self.together, *self.singles] if self.means.size <= 2_000 else []:
             wanted = np.mean((self.dual - prices)[direction > 0])
             steps = self.turning_points(prices, direction)
-            if np.abs(steps).min() > TOLERANCE:
+            if np.abs(steps).min() > 1e-6:
                 low = max(0.9 * steps[steps < 0].max(initial=-np.inf), -prices[direction > 0].min())
                 high = 0.9 * steps[steps > 0].min(initial=np.inf)
                 prices = prices + np.clip(wanted, low, high) * direction
@@ -156,8 +159,10 @@ class Search:
 
     def exact_rate(self, prices: Floats) -> float:
         scores = net_rewards(self.problem, self.each_unit(prices))
-        rule = np.sign(np.maximum(scores, 0)[:, None] - np.maximum(scores, 0)), scores > 0
-        key = b"".join(part.astype(np.int8).tobytes() for part in rule)
+        # The rule is each context's order of the arms, with its ties and its refusals.
+        offers = np.vstack([np.maximum(scores, 0), np.zeros(scores.shape[1])])
+        distinct = np.diff(np.sort(offers, axis=0), axis=0) > 0
+        key = np.argsort(offers, axis=0, kind="stable").tobytes() + distinct.tobytes()
         if key not in self.known_rates:
             self.known_rates[key] = scored_rate(self.problem, scores)
         return self.known_rates[key]
