@@ -37,8 +37,10 @@ FAULTS = """() => {
   });
   return [
     ...all("mjx-merror, [mathcolor=red]").map((e) => `TeX error: ${e.textContent}`),
-    ...all(".math").filter((e) => !e.querySelector("mjx-container")).map((e) => `raw: ${e.textContent}`),
-    ...prose.filter((text) => /\\\\[a-z]{2,}|\\$[a-z]/i.test(text)).map((text) => `stray TeX: ${text}`),
+    ...all(".math").filter((e) => !e.querySelector("mjx-container"))
+      .map((e) => `raw: ${e.textContent}`),
+    ...prose.filter((text) => /\\\\[a-z]{2,}|\\$[a-z]/i.test(text))
+      .map((text) => `stray TeX: ${text}`),
     ...all("img").filter((e) => !e.naturalWidth || !e.alt).map((e) => `image: ${e.src}`),
     ...all("article *").filter((e) => sticksOut(e) && !scrolls(e.parentElement))
       .map((e) => `overflow: ${e.outerHTML.slice(0, 80)}`),

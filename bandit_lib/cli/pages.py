@@ -18,7 +18,7 @@ from bandit_lib.cli.provenance import ENDINGS, Figure
 from bandit_lib.report.text import RECORD
 
 QUICK_NOTICE = """```{warning}
-This is a quick build, at small scale. Its figures are not for citing, and its text may not fit them.
+This is a quick build, at small scale. Do not cite its figures; the text may not fit them.
 ```"""
 
 

@@ -97,7 +97,7 @@ def read(path: Path) -> tuple[dict[str, Any], str | None]:
         elif ending == "png":
             text = Image.open(content).info[KEY]
         elif ending == "pdf":
-            text = (pypdf.PdfReader(content).metadata or {})[f"/{KEY}"]
+            text = dict(pypdf.PdfReader(content).metadata or ())[f"/{KEY}"]
         else:
             # Only the labels go beyond ASCII, and they are not compared.
             lines = io.TextIOWrapper(content, "utf-8-sig", errors="replace", newline="")

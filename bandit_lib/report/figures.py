@@ -1,8 +1,5 @@
 """The one style of the book's figures, and the marks that many of them share."""
 
-import base64
-import io
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,13 +7,10 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
-from IPython.display import display
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from bandit_lib.checks import Bools
 from bandit_lib.estimate import Estimate
-from bandit_lib.report.text import RECORD, show_markdown
 
 # Okabe and Ito's colours. Each has its own dashes too, so curves differ in grey as well.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]

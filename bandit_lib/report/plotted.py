@@ -51,7 +51,8 @@ def _series(ax: Axes) -> Iterator[tuple[Any, ...]]:
             yield bars.get_label(), [bar.get_center()[0] for bar in bars], bars.datavalues
     for steps in ax.patches:
         if isinstance(steps, StepPatch):
-            yield steps.get_label(), steps.get_data().edges[:-1], steps.get_data().values
+            heights, edges, _ = steps.get_data()
+            yield steps.get_label(), edges[:-1], heights
     for text in ax.texts:
         if text.get_text() and text.get_transform() is ax.transData:
             yield f"text: {text.get_text()}", *text.get_position()

@@ -41,7 +41,8 @@ def slider(
     values = list(values)
     if start not in values:
         raise ValueError(f"start must be one of values, got {start!r}")
-    frames, rows = [], []
+    frames = []
+    rows: list[list[str]] = []
     for value in values:
         fig = draw(value)
         rows += plotted(fig, prefix=f"{name} = {value:g}: ")
