@@ -6,7 +6,6 @@ from bandit_lib import blocking
 from bandit_lib.blocking import Greedy, Priced, Problem, UCBPriced, best_prices, online_bound, rate
 from bandit_lib.blocking.rehearsal import Rehearsal
 from tests.chapters import verdicts
-from tests.helpers import assert_near
 from tests.test_blocking import DESK, diagonal
 
 CONTRACT = [(DESK, Priced()), (DESK, UCBPriced())]
@@ -64,10 +63,11 @@ def test_the_order_of_rates_and_bounds():
 
 def test_prices_ignore_numbering_and_currency():
     rng = np.random.default_rng(1)
-    for problem in [*small_problems(12), blocking.random_problem(rng, 15, 6, 40)]:
+    tied = [Problem(rng.integers(6, size=(3, 10)), [0.1] * 10, [3, 4, 5]) for _ in range(12)]
+    for problem in [*small_problems(12), *tied, blocking.random_problem(rng, 15, 6, 40)]:
         order = rng.permutation(problem.arms)
-        other = Problem(problem.means[order] * 7e5, problem.frequencies, problem.delays[order])
-        assert best_prices(other) / 7e5 == pytest.approx(best_prices(problem)[order], abs=1e-8)
+        other = Problem(problem.means[order] * 37.3e5, problem.frequencies, problem.delays[order])
+        assert best_prices(other) / 37.3e5 == pytest.approx(best_prices(problem)[order], abs=1e-8)
 
 
 @pytest.mark.parametrize("delay", [6, 60])
@@ -118,7 +118,9 @@ def test_the_learner_finds_the_boats_price():
 
 def test_the_learner_comes_to_refuse_what_greedy_takes():
     result = bl.simulate(diagonal(0.1), UCBPriced(), 40_000, runs=40, times=[20_000, 40_000])
-    assert_near(np.diff(result.reward)[:, 0] / 20_000, 27 / 50)
+    late = bl.Estimate.of(np.diff(result.reward)[:, 0] / 20_000)
+    # It never stops exploring, so it stays a little under the best rate. Greedy's is 11/30.
+    assert late.mean - late.margin() > 0.99 * 27 / 50
 
 
 def test_bad_input():

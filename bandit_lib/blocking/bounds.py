@@ -33,7 +33,7 @@ def solve_lp(problem: "Problem") -> Plan:
     # A pair that earns nothing is held at 0, or the solver might block an arm for it.
     z = cp.Variable(mu.shape, bounds=[np.zeros(mu.shape), (mu > 0).astype(float)])
     # The solver's tolerances are absolute, so the unit of money must not reach it.
-    earnings = cp.sum(cp.multiply(mu / (mu.max() or 1), z), axis=1)
+    earnings = cp.sum(cp.multiply(np.round(mu / (mu.max() or 1), 12), z), axis=1)
     limits = [cp.sum(z, axis=1) <= 1 / d, cp.sum(z, axis=0) <= f]
     best = solve(cp.Maximize(cp.sum(earnings)), limits)
     solution = z.value

@@ -135,8 +135,7 @@ class Search:
         middles = (edges[1:] + edges[:-1]) / 2
         middles = middles[(edges[1:] < TOLERANCE) | (edges[:-1] > -TOLERANCE)]
         for side in middles[middles > 0], middles[middles < 0][::-1]:
-            ranks = np.geomspace(1, side.size, 5).round().astype(int) if side.size else []
-            for rank in sorted(set(ranks)):
+            for rank in sorted({round(side.size ** (k / 4)) for k in range(5) if side.size}):
                 yield np.maximum(prices + side[rank - 1] * direction, 0)
 
     def turning_points(self, prices: Floats, direction: Floats) -> Floats:
