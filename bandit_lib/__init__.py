@@ -7,7 +7,7 @@
 True
 """
 
-from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
+from bandit_lib import blocking, combinatorial, planner, recharging, side_observations, stochastic
 from bandit_lib.choice import argmax
 from bandit_lib.contract import check_policy
 from bandit_lib.estimate import Estimate
@@ -26,6 +26,7 @@ __all__ = [
     "check_policy",
     "combinatorial",
     "plan",
+    "planner",
     "recharging",
     "side_observations",
     "simulate",

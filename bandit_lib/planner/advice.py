@@ -1,7 +1,7 @@
 """The advice for a sheet: a rule, its prices, and what it and its rivals earn."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -99,6 +99,13 @@ def advise(sheet: Sheet) -> Advice:
     if take_everything and not np.array_equal(rule.lists(sheet, prices), rule.lists(sheet, free)):
         prices = free
     repriced = len(sheet.resources) <= MOST_REPRICED
+    ceiling = blocking.online_bound(sheet.problem).value
+
+    def rate(prices: Floats) -> Estimate:
+        # Luck can lift a simulated rate over the ceiling, where the true one cannot be.
+        estimate = rates.rate(sheet, prices)
+        return replace(estimate, mean=min(float(estimate.mean), ceiling))
+
     return Advice(
         sheet=sheet,
         rule={
@@ -107,12 +114,12 @@ def advise(sheet: Sheet) -> Advice:
         },
         prices=dict(zip(sheet.resources, prices.tolist(), strict=True)),
         rate={
-            "recommended": rates.rate(sheet, prices),
-            "greedy": rates.rate(sheet, free),
+            "recommended": rate(prices),
+            "greedy": rate(free),
             "rounding": exactly(blocking.rounding_rate(sheet.problem)),
         },
         bound={
-            "online": blocking.online_bound(sheet.problem).value,
+            "online": ceiling,
             "lp": sheet.problem.plan.value,
         },
         gain=gain,

@@ -7,6 +7,7 @@ import numpy as np
 from numba import njit
 
 from bandit_lib.blocking.exact import scored_rate, states
+from bandit_lib.chains import MOST_STATES
 from bandit_lib.checks import Floats, Ints
 from bandit_lib.estimate import Estimate
 from bandit_lib.model import NO_ARM
@@ -69,10 +70,14 @@ def exactly(value: float) -> Estimate:
 
 
 def is_small(sheet: Sheet) -> bool:
-    # Each set of units that can be away at once is a state, so most large sheets show it quickly.
+    # If n units can be away at once, there are 2ⁿ states or more. That saves counting them.
     away = np.sort(np.repeat(sheet.delays, sheet.units))[::-1]
-    together = np.sum(away > np.arange(1, away.size + 1))
-    return together <= 12 and away.size <= MOST_EXACT_UNITS and states(sheet.problem) < math.inf
+    together = int(np.sum(away > np.arange(1, away.size + 1)))
+    return (
+        2**together <= MOST_STATES
+        and away.size <= MOST_EXACT_UNITS
+        and states(sheet.problem) < math.inf
+    )
 
 
 def _estimate(samples: Floats) -> Estimate:

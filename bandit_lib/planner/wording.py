@@ -57,10 +57,10 @@ def money(advice: Advice, amount: float | Estimate) -> str:
 def _verdict(advice: Advice) -> str:
     earned, gain = money(advice, advice.rate["recommended"]), money(advice, advice.gain)
     if not advice.take_everything:
-        share = advice.gain.mean / (advice.rate["greedy"].mean or math.nan)
-        percent = f" ({share:.1%})" if share >= 0.0005 else ""
+        share = advice.gain.mean / advice.rate["greedy"].mean
+        more = f"{gain} ({share:.1%})" if share >= 0.001 else "under 0.1%"
         return (
-            f"Follow the rule below. It earns {earned} a round, which is {gain}{percent} more "
+            f"Follow the rule below. It earns {earned} a round, which is {more} more "
             "than taking everything with the best-paying free resource."
         )
     measured = f" by more than chance: the best changed the rate by {gain}"
