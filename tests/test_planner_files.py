@@ -144,6 +144,8 @@ def test_a_file_that_is_no_table_or_too_large(from_text, text, message):
 def test_what_was_assumed_is_noted(from_text):
     text = f"stock,{HEAD}2,Лодка,3,B,0.1,5"
     assert re.search('--encoding.*ignored: "stock"', " ".join(from_text(text, "cp1251").notes))
+    (note,) = from_text(BOAT.replace("Boat,3,Couple", "Boat.,3,Couple")).notes
+    assert note.startswith('"Boat." in row 3 was counted apart from "Boat"')
     assert from_text(text, "cp1251", encoding="cp1251").resources == ("Лодка",)
     with pytest.raises(SheetError, match="encoding utf-8 does not fit"):
         from_text(text, "cp1251", encoding="utf-8")

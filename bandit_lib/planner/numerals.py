@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bandit_lib.planner.cells import Cell, SheetError, quoted
 
 NUMERAL = re.compile(
-    r"(?P<before>[^\d.,]*?) ?(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?:\.|[.,]-)?"
+    r"(?P<before>[^\d.,]*?) ?(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?:[.,]-|\.)?"
     r"(?P<exponent>[eE][-+]?\d{1,2})? ?(?P<after>\D*)"
 )
 # Any three capitals would let "3 HRS" or "5 MIO" pass for money.

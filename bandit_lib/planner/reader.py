@@ -1,5 +1,7 @@
 """Checks a grid row by row, and gathers it into a `Sheet`."""
 
+import re
+import unicodedata
 from dataclasses import replace
 from decimal import Decimal
 from os import PathLike
@@ -56,6 +58,8 @@ class Reader:
         rewards, none = self.found["reward"], Entry(0, 0)
         if ignored := [quoted(c.text) for c in self.headings if c.text and not header.meaning(c)]:
             self.notes.append(f"These columns were ignored: {', '.join(ignored)}.")
+        self.note_lookalikes(resources)
+        self.note_lookalikes(requests)
         return Sheet(
             resources=tuple(entry.value for entry in resources.values()),
             requests=tuple(entry.value for entry in requests.values()),
@@ -170,6 +174,19 @@ class Reader:
         if longest.value > most:
             limit = f"the limit, which is {most:,} for this many resources"
             self.fail(longest.row, "delay", f"{longest.value:,} is over {limit}.")
+
+    def note_lookalikes(self, names: dict[str, Entry]) -> None:
+        """A slip such as "Boat." would otherwise add a boat in silence."""
+        seen: dict[str, str] = {}
+        for key, (name, row) in names.items():
+            first = seen.setdefault(
+                re.sub(r"[ .,;:_-]", "", unicodedata.normalize("NFKC", key)), name
+            )
+            if first != name:
+                self.notes.append(
+                    f"{quoted(name)} in row {row + 1} was counted apart from {quoted(first)}. "
+                    "If they are the same, spell them alike."
+                )
 
     def check_width(self, row: int) -> None:
         """In a text file, a stray delimiter shifts the cells to its right."""

@@ -30,16 +30,15 @@ class Section(NamedTuple):
 
 
 def sections(advice: Advice) -> dict[str, Section]:
-    found = {
+    # The notes come first, because they may show that the file was not read as it was meant.
+    notes = Section("About the file", [printable(note) for note in advice.sheet.notes])
+    return ({"notes": notes} if notes.lines else {}) | {
         "verdict": Section("Advice", [_verdict(advice)]),
         "rule": _rule(advice),
         "resources": _resources(advice),
         "rates": _rates(advice),
         "assumptions": Section("Assumptions", ASSUMPTIONS),
     }
-    if advice.sheet.notes:
-        found["notes"] = Section("About the file", [printable(n) for n in advice.sheet.notes])
-    return found
 
 
 def money(advice: Advice, amount: float | Estimate) -> str:

@@ -19,7 +19,10 @@ UNSAVED = "this formula has no saved value. Open the file in a spreadsheet and s
 
 
 def load(data: bytes, sheet: str | None) -> Grid:
-    values, formulas = _open(data, data_only=True), _open(data, data_only=False)
+    values = _open(data, data_only=True)
+    # Only a second reading tells an empty cell from a formula that has no saved value.
+    gaps = any(cell.value is None for page in values.worksheets for cell in page._cells.values())
+    formulas = _open(data, data_only=False) if gaps else values
     titles = [page.title for page in values.worksheets]
     if sheet is not None and sheet not in titles:
         raise SheetError(f"sheet must be one of {', '.join(map(quoted, titles))}.")
