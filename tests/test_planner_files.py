@@ -196,3 +196,10 @@ def test_a_data_frame(book):
         read(frame.assign(reward=[1, None, 2]))
     with pytest.raises(TypeError, match=r"^source"):
         read(rows)
+
+
+def test_a_large_workbook_is_refused_unread(book, from_book):
+    for row in range(300):
+        book.active.append([f"{row:030000}"])
+    with pytest.raises(SheetError, match="unpacked, the workbook is over the limit"):
+        from_book()

@@ -9,5 +9,5 @@ MOST_PAIRS = 100_000
 MOST_WAITING = 500_000
 MOST_DELAY = 100_000
 MOST_ROWS = MOST_PAIRS + 1_000
-#: For a workbook, this is its size once unpacked.
-MOST_BYTES = 30 * 10**6
+#: For a workbook, this is its size once unpacked. A larger one would be slow even to refuse.
+MOST_BYTES = 8 * 10**6

@@ -49,7 +49,9 @@ def _open(data: bytes, data_only: bool) -> Any:
                 return openpyxl.load_workbook(io.BytesIO(data), data_only=data_only)
     except Exception as error:  # A damaged file can fail in the zip, the XML or a style.
         raise SheetError("this is not a readable xlsx workbook. Save it as xlsx or CSV.") from error
-    raise SheetError(f"unpacked, the workbook is over the limit of {MOST_BYTES // 10**6} MB.")
+    raise SheetError(
+        f"unpacked, the workbook is over the limit of {MOST_BYTES // 10**6} MB. Save it as CSV."
+    )
 
 
 def _grid(values: Any, formulas: Any) -> Grid:
