@@ -7,12 +7,13 @@
 True
 """
 
-from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
+from bandit_lib import blocking, combinatorial, planner, recharging, side_observations, stochastic
 from bandit_lib.choice import argmax
 from bandit_lib.comparison import Comparison, compare
 from bandit_lib.contract import check_policy
 from bandit_lib.estimate import Estimate
 from bandit_lib.model import NO_ARM
+from bandit_lib.planner import plan
 from bandit_lib.player import Player
 from bandit_lib.result import Result
 from bandit_lib.simulation import simulate
@@ -30,6 +31,8 @@ __all__ = [
     "check_policy",
     "combinatorial",
     "compare",
+    "plan",
+    "planner",
     "recharging",
     "side_observations",
     "simulate",
