@@ -30,16 +30,15 @@ class Section(NamedTuple):
 
 
 def sections(advice: Advice) -> dict[str, Section]:
-    found = {
+    # The notes come first, because they may show that the file was not read as it was meant.
+    notes = Section("About the file", [printable(note) for note in advice.sheet.notes])
+    return ({"notes": notes} if notes.lines else {}) | {
         "verdict": Section("Advice", [_verdict(advice)]),
         "rule": _rule(advice),
         "resources": _resources(advice),
         "rates": _rates(advice),
         "assumptions": Section("Assumptions", ASSUMPTIONS),
     }
-    if advice.sheet.notes:
-        found["notes"] = Section("About the file", [printable(n) for n in advice.sheet.notes])
-    return found
 
 
 def money(advice: Advice, amount: float | Estimate) -> str:
@@ -57,10 +56,10 @@ def money(advice: Advice, amount: float | Estimate) -> str:
 def _verdict(advice: Advice) -> str:
     earned, gain = money(advice, advice.rate["recommended"]), money(advice, advice.gain)
     if not advice.take_everything:
-        share = advice.gain.mean / (advice.rate["greedy"].mean or math.nan)
-        percent = f" ({share:.1%})" if share >= 0.0005 else ""
+        share = advice.gain.mean / advice.rate["greedy"].mean
+        more = f"{gain} ({share:.1%})" if share >= 0.001 else "under 0.1%"
         return (
-            f"Follow the rule below. It earns {earned} a round, which is {gain}{percent} more "
+            f"Follow the rule below. It earns {earned} a round, which is {more} more "
             "than taking everything with the best-paying free resource."
         )
     measured = f" by more than chance: the best changed the rate by {gain}"

@@ -19,7 +19,10 @@ UNSAVED = "this formula has no saved value. Open the file in a spreadsheet and s
 
 
 def load(data: bytes, sheet: str | None) -> Grid:
-    values, formulas = _open(data, data_only=True), _open(data, data_only=False)
+    values = _open(data, data_only=True)
+    # Only a second reading tells an empty cell from a formula that has no saved value.
+    gaps = any(cell.value is None for page in values.worksheets for cell in page._cells.values())
+    formulas = _open(data, data_only=False) if gaps else values
     titles = [page.title for page in values.worksheets]
     if sheet is not None and sheet not in titles:
         raise SheetError(f"sheet must be one of {', '.join(map(quoted, titles))}.")
@@ -46,7 +49,9 @@ def _open(data: bytes, data_only: bool) -> Any:
                 return openpyxl.load_workbook(io.BytesIO(data), data_only=data_only)
     except Exception as error:  # A damaged file can fail in the zip, the XML or a style.
         raise SheetError("this is not a readable xlsx workbook. Save it as xlsx or CSV.") from error
-    raise SheetError(f"unpacked, the workbook is over the limit of {MOST_BYTES // 10**6} MB.")
+    raise SheetError(
+        f"unpacked, the workbook is over the limit of {MOST_BYTES // 10**6} MB. Save it as CSV."
+    )
 
 
 def _grid(values: Any, formulas: Any) -> Grid:
