@@ -73,7 +73,7 @@ def test_prices_ignore_numbering_and_currency():
 @pytest.mark.parametrize("delay", [6, 60])
 def test_identical_arms_get_one_price(delay):
     means = [OFFERS, [70, 60, 10, 0], OFFERS, OFFERS]
-    prices = best_prices(Problem(means, BOAT.frequencies, [delay] * 4))
+    prices = best_prices(Problem(means, BOAT.frequencies, [delay] * 4), alike=True)
     assert prices[0] == prices[2] == prices[3] > 0
 
 
@@ -140,3 +140,10 @@ def test_the_chapter_refutes_prices_of_zero(monkeypatch):
     claims = verdicts("prices", runs=25, horizon=100)
     for id in "prices-improve-rounding", "prices-worst", "prices-never-under":
         assert claims[id].verdict == "refuted"
+
+
+def test_one_of_two_identical_arms_is_held_back():
+    problem = Problem([[110, 10, 0]] * 2, [0.12, 0.68, 0.2], [4, 4])
+    best = blocking.optimal_rate(problem)
+    assert rate(problem, Priced(best_prices(problem, alike=True))) < 0.9 * best
+    assert rate(problem, Priced()) > 0.94 * best

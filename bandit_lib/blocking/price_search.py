@@ -10,7 +10,7 @@ from bandit_lib.blocking.online import arm_kinds, break_even, in_units_of, onlin
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.blocking.rehearsal import Rehearsal
 from bandit_lib.chains import MOST_STATES
-from bandit_lib.checks import Floats
+from bandit_lib.checks import Floats, Ints
 
 #: Past this many states or arms, a simulation compares prices faster than the exact rate does.
 QUICK_STATES, QUICK_ARMS = 1_100, 8
@@ -22,17 +22,28 @@ MOST_TRIALS, MOST_KINDS = 300, 12
 TOLERANCE = 1e-9
 
 
-def best_prices(problem: Problem) -> Floats:
-    """One price an arm: the best that a local search finds. Identical arms get the same price.
+def best_prices(problem: Problem, *, alike: bool = False) -> Floats:
+    """One price an arm: the best that a local search finds.
 
     Many prices give the same rule. These are as near to the online bound's as the rule allows.
+
+    :param alike: give identical arms the same price. Otherwise, on a small problem, one of them
+        may be held back for the best offers.
 
     >>> best_prices(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3]))
     array([25.])
     """
     prices = online_bound(problem).prices
     if problem.arms > 1 and problem.means.any() and problem.delays.max() > 1:
-        prices = Search(problem, prices).run()
+        pooled = Search(problem, prices, arm_kinds(problem))
+        searches = [pooled]
+        if not alike and pooled.quick and pooled.units.max() > 1:
+            order = np.argsort(pooled.kinds, kind="stable")
+            searches.append(Search(problem, prices, (order, order.argsort(), np.ones_like(order))))
+        found = [search.run() for search in searches]
+        prices = found[0]
+        if len(found) > 1:
+            prices = best_of(found, lambda p: scored_rate(problem, net_rewards(problem, p)))
     return np.array([float(f"{price:.13g}") for price in prices])
 
 
@@ -50,8 +61,10 @@ def net_rewards(problem: Problem, prices: Floats) -> Floats:
 class Search:
     """Works on a standard copy of the problem, with one price for each kind of arm."""
 
-    def __init__(self, problem: Problem, dual_prices: Floats) -> None:
-        firsts, self.kinds, self.units = arm_kinds(problem)
+    def __init__(
+        self, problem: Problem, dual_prices: Floats, kinds: tuple[Ints, Ints, Ints]
+    ) -> None:
+        firsts, self.kinds, self.units = kinds
         self.money = problem.means.max()
         self.means = in_units_of(problem.means[firsts], self.money)
         self.delays = problem.delays[firsts]
@@ -68,12 +81,12 @@ class Search:
         self.singles = np.eye(len(firsts))[self.delays > 1]
         self.together = self.singles.sum(axis=0)
         self.known_rates: dict[bytes, float] = {}
+        self.size = states(self.problem)
+        self.quick = self.size <= QUICK_STATES and self.problem.arms <= QUICK_ARMS
 
     def run(self) -> Floats:
-        size = states(self.problem)
-        quick = size <= QUICK_STATES and self.problem.arms <= QUICK_ARMS
-        prices = self.search_exactly() if quick else self.search_by_simulation()
-        if size <= MOST_STATES:
+        prices = self.search_exactly() if self.quick else self.search_by_simulation()
+        if self.size <= MOST_STATES:
             prices = best_of([*self.starts, prices], self.exact_rate)
         return self.nearest_to_dual(prices)[self.kinds] * self.money
 

@@ -133,7 +133,7 @@ def advise(sheet: Sheet) -> Advice:
 
 def _best_prices(sheet: Sheet) -> Floats:
     """One for each resource: identical units get the same price."""
-    return blocking.best_prices(sheet.problem)[np.cumsum(sheet.units) - 1]
+    return blocking.best_prices(sheet.problem, alike=True)[np.cumsum(sheet.units) - 1]
 
 
 def _one_more(rates: Rates, resource: int, prices: Floats, repriced: bool) -> Estimate:
