@@ -52,6 +52,7 @@ class Estimate:
         tail = (1 - checks.number("confidence", confidence, 0, 1)) / 2
         return self.bias - stdtrit(max(self.runs - 1, 1), tail) * self.error
 
+    @np.errstate(invalid="ignore")
     def interval(self, confidence: float = 0.95) -> tuple[Any, Any]:
         margin = self.margin(confidence)
         return self.mean - margin, self.mean + margin
