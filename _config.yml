@@ -11,6 +11,7 @@ parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
 latex:
+  latex_engine: xelatex
   use_jupyterbook_latex: false
   latex_documents:
     targetname: bandit-book.tex
@@ -40,7 +41,8 @@ sphinx:
       papersize: a4paper
       figure_align: H
       extraclassoptions: oneside
-      fvset: '\fvset{fontsize=\footnotesize}'
+      fvset: '\fvset{fontsize=\scriptsize}'
+      preamble: '\setcounter{tocdepth}{0}'
     html_title: The Bandit Book
     html_theme_options:
       # Without this the phone menu is dead and the search bar appears twice.

@@ -34,7 +34,8 @@ def tally(claims: list[dict[str, Any]]) -> str:
 def summary(book: list[Executed], quick: bool) -> str:
     claims = [claim for executed in book for claim in executed.claims]
     suffix = f".\n\n{pages.QUICK_NOTICE}" if quick else ", each as its chapter expects."
-    return f"This build checked [{len(claims)} claims](#the-claims): {tally(claims)}{suffix}"
+    count = f'<a href="#the-claims">{len(claims)} claims</a>'
+    return f"This build checked {count}: {tally(claims)}{suffix}"
 
 
 def claims(book: list[Executed]) -> str:

@@ -22,12 +22,14 @@ This is a quick build, at small scale. Do not cite its figures; the text may not
 ```"""
 
 
-def page(executed: Executed, quick: bool) -> NotebookNode:
+def page(executed: Executed, quick: bool = False, pdf: bool = False) -> NotebookNode:
     notebook, chapter = copy.deepcopy(executed.notebook), executed.chapter
     figures = {figure["id"]: figure for figure in executed.figures}
     del notebook.metadata[RECORD]
     cells = []
     for cell in notebook.cells:
+        if pdf and "hide-input" in cell.metadata.get("tags", []):
+            cell.metadata.tags = ["remove-input"]  # Paper cannot fold the plotting code away.
         if "solution" in cell.metadata.get("tags", []):
             cell.metadata.tags.append("hide-cell")
             cell.metadata.mystnb = {"code_prompt_show": "Solution", "code_prompt_hide": "Solution"}

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -22,7 +23,7 @@ def build(book: Book, quick: bool = False, pdf: bool = False) -> None:
     chapters = building.execute_all(book, quick)
     with tempfile.TemporaryDirectory(prefix="partial-", dir=book.output) as scratch:
         stage = Path(scratch, "stage")
-        _stage(book, chapters, quick, stage)
+        _stage(book, chapters, quick, pdf, stage)
         made = _pdf(stage) if pdf else _site(stage, chapters)
         target = book.output / made.name
         if target.exists():
@@ -31,7 +32,7 @@ def build(book: Book, quick: bool = False, pdf: bool = False) -> None:
     print(f"Open {target if pdf else target / 'index.html'}")
 
 
-def _stage(book: Book, chapters: list[Executed], quick: bool, stage: Path) -> None:
+def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: Path) -> None:
     """Lay out what Jupyter Book renders: book/ becomes the root, so addresses are short."""
     shutil.copytree(book.root / "book", stage, ignore=shutil.ignore_patterns("*.ipynb", ".*"))
     shutil.copy(book.root / "_config.yml", stage)
@@ -39,7 +40,8 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, stage: Path) -> No
     (stage / "_toc.yml").write_bytes(contents.replace(b": book/", b": "))
     (frames := stage / "figures" / "frames").mkdir(parents=True)
     for executed in chapters:
-        nbformat.write(pages.page(executed, quick), stage / f"{executed.chapter.page}.ipynb")
+        page = pages.page(executed, quick, pdf)
+        nbformat.write(page, stage / f"{executed.chapter.page}.ipynb")
         for figure in executed.figures:
             provenance.write(figure, stage / "figures")
             for place, frame in enumerate(figure.get("slider", {}).get("frames", [])):
@@ -71,10 +73,13 @@ def _site(stage: Path, chapters: list[Executed]) -> Path:
 
 def _pdf(stage: Path) -> Path:
     latex = _render(stage, "latex")
-    command = ["latexmk", "-pdf", "-interaction=nonstopmode", "-halt-on-error", "bandit-book.tex"]
+    command = ["latexmk", "-xelatex", "-interaction=nonstopmode", "-halt-on-error", "bandit-book.tex"]
     done = subprocess.run(command, cwd=latex, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise BookError(f"TeX failed:\n{done.stdout[-3000:]}")
+    log = (latex / "bandit-book.log").read_text("utf-8", errors="replace")
+    if missing := set(re.findall(r"Missing character: There is no (\S+)", log)):
+        print(f"TeX's fonts lack {' '.join(sorted(missing))}, so the PDF leaves these out.")
     return latex / "bandit-book.pdf"
 
 

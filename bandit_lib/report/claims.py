@@ -168,11 +168,11 @@ def claims_table(claims: list[dict[str, Any]]) -> str:
 
 
 def _cases_note(cases: int) -> str:
-    return f"<br><small>worst of {cases:,} cases</small>" if cases > 1 else ""
+    return f" <br><small>worst of {cases:,} cases</small>" if cases > 1 else ""
 
 
 def _verdict_cell(verdict: Verdict, expected: Verdict) -> str:
     cell = f'<b class="verdict {verdict}">{verdict}</b>'
     if verdict != expected:
-        return f"{cell}<br><small>expected: {expected}</small>"
-    return f"{cell}<br><small>as expected</small>" if verdict == "refuted" else cell
+        return f"{cell} <br><small>expected: {expected}</small>"
+    return f"{cell} <br><small>as expected</small>" if verdict == "refuted" else cell
