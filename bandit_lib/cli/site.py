@@ -73,7 +73,13 @@ def _site(stage: Path, chapters: list[Executed]) -> Path:
 
 def _pdf(stage: Path) -> Path:
     latex = _render(stage, "latex")
-    command = ["latexmk", "-xelatex", "-interaction=nonstopmode", "-halt-on-error", "bandit-book.tex"]
+    command = [
+        "latexmk",
+        "-xelatex",
+        "-interaction=nonstopmode",
+        "-halt-on-error",
+        "bandit-book.tex",
+    ]
     done = subprocess.run(command, cwd=latex, capture_output=True, text=True, errors="replace")
     if done.returncode:
         raise BookError(f"TeX failed:\n{done.stdout[-3000:]}")

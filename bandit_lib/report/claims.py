@@ -124,7 +124,12 @@ class Claims:
     def show(self) -> None:
         """Show the table of claims, and hand them to the build."""
         records = [asdict(claim) for claim in self.claims.values()]
-        show_markdown(claims_table(records), claims=records)
+        note = ""
+        if any("±" in record["measured"] for record in records):
+            note = (
+                f"\n\n<small>These margins are for {1 - RISK:.2%}, not 95% as in the text.</small>"
+            )
+        show_markdown(claims_table(records) + note, claims=records)
 
 
 class _Cases:

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -23,13 +24,15 @@ def show_markdown(text: str, **record: Any) -> None:
 
 def say(text: str) -> None:
     """Show Markdown prose. A sentence that quotes a result goes through here, as an f-string."""
-    show_markdown(inspect.cleandoc(text))
+    show_markdown(_unbroken(inspect.cleandoc(text)))
 
 
 def source(*objects: Any) -> None:
-    """Show functions or classes exactly as the library has them."""
+    """Show functions or classes as the library has them, less their docstrings' examples."""
     path = objects[0].__module__.replace(".", "/") + ".py"
     code = "\n".join(textwrap.dedent(inspect.getsource(item)) for item in objects)
+    code = re.sub(r'\n\n *>>> .*?(\n *""")', r"\1", code, flags=re.DOTALL)
+    code = re.sub(r'(""".*)\n *"""', r'\1"""', code)
     show_markdown(f"```python\n# {path}\n{code}```")
 
 
@@ -44,10 +47,14 @@ def table(columns: Mapping[str, Any]) -> None:
 
 def markdown_table(columns: Mapping[str, list[str]]) -> str:
     escaped = {
-        name: [cell.replace("|", r"\|").replace(" ± ", "&nbsp;±&nbsp;") for cell in cells]
+        name: [_unbroken(cell.replace("|", r"\|")) for cell in cells]
         for name, cells in columns.items()
     }
     return tabulate(escaped, headers="keys", tablefmt="github", disable_numparse=True)
+
+
+def _unbroken(text: str) -> str:
+    return re.sub(r"(?<![\\\w])ln (?=[Tt]\b)", "ln\xa0", text.replace(" ± ", "\xa0±\xa0"))
 
 
 def number(value: Any, digits: int = 4) -> str:
