@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PEERS := _build/peers
 
-.PHONY: book pdf lab test lint lock clean
+.PHONY: book pdf lab test bench lint lock clean
 
 book: $(READY)
 	$(BIN)/bandit-book build
@@ -15,6 +16,10 @@ lab: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest -n 2
+
+bench: $(READY) $(PEERS)/.ready
+	$(BIN)/python benchmarks/speed.py $(PEERS)/bin/python
+	$(BIN)/python benchmarks/scaling.py
 
 lint: $(READY)
 	$(BIN)/ruff check
@@ -34,4 +39,9 @@ $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -r requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps -e .
+	touch $@
+
+$(PEERS)/.ready: benchmarks/peers.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet -r benchmarks/peers.txt
 	touch $@

@@ -1,69 +1,167 @@
-"""Times `simulate` on one core, beside a NumPy loop that is vectorised over runs."""
+"""Times `simulate` beside its rivals, and checks that all reach the same regret.
 
+Usage: python benchmarks/speed.py PEERS_PYTHON
+"""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import numpy_loops
+from scipy.optimize import linprog
 
 import bandit_lib as bl
-from bandit_lib import blocking, side_observations, stochastic
+from bandit_lib import blocking, recharging, side_observations, stochastic
+
+HORIZON, RUNS = 10**4, 1000
+TEN = stochastic.Bernoulli(np.linspace(0.1, 0.9, 10))
+DESK = blocking.random_problem(np.random.default_rng(0), 5, 5, 6)
+PLAYLIST = recharging.random_problem(np.random.default_rng(0), 10, 5, 1)
+NEIGHBOURS = abs(np.arange(5)[:, None] - np.arange(5)) <= 1
+PATH = side_observations.Problem([1, 0.8, 0.7, 0.5, 0.2], np.where(NEIGHBOURS, 1, np.inf))
+
+BARE_SCRIPT = """
+import numba
+@numba.njit(cache=True)
+def double(x):
+    return 2 * x
+double(1)
+"""
+SMALL_SCRIPT = """
+import bandit_lib as bl
+bl.simulate(bl.stochastic.Bernoulli([0.9, 0.6]), bl.stochastic.UCB1(), horizon=1000, runs=10)
+"""
 
 
-def numpy_ucb1(means, horizon, runs):
-    """Each run's regret. Ties go to the first arm, which is cheaper than drawing one."""
-    rng = np.random.default_rng(0)
-    arms = len(means)
-    pulls, widths = np.ones(runs * arms), np.ones(runs * arms)
-    totals = (rng.random((runs, arms)) < means).ravel().astype(float)
-    averages, indices, rows = totals.copy(), np.empty(runs * arms), np.arange(runs) * arms
-    for n in range(arms, horizon):
-        np.multiply(widths, np.sqrt(2 * np.log(n)), out=indices)
-        indices += averages
-        arm = indices.reshape(runs, arms).argmax(axis=1)
-        cell = rows + arm
-        pulls[cell] = count = pulls[cell] + 1
-        totals[cell] = total = totals[cell] + (rng.random(runs) < means[arm])
-        averages[cell], widths[cell] = total / count, 1 / np.sqrt(count)
-    return pulls.reshape(runs, arms) @ (means.max() - means)
+@dataclass
+class Timing:
+    seconds: float
+    regrets: np.ndarray
+    horizon: int = HORIZON
+
+    @property
+    def speed(self):
+        return self.horizon * len(self.regrets) / self.seconds
 
 
-def best_of_three(name, play, horizon, runs):
-    play(10, 1)  # Compiles.
+def timed(work, tries=3):
+    """The least wall time, and the answer."""
     seconds = []
-    for _ in range(3):
+    for _ in range(tries):
         began = time.perf_counter()
-        regret = play(horizon, runs)
+        answer = work()
         seconds.append(time.perf_counter() - began)
-    speed = horizon * runs / min(seconds)
-    print(f"| {name} | {horizon:.0e} | {runs:,} | {speed:.2g} | {bl.Estimate.of(regret):,.1f} |")
+    return min(seconds), answer
 
 
-def library(problem, policy, n_jobs=1):
-    def play(horizon, runs):
-        return bl.simulate(problem, policy, horizon, runs, n_jobs=n_jobs).regret[:, -1]
+def ours(problem, policy, horizon=HORIZON, runs=RUNS, tries=3, **options):
+    def play(horizon=horizon, runs=runs):
+        return bl.simulate(problem, policy, horizon, runs, progress=False, **options).regret[:, -1]
 
-    return play
+    play(10, 1)  # Compiles.
+    return Timing(*timed(play, tries), horizon)
 
 
-def main():
-    ten, thousand = (stochastic.Bernoulli(np.linspace(0.1, 0.9, arms)) for arms in (10, 1000))
-    desk = blocking.random_problem(np.random.default_rng(0), 5, 5, 6)
-    neighbours = abs(np.arange(5)[:, None] - np.arange(5)) <= 1
-    path = side_observations.Problem([1, 0.8, 0.7, 0.5, 0.2], np.where(neighbours, 1, np.inf))
-    ucb1 = stochastic.UCB1()
-    print("| Work | Horizon | Runs | Rounds a second | Regret |\n|---|---|---|---|---|")
-    for case in [
-        ("NumPy loop, UCB1, 10 arms", lambda *size: numpy_ucb1(ten.means, *size), 10**4, 1000),
-        ("UCB1, 10 arms", library(ten, ucb1), 10**4, 1000),
-        ("UCB1, 10 arms, two cores", library(ten, ucb1, 2), 10**4, 4000),
-        ("UCB1, 10 arms", library(ten, ucb1), 100, 100_000),
-        ("UCB1, 10 arms", library(ten, ucb1), 10**12, 4),
-        ("UCB1, 1,000 arms", library(thousand, ucb1), 10**5, 10),
-        ("Blocking greedy, 5 × 5", library(desk, blocking.Greedy()), 10**4, 1000),
-        ("Rounding, 5 × 5", library(desk, blocking.Rounding()), 10**4, 1000),
-        ("LP exploration, 5 arms", library(path, side_observations.LPExploration()), 10**12, 200),
+def numpy_loop(loop, problem, tries=3):
+    return Timing(*timed(lambda: loop(problem, HORIZON, RUNS), tries))
+
+
+def peer(python, name, policy, runs):
+    command = [python, Path(__file__).with_name("peers.py"), name, policy, str(HORIZON), str(runs)]
+    one_core = os.environ | {"RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    seconds, regrets = json.loads(subprocess.check_output(command, env=one_core))
+    return Timing(seconds, np.array(regrets))
+
+
+def linprog_each_round(horizon=600, runs=10):
+    """UCB-CBB with a call to `linprog` in each round. Only those calls are timed."""
+    rows = np.vstack([np.repeat(np.eye(5), 5, axis=1), np.tile(np.eye(5), 5)])
+    limits, seconds = np.concatenate([1 / DESK.delays, DESK.frequencies]), []
+
+    class WithLinprog(blocking.UCBCBB):
+        def plan(self, rng):
+            self.optimism.refresh(self.oldest)
+            # The noise that breaks ties must be above this solver's tolerance.
+            gains = self.optimism.indices + 1e-5 * rng.random(25)
+            took, solution = timed(lambda: linprog(-gains, rows, limits), tries=1)
+            seconds.append(took)
+            self.program.vertex[:] = solution.x
+
+    result = bl.simulate(DESK, WithLinprog(), horizon, runs, compiled=False, progress=False)
+    return Timing(sum(seconds), result.regret[:, -1], horizon)
+
+
+def row(work, mine, rival_name, rival, target=None):
+    """Print a line of the table. Return whether the two regrets agree."""
+    agree, regrets = True, ""
+    if mine.horizon == rival.horizon:
+        a, b = bl.Estimate.of(mine.regrets), bl.Estimate.of(rival.regrets)
+        agree = abs(a.mean - b.mean) <= np.hypot(a.margin(0.9999), b.margin(0.9999))
+        regrets = f"{a:,.1f}, {b:,.1f}" + ("" if agree else " DIFFERENT")
+    ratio = mine.speed / rival.speed
+    goal = "" if target is None else f"{target:,}×: {'met' if ratio >= target else 'missed'}"
+    cells = work, f"{mine.speed / 1e6:,.1f}", rival_name, f"{rival.speed / 1e6:.3g}"
+    print("", *cells, f"{ratio:,.1f}×", goal, regrets, "", sep=" | ", flush=True)
+    return agree
+
+
+def contests(python):
+    for name, policy, loop, target, peers in [
+        ("UCB1", stochastic.UCB1(), numpy_loops.ucb1, 2, ["pymab", "xbandits", "river"]),
+        ("Thompson", stochastic.Thompson(), numpy_loops.thompson, 3, ["pymab", "river"]),
+        ("KL-UCB", stochastic.KLUCB(), numpy_loops.klucb, 6, ["pymab"]),
     ]:
-        best_of_three(*case)
+        mine, bar = ours(TEN, policy), numpy_loop(loop, TEN, tries=3 if name == "UCB1" else 1)
+        yield row(name, mine, "NumPy", bar, target)
+        for rival in peers:
+            runs = {"pymab": 50, "xbandits": RUNS, "river": 20}[rival]
+            yield row(name, mine, rival, peer(python, rival, name, runs), 2)
+        if name != "Thompson":
+            yield row(f"{name}, T = 10¹²", ours(TEN, policy, 10**12, 4, 1), "NumPy", bar, 100_000)
+
+    prices = blocking.best_prices(DESK)
+    priced = functools.partial(numpy_loops.priced, prices=prices)
+    for name, problem, policy, loop in [
+        ("Rounding", DESK, blocking.Rounding(), numpy_loops.rounding),
+        ("Priced", DESK, blocking.Priced(prices), priced),
+        ("Recharging", PLAYLIST, recharging.RandomizeThenInterleave(), numpy_loops.interleaving),
+        ("Side observations, UCB", PATH, side_observations.UCB(), numpy_loops.side_ucb),
+    ]:
+        yield row(name, ours(problem, policy), "NumPy", numpy_loop(loop, problem), 3)
+
+    slow = linprog_each_round()
+    yield row("UCB-CBB", ours(DESK, blocking.UCBCBB(), slow.horizon), "`linprog`", slow, 200)
+    two, one = (ours(TEN, stochastic.UCB1(), runs=4 * RUNS, n_jobs=jobs) for jobs in (2, 1))
+    yield row("UCB1, `n_jobs=2`", two, "one core", one, 1.8)
+
+
+def starting_up():
+    with tempfile.TemporaryDirectory() as folder:
+        variables = os.environ | {"NUMBA_CACHE_DIR": folder}
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)
+        scripts = []
+        for name, text in {"bare.py": BARE_SCRIPT, "small.py": SMALL_SCRIPT}.items():
+            Path(folder, name).write_text(text)
+            command = [sys.executable, Path(folder, name)]
+            scripts.append(functools.partial(subprocess.check_call, command, env=variables))
+        cold = [timed(script, tries=1)[0] for script in scripts][-1]
+        bare, small = (timed(script, tries=9)[0] for script in scripts)
+    print(
+        f"\nA small simulate in a new process: {small:.3f} s, {small / bare:.2f}× the bare script's "
+        f"{bare:.3f} s (target: at most 1.3×). With compilation: {cold:.1f} s."
+    )
 
 
 if __name__ == "__main__":
-    main()
+    print(" | Work | Million rounds/s | Rival | Its million rounds/s | Ratio | Target | Regrets |")
+    print(" |---|---|---|---|---|---|---|")
+    agreements = list(contests(sys.argv[1]))
+    starting_up()
+    sys.exit(0 if all(agreements) else "The contenders do not all reach the same regret.")

@@ -1,0 +1,124 @@
+"""Times other sizes, the planners and the commands, and how time and memory grow with the job."""
+
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+from speed import TEN, ours, timed
+
+import bandit_lib as bl
+from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
+
+CLASSICS = [stochastic.UCB1(), stochastic.Thompson(), stochastic.KLUCB()]
+
+
+def line(*cells):
+    print("", *cells, "", sep=" | ", flush=True)
+
+
+def heading(*cells):
+    print()
+    line(*cells)
+    line(*["---"] * len(cells))
+
+
+def spread(arms, low=0.1, high=0.9):
+    return stochastic.Bernoulli(np.linspace(low, high, arms))
+
+
+def sizes():
+    heading("Million rounds/s", "UCB1", "Thompson", "KL-UCB")
+    for name, problem, horizon, runs in [
+        ("2 arms", spread(2, 0.6), 10**4, 500),
+        ("100 arms", spread(100), 10**4, 100),
+        ("1,000 arms, T = 10⁵", spread(1000), 10**5, 2),
+        ("10 close arms, 0.49 to 0.51", spread(10, 0.49, 0.51), 10**4, 200),
+        ("1 run", TEN, 10**4, 1),
+        ("100,000 runs, T = 100", TEN, 100, 100_000),
+    ]:
+        line(name, *(f"{ours(problem, p, horizon, runs, 2).speed / 1e6:.3g}" for p in CLASSICS))
+
+
+def growth():
+    def job(arms=10, horizon=10**4, runs=100):
+        def work():
+            bl.simulate(spread(arms), stochastic.UCB1(), horizon, runs, leaps=False, progress=False)
+
+        seconds = timed(work)[0]
+        tracemalloc.start()
+        work()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return np.array([seconds, peak])
+
+    heading("Ten times the", "Time", "Peak memory")
+    for name, size in [("runs", 10**4), ("horizon", 10**5), ("arms", 1000)]:
+        line(name, *(f"{factor:.1f}×" for factor in job(**{name: size}) / job(**{name: size // 10})))
+
+
+def planners():
+    rng = np.random.default_rng(1)
+
+    def desk(arms, contexts, delay):
+        return lambda: blocking.random_problem(rng, arms, contexts, delay)
+
+    def playlist(arms, wait):
+        return lambda: recharging.random_problem(rng, arms, wait, max(arms // 10, 1))
+
+    def team(arms, delay):
+        family = combinatorial.TopK(arms, max(arms // 10, 1))
+        return lambda: combinatorial.Problem(rng.random(arms), [delay] * arms, family)
+
+    def network(arms):
+        seen = (rng.random((arms, arms)) < 0.1) | np.eye(arms, dtype=bool)
+        return lambda: side_observations.Problem(rng.random(arms), np.where(seen, 1, np.inf))
+
+    heading("Planner", "Small", "ms", "Large", "ms")
+    desks = ("4 × 4", desk(4, 4, 6), "1,000 × 200", desk(1000, 200, 500))
+    for planner, small_name, small, large_name, large in [
+        (blocking.solve_lp, *desks),
+        (blocking.online_bound, *desks),
+        (blocking.best_prices, *desks),
+        (blocking.optimal_rate, *desks[:2], "5 × 50", desk(5, 50, 7)),
+        (combinatorial.solve_lp, "10 arms", team(10, 5), "1,000 arms", team(1000, 50)),
+        (recharging.solve_lp, "10 × 5", playlist(10, 5), "1,000 × 50", playlist(1000, 50)),
+        (side_observations.lower_bound, "5 arms", network(5), "300 arms", network(300)),
+    ]:
+        costs = [timed(lambda f=planner, p=make: f(p()), 2)[0] * 1000 for make in (small, large)]
+        name = f"`{planner.__module__.split('.')[1]}.{planner.__name__}`"
+        line(name, small_name, f"{costs[0]:,.1f}", large_name, f"{costs[1]:,.1f}")
+
+
+def commands():
+    rng, program = np.random.default_rng(2), Path(sys.executable).with_name("bandit-book")
+    delays = rng.integers(2, 200, 100)
+    rows = [
+        f"R{i},{delays[i]},Q{j},0.019,{rng.lognormal(3):.2f}" for i, j in np.ndindex(100, 50)
+    ]
+    heading("`bandit-book`", "Seconds")
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(arguments):
+            subprocess.run([program, *arguments.split()], cwd=folder, check=True, capture_output=True)
+
+        header = "resource,delay,request,frequency,reward"
+        Path(folder, "100x50.csv").write_text("\n".join([header, *rows]))
+        run("plan --example boat")
+        for arguments in [
+            "--help",
+            "plan boat.csv",
+            "plan 100x50.csv --report plan.html",
+            "copy notebooks",
+            "run boat",
+            "figure hoeffding-tails",
+            "verify _build/figures/hoeffding-tails.svg",
+        ]:
+            line(f"`{arguments}`", f"{timed(lambda words=arguments: run(words), 2)[0]:.1f}")
+
+
+if __name__ == "__main__":
+    for table in (sizes, growth, planners, commands):
+        table()
