@@ -1,5 +1,6 @@
 import _thread
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -66,13 +67,21 @@ def test_memory_does_not_grow_with_the_horizon():
     assert peak < 10**6
 
 
+@pytest.fixture
+def ctrl_c():
+    # A process that a shell starts in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_stops_the_work(n_jobs):
+def test_ctrl_c_stops_the_work(n_jobs, ctrl_c):
     regret(Greedy())
     before = set(threading.enumerate())
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        regret(Greedy(), horizon=10**15, n_jobs=n_jobs)
+        regret(Greedy(), horizon=10**9, runs=4, n_jobs=n_jobs)
     for thread in set(threading.enumerate()) - before:
         thread.join(60)
         assert not thread.is_alive()
