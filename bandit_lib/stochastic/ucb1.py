@@ -12,7 +12,7 @@ from bandit_lib.model import Problem
 from bandit_lib.stochastic.problem import Averaging
 
 # With fewer pulls, leaps are too short to repay the work of measuring them.
-PULLS_BEFORE_LEAPING = 2000
+PULLS_BEFORE_LEAPING = 10_000
 
 
 class UCB1(Averaging):
@@ -20,20 +20,31 @@ class UCB1(Averaging):
 
     def start(self, problem: Problem) -> None:
         super().start(problem)
-        self.indices = np.zeros(problem.arms)
+        self.scores, self.level = np.zeros(problem.arms), 0.0
+        self.leader, self.intercept, self.slope = 0, np.inf, 0.0
+
+    def indices(self, t: int) -> Floats:
+        self.level = math.sqrt(2 * math.log(max(t - 1, 1)))
+        for arm in range(self.scores.size):
+            self.scores[arm] = self.averages[arm] + self.level * self.widths[arm]
+        return self.scores
 
     def select(self, t: int, rng: Generator) -> int:
-        level = math.sqrt(2 * math.log(max(t - 1, 1)))
-        for arm in range(self.indices.size):
-            self.indices[arm] = self.averages[arm] + level * self.widths[arm]
-        return argmax(self.indices, rng)
+        """The largest index. The others are worked out only if they may have caught up."""
+        at_least = self.averages[self.leader] + self.level * self.widths[self.leader]
+        if at_least <= self.intercept + self.slope * t:
+            self.leader = argmax(self.indices(t), rng)
+            # √(2 ln n) is concave and no width is above 1, so the rivals stay under this line.
+            self.slope = 1 / ((t - 1) * self.level) if t > 2 else 2.0
+            self.intercept = runner_up(self.scores, self.leader) - self.slope * t
+        return self.leader
 
     def leap(self, t: int, arm: int, means: Floats) -> int:
         if self.pulls[arm] < PULLS_BEFORE_LEAPING:
             return 1
         # A round lifts a rival's index by at most the slope of √(2 ln n), which is under
         # 1 / (3n) once n is past 100.
-        return safe_rounds(self.indices, arm, self.pulls[arm], t)
+        return safe_rounds(self.indices(t), arm, self.pulls[arm], t)
 
 
 @jitable
