@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib.checks import Floats
-from bandit_lib.choice import argmax, runner_up
+from bandit_lib.choice import argmax, largest, runner_up
 from bandit_lib.engine.state import jitable
 from bandit_lib.model import Problem
 from bandit_lib.stochastic.problem import Averaging
@@ -34,8 +34,8 @@ class UCB1(Averaging):
         at_least = self.averages[self.leader] + self.level * self.widths[self.leader]
         if at_least <= self.intercept + self.slope * t:
             self.leader = argmax(self.indices(t), rng)
-            # √(2 ln n) is concave and no width is above 1, so the rivals stay under this line.
-            self.slope = 1 / ((t - 1) * self.level) if t > 2 else 2.0
+            # √(2 ln n) is concave, so while the rivals rest they stay under this line.
+            self.slope = largest(self.widths) / ((t - 1) * self.level) if t > 2 else 2.0
             self.intercept = runner_up(self.scores, self.leader) - self.slope * t
         return self.leader
 
