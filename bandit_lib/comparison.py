@@ -20,7 +20,7 @@ def compare(
     horizon: int,
     runs: int = 100,
     seed: int = 0,
-    n_jobs: int = 1,
+    n_jobs: int | None = None,
     *,
     compiled: bool = True,
     **options: Any,

@@ -1,5 +1,6 @@
 """`simulate`: many independent runs of one policy on one problem."""
 
+import functools
 import itertools
 import math
 
@@ -25,7 +26,7 @@ def simulate(
     horizon: int,
     runs: int = 100,
     seed: int = 0,
-    n_jobs: int = 1,
+    n_jobs: int | None = None,
     *,
     times: ArrayLike | None = None,
     count_pulls: bool = False,
@@ -39,7 +40,8 @@ def simulate(
     problem and the policy draw from separate streams, so all policies meet the same contexts.
 
     :param horizon: rounds in a run, at most 10¹⁵.
-    :param n_jobs: threads to use; -1 is one for each core.
+    :param n_jobs: threads to use; -1 is one for each core. The default is one, or what
+        `joblib.parallel_config` says, which is how to use a Dask cluster.
     :param times: rounds after which to record; ten a decade by default. The horizon is added.
     :param count_pulls: also record each arm's plays, in `Result.pulls`.
     :param leaps: draw at once the rounds in which the policy is sure to repeat itself.
@@ -49,8 +51,7 @@ def simulate(
     horizon = checks.whole("horizon", horizon, 1, checked_problem(problem).rounds)
     runs = checks.whole("runs", runs, 1)
     seed = checks.whole("seed", seed, 0, math.inf)
-    n_jobs = checks.whole("n_jobs", n_jobs, -1)
-    if n_jobs == 0:
+    if n_jobs is not None and (n_jobs := checks.whole("n_jobs", n_jobs, -1)) == 0:
         raise ValueError("n_jobs must be positive, or -1 for every core, got 0")
     checkpoints = _checkpoints(times, horizon)
     player = problem.started(policy)
@@ -62,11 +63,19 @@ def simulate(
     workers = joblib.effective_n_jobs(n_jobs)
     batches = _split(runs, 1 if workers == 1 else workers * BATCHES_PER_WORKER)
     with Progress(repr(policy), runs * horizon, progress) as bar:
-        settings = (checkpoints, width, bool(leaps), compiled, bar)
-        parts = joblib.Parallel(n_jobs, prefer="threads")(
-            joblib.delayed(play_batch)(world, player, seed, batch, *settings) for batch in batches
+        # Bound to the function, the arguments travel with each task. Passed to it, Dask would
+        # keep large ones on a single worker, and lose them with that worker.
+        play = functools.partial(
+            play_batch, world, player, seed, checkpoints, width, bool(leaps), compiled, bar
         )
-    records = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if len(batches) == 1:
+            records = play(batches[0])
+        else:
+            pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+            records = np.empty((runs, len(checkpoints), width))
+            for part, batch in zip(pool(map(joblib.delayed(play), batches)), batches, strict=True):
+                records[batch.start : batch.stop] = part
+                bar.reach(batch.stop * horizon)
     return Result(
         policy=repr(policy),
         benchmark=problem.benchmark,

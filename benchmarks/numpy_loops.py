@@ -42,12 +42,14 @@ def klucb(problem, horizon, runs):
     pulls = np.ones((runs, problem.arms))
     totals = (rng.random(pulls.shape) < problem.means).astype(float)
     for n in range(problem.arms, horizon):
-        p, budget = np.minimum(totals / pulls, 1 - 1e-12), np.log(n) / pulls
+        p, budget = totals / pulls, np.log(n) / pulls
         offset = xlogy(p, p) + xlogy(1 - p, 1 - p) - budget
+        p = np.minimum(p, 1 - 1e-9)
         # Both starts are above the root, from which Newton's steps descend.
         q = np.minimum(p + np.sqrt(budget / 2), 1 - np.exp(np.maximum(offset / (1 - p), -30)))
         for _ in range(4):
             q -= (offset - p * np.log(q) - (1 - p) * np.log(1 - q)) * q * (1 - q) / (q - p)
+            np.minimum(q, 1 - 1e-14, out=q)
         arm = q.argmax(axis=1)
         pulls[rows, arm] += 1
         totals[rows, arm] += rng.random(runs) < problem.means[arm]

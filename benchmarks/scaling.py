@@ -56,7 +56,9 @@ def growth():
 
     heading("Ten times the", "Time", "Peak memory")
     for name, size in [("runs", 10**4), ("horizon", 10**5), ("arms", 1000)]:
-        line(name, *(f"{factor:.1f}×" for factor in job(**{name: size}) / job(**{name: size // 10})))
+        line(
+            name, *(f"{factor:.1f}×" for factor in job(**{name: size}) / job(**{name: size // 10}))
+        )
 
 
 def planners():
@@ -95,14 +97,14 @@ def planners():
 def commands():
     rng, program = np.random.default_rng(2), Path(sys.executable).with_name("bandit-book")
     delays = rng.integers(2, 200, 100)
-    rows = [
-        f"R{i},{delays[i]},Q{j},0.019,{rng.lognormal(3):.2f}" for i, j in np.ndindex(100, 50)
-    ]
+    rows = [f"R{i},{delays[i]},Q{j},0.019,{rng.lognormal(3):.2f}" for i, j in np.ndindex(100, 50)]
     heading("`bandit-book`", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
 
         def run(arguments):
-            subprocess.run([program, *arguments.split()], cwd=folder, check=True, capture_output=True)
+            subprocess.run(
+                [program, *arguments.split()], cwd=folder, check=True, capture_output=True
+            )
 
         header = "resource,delay,request,frequency,reward"
         Path(folder, "100x50.csv").write_text("\n".join([header, *rows]))

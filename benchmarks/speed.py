@@ -138,7 +138,7 @@ def contests(python):
 
     slow = linprog_each_round()
     yield row("UCB-CBB", ours(DESK, blocking.UCBCBB(), slow.horizon), "`linprog`", slow, 200)
-    two, one = (ours(TEN, stochastic.UCB1(), runs=4 * RUNS, n_jobs=jobs) for jobs in (2, 1))
+    two, one = (ours(TEN, stochastic.UCB1(), runs=10 * RUNS, n_jobs=jobs) for jobs in (2, 1))
     yield row("UCB1, `n_jobs=2`", two, "one core", one, 1.8)
 
 
@@ -154,8 +154,8 @@ def starting_up():
         cold = [timed(script, tries=1)[0] for script in scripts][-1]
         bare, small = (timed(script, tries=9)[0] for script in scripts)
     print(
-        f"\nA small simulate in a new process: {small:.3f} s, {small / bare:.2f}× the bare script's "
-        f"{bare:.3f} s (target: at most 1.3×). With compilation: {cold:.1f} s."
+        f"\nA small simulate in a new process: {small:.3f} s, {small / bare:.2f}× the bare "
+        f"script's {bare:.3f} s (target: at most 1.3×). With compilation: {cold:.1f} s."
     )
 
 

@@ -57,7 +57,7 @@ def test_ucb1_keeps_its_leader_through_a_leap_of_zeros():
     lengths = []
     for _ in range(100):
         policy = Bernoulli([0.5] * 3).started(UCB1())
-        for arm, pulls in enumerate([rng.integers(2000, 9000), *rng.integers(1, 3000, 2)]):
+        for arm, pulls in enumerate([rng.integers(10_000, 40_000), *rng.integers(1, 3000, 2)]):
             policy.update_many(arm, float(rng.binomial(pulls, 0.9 if arm == 0 else 0.2)), pulls)
         t = int(policy.pulls.sum()) + 1
         leader = policy.select(t, rng)
@@ -71,11 +71,10 @@ def test_ucb1_keeps_its_leader_through_a_leap_of_zeros():
 def test_a_subclass_does_not_inherit_a_leap():
     class Fickle(UCB1):
         def select(self, t, rng):
-            self.indices[0] = 1.0
             return t % 2
 
-    result = bl.simulate(Bernoulli([1, 0]), Fickle(), 20_000, runs=1)
-    assert result.regret[0, -1] == 10_000
+    result = bl.simulate(Bernoulli([1, 0]), Fickle(), 100_000, runs=1)
+    assert result.regret[0, -1] == 50_000
 
 
 def test_the_total_of_a_huge_leap_has_the_binomial_spread():

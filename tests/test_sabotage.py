@@ -21,11 +21,11 @@ def test_ucb1_with_the_wrong_constant(monkeypatch, constant, horizon, claim):
     class Wrong(stochastic.UCB1):
         leap = stochastic.UCB1.leap
 
-        def select(self, t, rng):
+        def indices(self, t):
             level = math.sqrt(constant * math.log(max(t - 1, 1)))
-            for arm in range(self.indices.size):
-                self.indices[arm] = self.averages[arm] + level * self.widths[arm]
-            return argmax(self.indices, rng)
+            for arm in range(self.scores.size):
+                self.scores[arm] = self.averages[arm] + level * self.widths[arm]
+            return self.scores
 
     monkeypatch.setattr(stochastic, "UCB1", Wrong)
     assert claim in refuted(verdicts("ucb1", horizon=horizon, runs=50))

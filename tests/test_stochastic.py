@@ -53,3 +53,28 @@ def test_bounds_ignore_tied_best_arms():
     problem = Bernoulli([1, 1, 0.5])
     assert bl.stochastic.ucb1_limit(problem) == 4
     assert bl.stochastic.ucb1_bound(problem, [1, np.e]) == pytest.approx([1, 17])
+
+
+class EveryIndex(UCB1):
+    def select(self, t, rng):
+        return bl.argmax(self.indices(t), rng)
+
+
+@pytest.mark.parametrize(
+    "means", [[0.5], [1, 1, 0], [0.5, 0.5], [0.9, 0.8, 0.1, 0], np.linspace(0.1, 0.9, 70)]
+)
+def test_ucb1s_shortcut_changes_no_play(means):
+    fast, plain = (
+        bl.simulate(Bernoulli(means), policy, 20_000, 20, leaps=False, count_pulls=True).pulls
+        for policy in (UCB1(), EveryIndex())
+    )
+    assert np.array_equal(fast, plain)
+
+
+def test_a_subclass_with_other_indices_is_obeyed():
+    class TakesTurns(UCB1):
+        def indices(self, t):
+            self.scores[t % 2], self.scores[1 - t % 2] = -1.0, -2.0
+            return self.scores
+
+    assert bl.simulate(Bernoulli([1, 0]), TakesTurns(), 100, 1).regret[0, -1] == 50

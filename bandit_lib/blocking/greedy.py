@@ -28,11 +28,13 @@ class Scored(Policy):
         self.offers = np.zeros(problem.arms)
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
-        best = 0.0
+        chosen, best, second = NO_ARM, 0.0, 0.0
         for arm in range(free.size):
-            self.offers[arm] = self.scores[arm, context] * free[arm]
-            best = max(best, self.offers[arm])
-        return argmax(self.offers, rng) if best > 0 else NO_ARM
+            offer = self.offers[arm] = self.scores[arm, context] * free[arm]
+            second = max(second, min(best, offer))
+            if offer > best:
+                chosen, best = arm, offer
+        return argmax(self.offers, rng) if 0 < second == best else chosen
 
     def exact_rate(self, problem: Problem) -> float:
         return scored_rate(problem, vars(problem.started(self))["scores"])

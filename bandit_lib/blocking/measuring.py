@@ -20,7 +20,12 @@ def random_problem(
 
 
 def measured_rate(
-    problem: Problem, policy: Policy, horizon: int, runs: int = 100, seed: int = 0, n_jobs: int = 1
+    problem: Problem,
+    policy: Policy,
+    horizon: int,
+    runs: int = 100,
+    seed: int = 0,
+    n_jobs: int | None = None,
 ) -> Estimate:
     """Simulated reward per round.
 

@@ -21,12 +21,12 @@ def play_batch(
     world: State,
     policy: State,
     seed: int,
-    runs: range,
     times: Ints,
     width: int,
     leaps: bool,
     compiled: bool,
     progress: Progress,
+    runs: range,
 ) -> Floats:
     """Records [run, checkpoint, width], as `loop.record` writes them."""
     rngs, rng_states = zip(reseedable_generator(), reseedable_generator(), strict=True)

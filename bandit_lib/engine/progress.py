@@ -31,6 +31,10 @@ class Progress:
         with self._lock:
             self._bar.update(rounds)
 
+    def reach(self, rounds: int) -> None:
+        """Count work done in other processes, which cannot `add` it."""
+        self.add(max(rounds - self._bar.n, 0))
+
     def __enter__(self) -> Self:
         return self
 

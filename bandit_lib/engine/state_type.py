@@ -50,7 +50,9 @@ def state_type(cls: type, fields: Fields) -> StateType:
     if cls.__module__.startswith("bandit_lib.") and all(kind.built_in for kind in nested):
         return StateType(cls, fields)
     methods = [pair for pair in inspect.getmembers(cls, inspect.isfunction) if pair[0][:2] != "__"]
-    return StateType(cls, fields, tuple((method, _outside_values(method)) for _, method in methods))
+    # By their code, not their identity: a cluster's worker gets new copies with every batch.
+    version = [(f.__code__, joblib.hash(f.__defaults__), _outside_values(f)) for _, f in methods]
+    return StateType(cls, fields, tuple(version))
 
 
 def _outside_values(method: Any) -> tuple:

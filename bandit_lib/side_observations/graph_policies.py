@@ -18,7 +18,7 @@ class UCBN(GraphPolicy):
         self.ucb1.start(problem)
 
     def select(self, t: int, rng: Generator) -> int:
-        return self.ucb1.select(t, rng)
+        return argmax(self.ucb1.indices(t), rng)
 
     def observe(self, arm: int, reward: float) -> None:
         self.ucb1.update(arm, reward)
@@ -33,7 +33,7 @@ class UCBMaxN(UCBN):
         self.scores = np.zeros(problem.arms)
 
     def select(self, t: int, rng: Generator) -> int:
-        wanted = self.ucb1.select(t, rng)
+        wanted = argmax(self.ucb1.indices(t), rng)
         for arm in range(self.scores.size):
             self.scores[arm] = self.ucb1.averages[arm] if self.reveals[arm, wanted] else -np.inf
         return argmax(self.scores, rng)

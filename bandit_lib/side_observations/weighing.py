@@ -11,6 +11,8 @@ from bandit_lib.side_observations.problem import Policy, Problem
 
 # A Gaussian walk strays this many final standard deviations with probability under 3e-15.
 DEVIATIONS = 8.0
+# A leap that fails costs more than a round, so after one the policy steps for a while.
+ROUNDS_BETWEEN_TRIES = 32
 
 
 class Weighing(Policy):
@@ -46,6 +48,8 @@ class Weighing(Policy):
 
     def safe_leap(self, t: int, arm: int, means: Floats) -> int:
         """A leap that survives each estimate's drift and its widest wandering."""
+        if self.stride == 1 and t % ROUNDS_BETWEEN_TRIES:
+            return 1
         rounds = min(2 * self.stride, t)
         while rounds > 1:
             for j in range(means.size):

@@ -22,8 +22,11 @@ class UCB1(Averaging):
         super().start(problem)
         self.scores, self.level = np.zeros(problem.arms), 0.0
         self.leader, self.intercept, self.slope = 0, np.inf, 0.0
+        # The shortcut in `select` is proved for these indices, not for a subclass's.
+        self.other_indices = type(self).indices is not UCB1.indices
 
     def indices(self, t: int) -> Floats:
+        """Every arm's index in round t."""
         self.level = math.sqrt(2 * math.log(max(t - 1, 1)))
         for arm in range(self.scores.size):
             self.scores[arm] = self.averages[arm] + self.level * self.widths[arm]
@@ -32,10 +35,10 @@ class UCB1(Averaging):
     def select(self, t: int, rng: Generator) -> int:
         """The largest index. The others are worked out only if they may have caught up."""
         at_least = self.averages[self.leader] + self.level * self.widths[self.leader]
-        if at_least <= self.intercept + self.slope * t:
+        if self.other_indices or at_least <= self.intercept + self.slope * t:
             self.leader = argmax(self.indices(t), rng)
             # √(2 ln n) is concave, so while the rivals rest they stay under this line.
-            self.slope = largest(self.widths) / ((t - 1) * self.level) if t > 2 else 2.0
+            self.slope = largest(self.widths) / ((t - 1) * self.level) if self.level > 0 else 2.0
             self.intercept = runner_up(self.scores, self.leader) - self.slope * t
         return self.leader
 
