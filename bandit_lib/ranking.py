@@ -1,4 +1,4 @@
-"""The k highest of n scores, for policies that play several arms in a round."""
+"""Scores in order, or the k highest, for policies that play several arms in a round."""
 
 import numpy as np
 from numpy.random import Generator
@@ -61,15 +61,35 @@ def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
 def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:
     """Keeps the best k positions so far in a heap, with the lowest score at its root."""
     for slot in range(k - 1, -1, -1):
-        sink(scores, k, heap, slot, slot)
+        _sink(scores, k, heap, slot, slot)
     for i in range(k, scores.size):
         if scores[i] > scores[heap[0]]:
-            sink(scores, k, heap, 0, i)
+            _sink(scores, k, heap, 0, i)
     return scores[heap[0]]
 
 
 @jitable
-def sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
+def sort_positive(scores: Floats, order: Ints, rng: Generator) -> int:
+    """Write the positions of the positive scores into `order`, highest first. Return how many."""
+    count = 0
+    for i in range(scores.size):
+        if scores[i] > 0:
+            # Shuffling as they arrive puts ties in a random order, whatever the sort does.
+            place = int(rng.random() * (count + 1))
+            order[count] = order[place]
+            order[place] = i
+            count += 1
+    # Heapsort, which needs no memory of its own.
+    for slot in range(count // 2 - 1, -1, -1):
+        _sink(scores, count, order, slot, order[slot])
+    for size in range(count - 1, 0, -1):
+        last, order[size] = order[size], order[0]
+        _sink(scores, size, order, 0, last)
+    return count
+
+
+@jitable
+def _sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
     """Put `position` in `slot`, or as far under it as the heap's order demands."""
     while 2 * slot + 1 < k:
         child = 2 * slot + 1

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bandit_lib import chains
+from bandit_lib import chains, checks
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.checks import Bools, Floats, Ints
 
@@ -111,6 +111,4 @@ def _free_sets(delays: tuple[int, ...]) -> tuple[Bools, Ints]:
 
 
 def checked(problem: Problem) -> Problem:
-    if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a blocking.Problem, got {problem!r}")
-    return problem
+    return checks.instance("problem", problem, Problem, "blocking.Problem")

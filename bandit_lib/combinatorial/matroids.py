@@ -8,8 +8,7 @@ from bandit_lib import checks
 from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.combinatorial.axioms import check_axioms
 from bandit_lib.combinatorial.family import Family, best_mixture
-from bandit_lib.combinatorial.sorting import sort_positive
-from bandit_lib.ranking import top
+from bandit_lib.ranking import sort_positive, top
 
 #: The LP of a matroid known only by its test grows a set at a time, which limits its size.
 MOST_TESTED_ARMS = 200
