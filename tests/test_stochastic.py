@@ -78,3 +78,14 @@ def test_a_subclass_with_other_indices_is_obeyed():
             return self.scores
 
     assert bl.simulate(Bernoulli([1, 0]), TakesTurns(), 100, 1).regret[0, -1] == 50
+
+
+def test_a_subclass_that_changes_a_resting_arm_is_obeyed():
+    class Forgets(UCB1):
+        def update(self, arm, reward):
+            self.update_many(arm, reward, 1)
+            if self.pulls.sum() == 200:
+                self.averages[1] = np.inf
+
+    rounds = bl.trace(Bernoulli([1, 0]), Forgets(), 202)
+    assert rounds.loc[200:, "played"].tolist() == [0, 1, 0]

@@ -22,8 +22,9 @@ class UCB1(Averaging):
         super().start(problem)
         self.scores, self.level = np.zeros(problem.arms), 0.0
         self.leader, self.intercept, self.slope = 0, np.inf, 0.0
-        # The shortcut in `select` is proved for these indices, not for a subclass's.
-        self.other_indices = type(self).indices is not UCB1.indices
+        # The shortcut in `select` is proved for UCB1 alone. A subclass may change the indices,
+        # or move a resting arm's average.
+        self.is_subclass = type(self) is not UCB1
 
     def indices(self, t: int) -> Floats:
         """Every arm's index in round t."""
@@ -35,7 +36,7 @@ class UCB1(Averaging):
     def select(self, t: int, rng: Generator) -> int:
         """The largest index. The others are worked out only if they may have caught up."""
         at_least = self.averages[self.leader] + self.level * self.widths[self.leader]
-        if self.other_indices or at_least <= self.intercept + self.slope * t:
+        if self.is_subclass or at_least <= self.intercept + self.slope * t:
             self.leader = argmax(self.indices(t), rng)
             # √(2 ln n) is concave, so while the rivals rest they stay under this line.
             self.slope = largest(self.widths) / ((t - 1) * self.level) if self.level > 0 else 2.0
