@@ -8,6 +8,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from bandit_lib.cli import main
+from bandit_lib.cli.book import BookError, Chapter
 from tests.helpers import ROOT
 
 EXPERIMENT = """
@@ -108,3 +109,11 @@ def test_run_with_a_shorter_horizon_is_undecided(tmp_path, capsys):
 def test_run_explains_a_failure(arguments, message, capsys):
     assert main(["run", *arguments]) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("default", ["'boat'", "None", "(1, 2)"])
+def test_a_readers_own_kind_of_parameter_is_refused_in_words(tmp_path, default):
+    cell = new_code_cell(f"mine = {default}", metadata={"tags": ["parameters"]})
+    nbformat.write(new_notebook(cells=[cell]), tmp_path / "own.ipynb")
+    with pytest.raises(BookError, match="mine must be set in the notebook"):
+        Chapter(tmp_path / "own.ipynb", "own").parse([("mine", "3")])

@@ -73,8 +73,8 @@ class Chapter:
                 raise BookError(f"{self.name} has no parameter {name!r}. It has:{valid}")
             try:
                 values[name] = _like(defaults[name], ast.literal_eval(text))
-            except (ValueError, SyntaxError, OverflowError, RecursionError, MemoryError):
-                kind = _KINDS[type(defaults[name])]
+            except (TypeError, ValueError, SyntaxError, OverflowError, RecursionError, MemoryError):
+                kind = _KINDS.get(type(defaults[name]), "set in the notebook, as -p takes numbers")
                 raise BookError(f"{name} must be {kind}, got {text!r}") from None
         return values
 
