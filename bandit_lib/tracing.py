@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 #: Every round becomes a row of Python objects.
 MOST_ROUNDS = 10**6
+COLUMNS = ("played", "feedback", "reward", "regret")
 
 
 def trace(
@@ -36,6 +37,7 @@ def trace(
     debugger or `print` works in the policy. It takes up to 10⁶ rounds.
 
     :param watch: attributes of the policy to record, as they are when it has just chosen.
+        One that shares its name with another column is headed `policy.NAME`.
 
     >>> from bandit_lib.stochastic import Bernoulli, Greedy
     >>> trace(Bernoulli([1, 0]), Greedy(), horizon=3, watch="averages").loc[3].to_dict()
@@ -69,7 +71,8 @@ class _Spy:
         self.feedback: dict[int, Any] = {}
         self.choice = self.policy.select(*arguments)
         for name in self.watched:
-            self.shown[name] = copy.deepcopy(operator.attrgetter(name)(self.policy))
+            column = f"policy.{name}" if name in (*self.arguments, *COLUMNS) else name
+            self.shown[column] = copy.deepcopy(operator.attrgetter(name)(self.policy))
         return self.choice
 
     def __getattr__(self, name: str) -> Callable[..., None]:

@@ -123,3 +123,11 @@ def test_a_comparison_runs_a_policy_that_cannot_be_compiled():
 
     contest = bl.compare(COINS, [stochastic.UCB1(), Bookish()], 10, compiled=False)
     assert contest.table().loc["Bookish()", "regret"] == pytest.approx(3)
+
+
+def test_a_watched_attribute_does_not_collide_with_a_column():
+    class Proud(stochastic.Greedy):
+        reward = 7
+
+    last = bl.trace(stochastic.Bernoulli([1]), Proud(), 3, watch="reward").loc[3]
+    assert (last["policy.reward"], last["reward"]) == (7, 3)

@@ -65,6 +65,8 @@ def schedule(
     ax: Axes, played: Bools, others: dict[str, Bools] | None = None, names: Sequence[str] = ()
 ) -> None:
     """Draw played[round − 1, arm] as squares. `others` are drawn under it, such as "blocked"."""
+    if len(others or ()) > 2:
+        raise ValueError("others can have at most two entries")
     rounds, arms = played.shape
     looks: list[dict[str, Any]] = [
         {"marker": "s", "ms": 7, "color": COLOURS[0], "zorder": 3},
