@@ -89,3 +89,15 @@ def test_a_subclass_that_changes_a_resting_arm_is_obeyed():
 
     rounds = bl.trace(Bernoulli([1, 0]), Forgets(), 202)
     assert rounds.loc[200:, "played"].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("base", [bl.stochastic.KLUCB, bl.stochastic.Thompson])
+def test_a_subclass_may_change_what_it_knows_of_a_resting_arm(base):
+    class Tipped(base):
+        def update(self, arm, reward):
+            self.update_many(arm, reward, 1)
+            if self.pulls.sum() == 500:
+                self.update_many(1, 10.0**4, 10**4)
+
+    rounds = bl.trace(Bernoulli([0.7, 0]), Tipped(), 510)
+    assert rounds.loc[501:, "played"].tolist() == [1] * 10

@@ -35,6 +35,8 @@ class KLUCB(Averaging):
         self.leader, self.level = 0, 0.0
         self.indices = np.zeros(problem.arms)
         self.intercepts, self.slopes = np.full(problem.arms, np.inf), np.zeros(problem.arms)
+        # A subclass may move a resting arm's average, so it gets no ceilings.
+        self.is_subclass = type(self) is not KLUCB
 
     def select(self, t: int, rng: Generator) -> int:
         # Before round 3 an untried arm wins at any level, and a level of 0 has no tangent.
@@ -45,7 +47,8 @@ class KLUCB(Averaging):
                 self.indices[arm] = self.averages[arm] + bonus * self.widths[arm]
             return argmax(self.indices, rng)
         for arm in range(self.indices.size):
-            self.indices[arm] = self.intercepts[arm] + self.slopes[arm] * self.level
+            ceiling = self.intercepts[arm] + self.slopes[arm] * self.level
+            self.indices[arm] = np.inf if self.is_subclass else ceiling
         if not self.index_exceeds(self.leader, runner_up(self.indices, self.leader)):
             self.solve(self.leader)
             top = self.indices[self.leader]

@@ -24,6 +24,8 @@ class Thompson(Averaging):
         self.sigma = known_sigma(problem)
         self.leader, self.rivals = 0, BetaTails(problem.arms)
         self.draws = np.zeros(problem.arms)
+        # A subclass may move a resting arm's totals, so its tails are fitted in every round.
+        self.is_subclass = type(self) is not Thompson
 
     def select(self, t: int, rng: Generator) -> int:
         if self.sigma > 0:
@@ -31,6 +33,8 @@ class Thompson(Averaging):
                 spread = self.sigma * self.widths[arm]
                 self.draws[arm] = self.averages[arm] + spread * rng.standard_normal()
             return argmax(self.draws, rng)
+        for arm in range(self.draws.size if self.is_subclass else 0):
+            self.rivals.fit(arm, 1 + self.totals[arm], 1 + self.pulls[arm] - self.totals[arm])
         # The arm played last draws first. Most rivals then need one coin to learn that they lose.
         last = self.leader
         a, b = 1 + self.totals[last], 1 + self.pulls[last] - self.totals[last]
