@@ -3,14 +3,12 @@
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.random import Generator
 
 from bandit_lib.checks import Floats
-from bandit_lib.engine.state import jitable
+from bandit_lib.engine.functions import jitable, outlined
 
-#: Arrays this long are searched in passes that compile to vector instructions. Those passes are
-#: `register_jitable`, not `jitable`: forced inline, they would slow the short case down.
+#: Arrays this long are searched in passes that compile to vector instructions.
 LONG = 64
 
 
@@ -27,7 +25,7 @@ def argmax(scores: Floats, rng: Generator) -> int:
     return _any_highest(scores, rng)
 
 
-@register_jitable
+@outlined
 def _any_highest(scores: Floats, rng: Generator) -> int:
     flaws = 0
     for i in range(scores.size):
@@ -66,7 +64,7 @@ def largest(scores: Floats) -> float:
     return top
 
 
-@register_jitable
+@outlined
 def _largest_by_bits(scores: Floats) -> float:
     # The compiler has vector instructions for the largest integer, but not for the largest float.
     key = np.int64(-(2**63))

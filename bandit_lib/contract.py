@@ -1,12 +1,11 @@
 """What every policy must do, whatever its model."""
 
-import pickle
-import random
 import warnings
 from typing import Any
 
 import numpy as np
 
+from bandit_lib.engine.randomness import global_random_state
 from bandit_lib.estimate import Estimate
 from bandit_lib.model import Policy, Problem
 from bandit_lib.simulation import simulate
@@ -34,12 +33,12 @@ def check_policy(problem: Problem, policy: Policy, horizon: int = 200, runs: int
         if not holds:
             raise AssertionError(f"policy {policy} {fault}")
 
-    before = _global_random_state()
+    before = global_random_state()
     compiled = play()
     with warnings.catch_warnings(), np.errstate(divide="raise", invalid="raise", over="raise"):
         warnings.simplefilter("error", RuntimeWarning)
         plain = play(count=min(runs, 3), compiled=False)
-    require(_global_random_state() == before, "uses global randomness: draw from rng instead")
+    require(global_random_state() == before, "uses global randomness: draw from rng instead")
     require(np.isfinite(compiled).all(), "gives a regret or a diagnostic that is not finite")
     require(np.array_equal(compiled, play()), "gives different results with the same seed")
     require(np.allclose(compiled[:3], plain, 1e-9), "plays differently compiled and uncompiled")
@@ -52,7 +51,3 @@ def check_policy(problem: Problem, policy: Policy, horizon: int = 200, runs: int
             f"depends on how the arms are numbered: its regret changes by {change:.2f}. "
             "Break ties at random, for example with argmax(scores, rng).",
         )
-
-
-def _global_random_state() -> bytes:
-    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002

@@ -11,7 +11,10 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib.checks import LARGEST_COUNT, Floats, Ints
+from bandit_lib.engine.randomness import global_random_state
+from bandit_lib.engine.reading import Reading, is_library
 from bandit_lib.engine.state import State
+from bandit_lib.hooks import check_hooks
 
 NO_ARM = -1
 
@@ -76,7 +79,7 @@ class World(State):
     def checked(self, arm: int) -> int:
         if not 0 <= arm < self.pulls.size:
             raise ValueError("policy selected an arm that does not exist")
-        return arm
+        return arm + 0  # To numba, a choice that began as None is not yet a number.
 
 
 class BestArmWorld(World):
@@ -85,6 +88,10 @@ class BestArmWorld(World):
     def __init__(self, means: Floats) -> None:
         super().__init__(len(means))
         self.means, self.gaps = means, means.max() - means
+
+    def leap(self, policy: Any, t: int, arm: int, room: int) -> int:
+        """How many rounds to play at once: at least one, and at most `room`."""
+        return max(1, min(int(policy.leap(t, arm, self.means)), room)) if room > 1 else 1
 
     def score(self, arm: int, rounds: int) -> None:
         self.pulls[arm] += rounds
@@ -122,22 +129,32 @@ class Problem(ABC):
                 f"policy {_public_name(type(policy))} does not fit {_public_name(type(self))}, "
                 f"which takes a {_public_name(self.policy_type)}"
             )
-        select = self.policy_type.select
-        if type(policy).select is select:
-            arguments = ", ".join(inspect.signature(select).parameters)
-            raise TypeError(f"policy {type(policy).__name__} must define select({arguments})")
+        check_hooks(policy, self.policy_type)
 
     def started(self, policy: Policy) -> Policy:
         """A copy of `policy`, ready for round 1."""
         self.admit(policy)
-        player = copy.deepcopy(policy)
-        player.keep_totals(policy.diagnostic_names)
-        player.start(self if policy.knows_means else self._without_secrets())
+        if is_library(type(policy)):
+            return self._start(policy)
+        before, player = global_random_state(), self._start(policy)
+        if global_random_state() != before and (
+            Reading(vars(player)).digest != Reading(vars(self._start(policy))).digest
+        ):
+            raise ValueError(
+                f"policy {type(policy).__name__} uses global randomness in start, which all runs "
+                "share. Make a run's random choices in begin(self, rng)."
+            )
         arrays = [item for item in vars(player).items() if isinstance(item[1], np.ndarray)]
         for (name, one), (other_name, other) in itertools.combinations(arrays, 2):
             # Each run works on a copy, in which a view would come apart from its array.
             if one is not other and one.flags.writeable and np.shares_memory(one, other):
                 raise ValueError(f"policy keeps {name} and {other_name} as views of one array")
+        return copy.deepcopy(player)  # Its parts, too, must share nothing with their classes.
+
+    def _start(self, policy: Policy) -> Policy:
+        player = copy.deepcopy(policy)
+        player.keep_totals(policy.diagnostic_names)
+        player.start(self if policy.knows_means else self._without_secrets())
         return player
 
     def _without_secrets(self) -> Self:

@@ -5,10 +5,8 @@ from numpy.random import Generator
 
 from bandit_lib.checks import Floats, Ints
 from bandit_lib.choice import argmax
-from bandit_lib.engine.state import jitable
 
 
-@jitable
 def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
     """Write the positions of the k ≥ 1 highest scores into `chosen`, and return how many.
 
@@ -43,7 +41,6 @@ def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
     return count
 
 
-@jitable
 def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
     """One pass settles it, unless it meets a tie or a NaN."""
     best, highest, doubtful = -1, -np.inf, False
@@ -57,7 +54,6 @@ def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
     return int(best >= 0)
 
 
-@jitable
 def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:
     """Keeps the best k positions so far in a heap, with the lowest score at its root."""
     for slot in range(k - 1, -1, -1):
@@ -68,7 +64,6 @@ def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:
     return scores[heap[0]]
 
 
-@jitable
 def sort_positive(scores: Floats, order: Ints, rng: Generator) -> int:
     """Write the positions of the positive scores into `order`, highest first. Return how many."""
     count = 0
@@ -88,7 +83,6 @@ def sort_positive(scores: Floats, order: Ints, rng: Generator) -> int:
     return count
 
 
-@jitable
 def _sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
     """Put `position` in `slot`, or as far under it as the heap's order demands."""
     while 2 * slot + 1 < k:

@@ -4,7 +4,8 @@ The pivoting is quantecon's. It is loaded on first use, which takes a second.
 """
 
 import functools
-import getpass
+import importlib
+import os
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from numba import njit
 from numba.extending import overload
 
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.engine.compiler import with_a_cache
 from bandit_lib.engine.state import State
 
 
@@ -72,6 +74,9 @@ def _pivot(tableau: Floats, basis: Ints) -> bool:
     return _compiled_pivot()(tableau, basis)
 
 
+vars(_pivot)["overloaded"] = True  # Compiled code gets the form below, not the one above.
+
+
 @overload(_pivot, strict=False)
 def _pivot_in_the_loop(tableau: Any, basis: Any) -> Any:
     return _compiled_pivot().py_func
@@ -82,7 +87,9 @@ def _compiled_pivot() -> Any:
     from filelock import FileLock
 
     # Two processes that first load quantecon together corrupt its disk cache for good.
-    with FileLock(Path(tempfile.gettempdir(), f"bandit-lib-{getpass.getuser()}.lock")):
+    user = os.getuid() if hasattr(os, "getuid") else ""  # On Windows the folder is the user's own.
+    with FileLock(Path(tempfile.gettempdir(), f"bandit-lib-{user}.lock")):
+        with_a_cache(lambda: importlib.import_module("quantecon.optimize"))
         from quantecon.optimize import PivOptions, solve_tableau
 
         tolerances = PivOptions(fea_tol=1e-11)

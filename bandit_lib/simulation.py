@@ -5,13 +5,17 @@ import itertools
 import math
 
 import joblib
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks
 from bandit_lib.checks import Ints
-from bandit_lib.engine.batch import play_batch
+from bandit_lib.engine.agreement import play_plain, require_same_both_ways
+from bandit_lib.engine.batch import Job
+from bandit_lib.engine.program import Program
 from bandit_lib.engine.progress import Progress
+from bandit_lib.engine.reading import is_library
 from bandit_lib.model import Policy, Problem, checked_problem
 from bandit_lib.result import Result
 
@@ -59,19 +63,24 @@ def simulate(
     width = 2 + len(names) + (problem.arms if count_pulls else 0)
     _refuse_if_too_large(runs, len(checkpoints), width)
 
-    world = problem.world()
-    workers = joblib.effective_n_jobs(n_jobs)
+    program = Program(problem.world(), player)
+    compiled = compiled and not numba.config.DISABLE_JIT
+    # The library's leaps are proved for its own code, and not for a method patched in.
+    leaps = bool(leaps) and not (id(player) in program.own and is_library(type(player)))
+    # More workers than cores would only cost memory.
+    workers = min(joblib.effective_n_jobs(n_jobs), joblib.effective_n_jobs(-1), runs)
     batches = _split(runs, 1 if workers == 1 else workers * BATCHES_PER_WORKER)
     with Progress(repr(policy), runs * horizon, progress) as bar:
-        # Bound to the function, the arguments travel with each task. Passed to it, Dask would
-        # keep large ones on a single worker, and lose them with that worker.
-        play = functools.partial(
-            play_batch, world, player, seed, checkpoints, width, bool(leaps), compiled, bar
-        )
+        job = Job(program, seed, checkpoints, width, leaps, compiled, bar)
+        if compiled and program.own:
+            require_same_both_ways(program, job, runs, problem.arms)
+        # Bound to the function, the job travels with each task. Passed to it, Dask would keep a
+        # large one on a single worker, and lose it with that worker.
+        play = functools.partial(Job.play if compiled else play_plain, job)
         if len(batches) == 1:
             records = play(batches[0])
         else:
-            pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator", batch_size=1)
+            pool = joblib.Parallel(workers, prefer="threads", return_as="generator", batch_size=1)
             records = np.empty((runs, len(checkpoints), width))
             for part, batch in zip(pool(map(joblib.delayed(play), batches)), batches, strict=True):
                 records[batch.start : batch.stop] = part

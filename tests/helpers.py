@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,3 +17,9 @@ def assert_near(samples, expected, expected_error=0.0):
     estimate = samples if isinstance(samples, Estimate) else Estimate.of(samples)
     allowed = DEVIATIONS * np.hypot(estimate.error, expected_error) + estimate.bias + 1e-9
     assert np.all(np.abs(estimate.mean - expected) <= allowed), (estimate, expected)
+
+
+def python(code, folder=ROOT):
+    done = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()

@@ -1,5 +1,6 @@
 """Runs on a real Dask cluster, on loopback."""
 
+import importlib
 import os
 import threading
 import time
@@ -50,7 +51,7 @@ def worker_state(dask_worker):
         process=os.getpid(),
         done=state.executed_count,
         busy=state.executing_count,
-        compiled=compiler._compile.cache_info().misses,
+        compiled=len(compiler._loops),
     )
 
 
@@ -63,6 +64,26 @@ def test_a_cluster_gives_the_same_bits_and_compiles_once(client):
         assert np.array_equal(spread.pulls[:40], expected.pulls)
     workers = client.run(worker_state).values()
     assert all(worker.done > 1 and worker.compiled <= 2 for worker in workers)
+
+
+def test_a_changed_global_reaches_the_workers_or_is_refused(client, tmp_path, monkeypatch):
+    (tmp_path / "mypol.py").write_text(CELL)
+    monkeypatch.syspath_prepend(tmp_path)
+    client.run(lambda: __import__("sys").path.append(str(tmp_path)))
+    module, notebook = importlib.import_module("mypol"), {"__name__": "__main__"}
+    exec(CELL, notebook)
+
+    def regret(namespace, backend="dask"):
+        with joblib.parallel_config(backend=backend):
+            policy = namespace["EpsilonGreedy"]()
+            return bl.simulate(PROBLEM, policy, 100, 8, compiled=False).regret.tolist()
+
+    before = regret(vars(module), "threading")
+    assert regret(vars(module)) == regret(notebook) == before
+    module.EPSILON = notebook["EPSILON"] = 1
+    assert regret(notebook) == regret(vars(module), "threading") != before
+    with pytest.raises(RuntimeError, match="differently on the workers"):
+        regret(vars(module))
 
 
 def test_a_worker_lost_in_mid_run_changes_nothing(client):

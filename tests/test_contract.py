@@ -64,5 +64,5 @@ class DividesByZero(Greedy):
     ],
 )
 def test_the_contract_can_be_broken(policy, message):
-    with pytest.raises((AssertionError, FloatingPointError), match=message):
+    with pytest.raises((AssertionError, FloatingPointError, ValueError), match=message):
         bl.check_policy(Bernoulli([1, 0]), policy)

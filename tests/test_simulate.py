@@ -1,7 +1,5 @@
 import _thread
-import shutil
 import signal
-import subprocess
 import sys
 import threading
 import tracemalloc
@@ -14,19 +12,13 @@ import pytest
 import bandit_lib as bl
 from bandit_lib.engine import batch, progress, randomness
 from bandit_lib.stochastic import UCB1, Bernoulli, Greedy
-from tests.helpers import ROOT
+from tests.helpers import python
 
 PROBLEM = Bernoulli([0.9, 0.6, 0.5])
 
 
 def regret(policy=None, horizon=5000, runs=12, **options):
     return bl.simulate(PROBLEM, policy or UCB1(), horizon, runs, **options).regret
-
-
-def python(code, folder=ROOT):
-    done = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 def test_a_run_depends_on_the_seed_and_its_number_alone(monkeypatch):
@@ -81,16 +73,29 @@ def test_ctrl_c_stops_the_work(n_jobs, ctrl_c):
     before = set(threading.enumerate())
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        regret(Greedy(), horizon=10**9, runs=4, n_jobs=n_jobs)
+        regret(Greedy(), horizon=10**12, runs=4, n_jobs=n_jobs)  # Hours of work.
     for thread in set(threading.enumerate()) - before:
         thread.join(60)
         assert not thread.is_alive()
 
 
-def test_long_work_shows_a_bar(monkeypatch, capsys):
+def test_joblibs_setting_is_obeyed_and_workers_stop_at_the_cores(monkeypatch):
+    pools, parallel = [], joblib.Parallel
+    monkeypatch.setattr(joblib, "Parallel", lambda n, **k: pools.append(n) or parallel(n, **k))
+    monkeypatch.setattr(joblib._parallel_backends, "cpu_count", lambda: 3)
+    with joblib.parallel_config(n_jobs=2):
+        regret()
+    regret(n_jobs=10**9)
+    assert pools == [2, 3]
+
+
+def test_long_work_shows_a_bar_on_a_terminal_alone(monkeypatch, capsys):
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    regret()
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     regret(progress=False)
-    assert capsys.readouterr().err == ""
+    with progress.Progress("no round has been played", 10, show=True):
+        assert capsys.readouterr().err == ""
     regret()
     assert "UCB1():" in capsys.readouterr().err
 
@@ -112,20 +117,6 @@ def test_table_and_plot():
 def test_importing_the_library_loads_no_heavy_package():
     heavy = {"matplotlib", "cvxpy", "pandas", "quantecon", "papermill", "sphinx", "IPython"}
     assert python(f"import bandit_lib, sys; print({heavy} & set(sys.modules))") == "set()"
-
-
-def test_an_edit_to_a_policy_never_runs_stale_code(tmp_path):
-    package = tmp_path / "bandit_lib"
-    shutil.copytree(ROOT / "bandit_lib", package, ignore=shutil.ignore_patterns("__pycache__"))
-    code = (
-        "from bandit_lib import simulate, stochastic as s;"
-        "print(simulate(s.Bernoulli([1, 0]), s.Greedy(), 10, 1).regret[0, -1])"
-    )
-    assert python(code, tmp_path) == "1.0"
-    assert list(package.rglob("*Greedy_*.nbc")), "the compiled loop should be on disk"
-    source = package / "stochastic" / "greedy.py"
-    source.write_text(source.read_text().replace("argmax(self.averages, rng)", "1"))
-    assert python(code, tmp_path) == "10.0"
 
 
 def test_two_first_uses_of_the_simplex_method_at_once_leave_its_cache_sound(tmp_path, monkeypatch):

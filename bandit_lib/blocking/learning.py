@@ -13,7 +13,6 @@ from bandit_lib.blocking.fi_cbb import kept_shares
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.checks import LARGEST_COUNT, Bools
 from bandit_lib.choice import argmax, draw
-from bandit_lib.engine.state import jitable
 from bandit_lib.model import NO_ARM
 from bandit_lib.optimism import Optimism
 from bandit_lib.simplex import Simplex
@@ -50,13 +49,11 @@ class UCBGreedy(Optimistic):
         return arm if free[arm] else NO_ARM
 
 
-@jitable
 def lag_per_log(longest_delay: int) -> float:
     """An arm forgets its state in a time of the order of its delay, so the lag must keep pace."""
     return 2 / math.log(math.e**2 / (math.e**2 - 1)) * max(1, longest_delay / 10)
 
 
-@jitable
 def lag(t: int, longest_delay: int) -> int:
     """M: the age of the data on which round t plans."""
     return int(lag_per_log(longest_delay) * math.log(t)) + 2 * longest_delay + 8

@@ -99,7 +99,7 @@ class World(model.World):
     def choose(self, policy: Policy, t: int, context: int, rng: Generator) -> int:
         for arm in range(self.free.size):
             self.free[arm] = self.waits.free(arm, t)
-        arm = policy.select(t, context, self.free, rng)
+        arm = policy.select(t, context, self.free, rng) + 0  # As in `checked`.
         if arm != NO_ARM:
             if not self.waits.free(self.checked(arm), t):
                 raise ValueError("policy selected an arm that is blocked")

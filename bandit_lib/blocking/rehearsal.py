@@ -1,10 +1,10 @@
 """Tries prices on one fixed sequence of contexts, where the exact rate is out of reach."""
 
 import numpy as np
-from numba import njit
 
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.engine.compiler import compiled_function
 from bandit_lib.model import NO_ARM
 
 #: A rehearsal lasts this many of the longest delay, within the limits.
@@ -38,7 +38,7 @@ class Rehearsal:
         return self.played[key]
 
 
-@njit(cache=True)
+@compiled_function
 def _play(
     queues: Ints, offers: Floats, prices: Floats, delays: Ints, contexts: Ints, rare_f: Floats
 ) -> tuple[float, Floats]:

@@ -142,7 +142,8 @@ class World(model.World):
     def choose(self, policy: Policy, t: int, rng: Generator) -> None:
         for arm in range(self.free.size):
             self.free[arm], self.chosen[arm] = self.waits.free(arm, t), False
-        policy.select(t, self.free, self.chosen, rng)
+        if policy.select(t, self.free, self.chosen, rng) is not None:  # type: ignore[func-returns-value]
+            raise ValueError("policy's select must return nothing: write chosen[arm] = True")
         if not self.family.allows(self.chosen):
             raise ValueError("policy selected a set that is not feasible")
         for arm in range(self.free.size):

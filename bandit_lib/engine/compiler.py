@@ -1,75 +1,104 @@
-"""Compiles the loop for one world and one policy, and never serves stale code."""
+"""Compiles the loop for one program, and keeps the library's own on disk."""
 
+import atexit
 import functools
 import hashlib
 import importlib.util
-import linecache
 import os
-import re
+import shutil
+import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 from numba import types
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from bandit_lib.engine import loop
-from bandit_lib.engine.randomness import BorrowedGenerator
-from bandit_lib.engine.state_type import StateType
+from bandit_lib.engine import advice, draws, functions, loop, reading  # noqa: F401
+from bandit_lib.engine.program import Program
+from bandit_lib.engine.randomness import BorrowedGenerator, FullGenerator
+
+Value = TypeVar("Value")
 
 PACKAGE = Path(__file__).parent.parent
 _one_at_a_time = threading.Lock()
+_loops: dict[tuple, Callable[..., Any]] = {}
 
 
-def source_digest(*leave_out: str) -> str:
-    """A fingerprint of the library's source, less the subpackages named."""
-    paths = [path for path in sorted(PACKAGE.rglob("*.py")) if path.parent.name not in leave_out]
+def source_digest(folder: Path = PACKAGE) -> str:
+    """A fingerprint of the library's source."""
+    paths = sorted(folder.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
-# Taken at import, so that it describes the code in memory even if the files are edited later.
-_SOURCE = source_digest("report", "cli")
-# Compiled loops contain quantecon's simplex method, so a new install of it outdates them too.
-_SIMPLEX = os.path.getmtime(importlib.util.find_spec("quantecon").origin)  # type: ignore
+# What else decides the machine code. It is taken at import, so that it describes what is in
+# memory even if the files change later. A package's date changes with every install.
+_TOOLS = reading.digest(
+    source_digest(PACKAGE / "engine"),
+    [
+        os.path.getmtime(importlib.util.find_spec(package).origin)  # type: ignore
+        for package in ("numpy", "numba", "llvmlite", "quantecon")
+    ],
+    sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_")),
+)
 
 
-def compiled_loop(world: StateType, policy: StateType) -> Callable[..., Any]:
-    """`loop.advance` for these types. It takes addresses from a `Block` in place of states."""
+def with_a_cache(action: Callable[[], Value]) -> Value:
+    """Do something that uses numba's disk cache, in a scratch folder if no other can be written."""
     try:
-        with _one_at_a_time:
-            return _compile(world, policy)
-    except (NumbaError, UnsupportedBytecodeError) as error:
-        raise TypeError(
-            f"policy {policy.cls.__name__} cannot be compiled:\n\n{_reason(error)}\n\n"
-            "Pass compiled=False to run it as plain Python."
-        ) from None
+        return action()
+    except RuntimeError as error:
+        if "no locator available" not in str(error):
+            raise
+    numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, numba.config.CACHE_DIR, ignore_errors=True)
+    return action()
 
 
-def _reason(error: Exception) -> str:
-    """Numba's complaint and the line that it points at, without the trail through the loop."""
-    noise = r"\x1b\[[0-9;]*m|(Failed in nopython mode pipeline|- Resolution failure).*\n"
-    text = re.sub(noise, "", str(error))
-    parts = [re.split(r"\n\s*(?:During:|File \")", text)[0].strip()]
-    # Numba's own excerpt has no source for a notebook's cell.
-    if place := re.search(r'File "(.*)", line (\d+):', text):
-        path = os.path.abspath(place[1])
-        where = f"{place[1]}, line" if os.path.exists(path) else "line"
-        parts.append(f"    {where} {place[2]}: {linecache.getline(path, int(place[2])).strip()}")
-    if "Unknown attribute" in parts[0]:
-        parts.append("Compiled methods see only the numbers and NumPy arrays that start has set.")
-    return "\n\n".join(parts)
+def _dispatcher(function: Any, identity: str, on_disk: bool, **options: Any) -> Any:
+    # Numba names a cache file after its function and watches that function's file alone.
+    # With the digest in the name, a change to anything that it reaches leads to a new file.
+    label = reading.digest(_TOOLS, identity)
+    twin = functions.fill(functions.blank_copy(function, label), function, checked=False)
+    return with_a_cache(lambda: numba.njit(twin, cache=on_disk, **options))
 
 
-@functools.cache
-def _compile(world: StateType, policy: StateType) -> Callable[..., Any]:
+def compiled_function(function: Callable[..., Value]) -> Callable[..., Value]:
+    """For a function outside the loop: compile it at its first call, and keep it on disk."""
+    dispatcher = functools.cache(
+        lambda: _dispatcher(function, reading.Reading(function).digest, on_disk=True)
+    )
+    return functools.wraps(function)(lambda *arguments: dispatcher()(*arguments))
+
+
+def compiled_loop(program: Program) -> Callable[..., Any]:
+    """`loop.advance` for this program. It takes addresses from a `Block` in place of states."""
+    key = program.digest, program.types
+    with _one_at_a_time:
+        if key not in _loops:
+            try:
+                _loops[key] = _compile(program)
+            except Exception as error:  # Numba's failures come in many classes.
+                if not program.own or _was_interrupted(error):
+                    raise
+                select = program.policy.select  # type: ignore[attr-defined]
+                name = type(program.policy).__name__
+                raise advice.refusal(error, name, getattr(select, "__func__", select)) from None
+    return _loops[key]
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    return bool(error) and (
+        isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__)  # type: ignore[union-attr]
+    )
+
+
+def _compile(program: Program) -> Callable[..., Any]:
     cursor = types.UniTuple(types.int64, 3)
     signature = cursor(
-        world,
-        policy,
-        types.UniTuple(BorrowedGenerator(), 2),
+        *program.types,
+        types.Tuple([BorrowedGenerator(), FullGenerator() if program.own else BorrowedGenerator()]),
         types.UniTuple(types.uint64[::1], 2),
         types.uint64[:, :, ::1],
         types.uint8[::1],
@@ -80,13 +109,9 @@ def _compile(world: StateType, policy: StateType) -> Callable[..., Any]:
         cursor,
         types.int64,
     )
-    # Numba names a cache file after its function and watches that function's file alone.
-    # With the digest in the name, an edit anywhere in the library leads to a new file.
-    twin = FunctionType(loop.advance.__code__, vars(loop))
-    identity = f"{_SOURCE}{_SIMPLEX}{_describe(world)}{_describe(policy)}".encode()
-    twin.__qualname__ = f"{policy.cls.__name__}_{hashlib.sha256(identity).hexdigest()[:16]}"
-    on_disk = world.built_in and policy.built_in
-    dispatcher = numba.njit(signature, cache=on_disk, nogil=True)(twin)
+    identity = f"{program.digest}{list(map(_describe, program.types))}"
+    dispatcher = _dispatcher(loop.advance, identity, on_disk=not program.own, nogil=True)
+    dispatcher.compile(signature)
     return dispatcher.get_overload(signature)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib.checks import Floats, Ints
-from bandit_lib.engine.state import jitable
 
 
 def advance(
@@ -48,7 +47,6 @@ def advance(
     return run, checkpoint, t
 
 
-@jitable
 def record(world: Any, policy: Any, row: Floats) -> None:
     """Reward, regret, the policy's diagnostics and, if the row has room for them, the pulls."""
     row[0], row[1] = world.reward, world.regret
@@ -57,7 +55,6 @@ def record(world: Any, policy: Any, row: Floats) -> None:
     copy_into(row[pulls:], world.pulls)
 
 
-@jitable
 def copy_into(target: np.ndarray, source: np.ndarray) -> None:
     # Slice assignment would add seconds of compilation, for its error message alone.
     for i in range(target.size):

@@ -1,5 +1,6 @@
 """What worker threads share with the caller: a progress bar, and word that they should stop."""
 
+import sys
 import threading
 from typing import Any, Self
 
@@ -13,27 +14,32 @@ class Progress:
 
     def __init__(self, label: str = "", rounds: int = 0, show: bool = False) -> None:
         self.stopped = False
+        self._label, self._rounds, self._done = label, rounds, 0
+        self._show = show and _is_watched()
         self._lock = threading.Lock()
-        # Passing disable=False would override the environment's TQDM_DISABLE.
-        options: dict[str, Any] = {} if show else {"disable": True}
-        self._bar = tqdm(
-            desc=label,
-            total=rounds,
-            unit=" rounds",
-            unit_scale=True,
-            delay=QUIET_SECONDS,
-            miniters=0,
-            leave=False,
-            **options,
-        )
+        self._bar: Any = None
 
     def add(self, rounds: int) -> None:
         with self._lock:
-            self._bar.update(rounds)
+            self._done += rounds
+            if self._bar is not None:
+                self._bar.update(rounds)
+            elif self._show and not self.stopped:
+                # Its clock starts with the first rounds, so that compilation is not counted.
+                self._bar = tqdm(
+                    desc=self._label,
+                    total=self._rounds,
+                    initial=self._done,
+                    unit=" rounds",
+                    unit_scale=True,
+                    delay=QUIET_SECONDS,
+                    miniters=0,
+                    leave=False,
+                )
 
     def reach(self, rounds: int) -> None:
         """Count work done in other processes, which cannot `add` it."""
-        self.add(max(rounds - self._bar.n, 0))
+        self.add(max(rounds - self._done, 0))
 
     def __enter__(self) -> Self:
         return self
@@ -41,8 +47,15 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self.stopped = True
         with self._lock:
-            self._bar.close()
+            if self._bar is not None:
+                self._bar.close()
 
     def __reduce__(self) -> tuple:
         # A worker in another process gets a silent one of its own.
         return Progress, ()
+
+
+def _is_watched() -> bool:
+    """Whether a bar would reach a terminal or a notebook, and not a pipe or a file."""
+    in_a_kernel = type(sys.stderr).__module__.startswith("ipykernel")
+    return in_a_kernel or bool(sys.stderr and sys.stderr.isatty())

@@ -1,6 +1,8 @@
 """NumPy's generators, made cheap to reseed and to pass around in compiled code."""
 
 import ctypes
+import pickle
+import random
 from typing import Any
 
 import numpy as np
@@ -23,7 +25,13 @@ def reseedable_generator() -> tuple[Generator, np.ndarray]:
     """A generator and a view of its state. Making new ones would cost more than a short run."""
     rng = Generator(SFC64(0))
     words = (ctypes.c_uint64 * STATE_WORDS).from_address(rng.bit_generator.ctypes.state_address)
-    return rng, np.ctypeslib.as_array(words)
+    state = np.ctypeslib.as_array(words)
+    # The layout is NumPy's own affair, so see that it is as expected before writing to it.
+    public: Any = {"state": {"state": [1, 2, 3, 4]}, "has_uint32": 1, "uinteger": 5}
+    rng.bit_generator.state = {"bit_generator": "SFC64"} | public
+    if state[:4].tolist() != [1, 2, 3, 4] or state[4:].view(np.uint32).tolist() != [1, 5]:
+        raise RuntimeError(f"NumPy {np.__version__} is not supported: its SFC64 has a new layout")
+    return rng, state
 
 
 def run_generators(seed: int, run: int) -> tuple[Generator, Generator]:
@@ -33,13 +41,22 @@ def run_generators(seed: int, run: int) -> tuple[Generator, Generator]:
     return rng, policy_rng
 
 
+def global_random_state() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+
 class BorrowedGenerator(types.NumPyRandomGeneratorType):
     """Numba's generator type without its reference count, which costs more than a draw."""
 
     def __init__(self) -> None:
-        super().__init__("Generator")
+        super().__init__(type(self).__name__)
 
 
+class FullGenerator(BorrowedGenerator):
+    """A reader's policy gets this one, to which `draws` adds methods."""
+
+
+@extending.register_model(FullGenerator)
 @extending.register_model(BorrowedGenerator)
 class _GeneratorModel(extending.models.StructModel):
     def __init__(self, manager: Any, kind: BorrowedGenerator) -> None:

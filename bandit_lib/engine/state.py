@@ -4,17 +4,12 @@ An object's numbers and arrays are copied into one block, and compiled code gets
 addresses. So it counts no references, and one copy of the block resets a run.
 """
 
-import inspect
-from collections.abc import Callable
-from typing import Any, TypeVar
+import copy
+from collections.abc import Iterator, MutableMapping, MutableSequence, MutableSet
+from types import CellType, FunctionType
+from typing import Any, Self
 
-import numba
 import numpy as np
-from numba.extending import register_jitable
-
-from bandit_lib.engine.state_type import JIT_OPTIONS, state_type
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 CACHE_LINE = 64
 
@@ -26,60 +21,108 @@ class State:
     They may assign to a number and write into an array.
     """
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy that shares nothing with the original, not even what its class holds."""
+        twin = memo[id(self)] = copy.copy(self)
+        changeable = MutableSequence | MutableMapping | MutableSet | np.ndarray
+        for name, value in members(self).items():
+            if name in vars(self) or is_field(value) or isinstance(value, changeable):
+                vars(twin)[name] = copy.deepcopy(value, memo)
+        for name, value in vars(twin).items():
+            if isinstance(value, FunctionType) and value.__closure__:
+                vars(twin)[name] = _rebound(value, memo)
+        return twin
 
-def jitable(function: Function) -> Function:
-    """Make a function callable from compiled methods. From Python it runs as written."""
-    return register_jitable(**JIT_OPTIONS)(function)
+
+def _rebound(function: FunctionType, memo: dict[int, Any]) -> FunctionType:
+    """A lambda that mentions `self`, or one of its arrays, must mean the copy's."""
+    cells = tuple(
+        CellType(memo[id(cell.cell_contents)]) if id(cell.cell_contents) in memo else cell
+        for cell in function.__closure__ or ()
+    )
+    twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
+    twin.__kwdefaults__ = function.__kwdefaults__
+    vars(twin).update(vars(function))
+    return twin
+
+
+def members(state: State) -> dict[str, Any]:
+    """Its attributes and its class's, by name."""
+    found: dict[str, Any] = {}
+    for owner in (*type(state).__mro__[-2::-1], state):
+        found |= vars(owner)
+    return {name: value for name, value in sorted(found.items()) if name[:2] != "__"}
+
+
+def is_field(value: Any) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in "biuf" and value.dtype.char not in "eg"
+    return isinstance(value, State | float) or (isinstance(value, int) and abs(value) < 2**63)
+
+
+class Layout:
+    """The fields of some states, and of the states inside them, each state once."""
+
+    def __init__(self, *states: State) -> None:
+        self.roots = states
+        self.members: dict[int, dict[str, Any]] = {}
+        self.fields: dict[int, dict[str, Any]] = {}
+        self.states: list[State] = []
+        for state in states:
+            self._add(state, ())
+
+    def _add(self, state: State, holders: tuple[int, ...]) -> None:
+        if id(state) not in self.fields:
+            self.states.append(state)
+            self.members[id(state)], holders = members(state), (*holders, id(state))
+            self.fields[id(state)] = fields = {
+                name: value
+                for name, value in self.members[id(state)].items()
+                if is_field(value) and id(value) not in holders
+            }
+            for value in fields.values():
+                if isinstance(value, State):
+                    self._add(value, holders)
+
+    def within(self, state: State) -> Iterator[State]:
+        """The state, and those inside it."""
+        yield state
+        for value in self.fields[id(state)].values():
+            if isinstance(value, State):
+                yield from self.within(value)
 
 
 class Block:
-    """A copy of some states in one piece of memory, with their numba types and addresses."""
+    """A copy of a layout's numbers in one piece of memory, with the addresses of its roots."""
 
-    def __init__(self, *states: State) -> None:
+    def __init__(self, layout: Layout) -> None:
+        self._fields = layout.fields
+        values = [value for fields in self._fields.values() for value in fields.values()]
+        size = sum(_size(value) for value in values if not isinstance(value, State))
         # The margins keep other threads' data off this block's cache lines.
-        self.memory = np.zeros(sum(map(_size, states)) + 2 * CACHE_LINE, dtype=np.uint8)
+        self.memory = np.zeros(size + 2 * CACHE_LINE, dtype=np.uint8)
         self._origin = self.memory.ctypes.data
         self._used = CACHE_LINE
-        self._placed: dict[int, tuple[Any, tuple]] = {}
-        self.types, self.addresses = zip(*map(self._place, states), strict=True)
+        self._placed: dict[int, tuple] = {}
+        self.addresses = tuple(map(self._place, layout.roots))
 
-    def _place(self, value: Any) -> tuple[Any, tuple]:
+    def _place(self, value: Any) -> tuple:
         if not isinstance(value, State | np.ndarray):
             return self._place_numbers(np.asarray(value))
         if id(value) not in self._placed:  # One array under two names stays one array.
-            place = self._place_state if isinstance(value, State) else self._place_numbers
-            self._placed[id(value)] = place(value)
+            self._placed[id(value)] = (
+                tuple(map(self._place, self._fields[id(value)].values()))
+                if isinstance(value, State)
+                else self._place_numbers(value)
+            )
         return self._placed[id(value)]
 
-    def _place_state(self, state: Any) -> tuple[Any, tuple]:
-        fields = {name: self._place(value) for name, value in _fields(state).items()}
-        kinds = tuple((name, kind) for name, (kind, _) in fields.items())
-        return state_type(type(state), kinds), tuple(address for _, address in fields.values())
-
-    def _place_numbers(self, values: Any) -> tuple[Any, tuple]:
+    def _place_numbers(self, values: np.ndarray) -> tuple:
         np.ndarray(values.shape, values.dtype, self.memory, self._used)[...] = values
         address = (self._origin + self._used, *values.shape)
         self._used += _size(values)
-        kind = numba.from_dtype(values.dtype)
-        return numba.types.Array(kind, values.ndim, "C") if values.ndim else kind, address
-
-
-def _fields(state: State) -> dict[str, Any]:
-    attributes = {name: getattr(state, name) for name in _constants(type(state))} | vars(state)
-    return {name: value for name, value in sorted(attributes.items()) if _compiles(value)}
-
-
-def _constants(cls: type) -> list[str]:
-    return [name for name, _ in inspect.getmembers(cls, _compiles) if not name.startswith("__")]
-
-
-def _compiles(value: Any) -> bool:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.dtype.kind in "biuf"
-    return isinstance(value, State | int | float)
+        return address
 
 
 def _size(value: Any) -> int:
-    if isinstance(value, State):
-        return sum(map(_size, _fields(value).values()))
     return -(-np.asarray(value).nbytes // 8) * 8

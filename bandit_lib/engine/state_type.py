@@ -1,76 +1,56 @@
 """Teaches numba the attributes and methods of a state."""
 
 import functools
-import inspect
-from typing import Any
+from types import FunctionType
+from typing import Any, Self
 
-import joblib
-import numpy as np
-from numba import extending, njit, types
-from numba.core import cgutils, ir
-from numba.core.errors import TypingError
+from numba import extending, types
+from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.np.arrayobj import populate_array
 
-# Inlining is left to LLVM: numba's own inline="always" can silently drop writes to arrays.
-JIT_OPTIONS = {"forceinline": True, "error_model": "numpy"}
+from bandit_lib.engine.functions import compiled
+from bandit_lib.engine.reading import as_written
 
-Fields = tuple[tuple[str, Any], ...]
+#: By a state's version: its compiled methods, properties and plain functions.
+_CODE: dict[str, dict[str, tuple[type, Any]]] = {}
 
 
 class StateType(types.Type):
     """In compiled code a state is a struct: for each field, its address and its shape."""
 
-    def __init__(self, cls: type, fields: Fields, version: Any = None) -> None:
-        self.cls, self.fields, self.version = cls, dict(fields), version
-        super().__init__(f"{cls.__module__}.{cls.__qualname__}")
+    def __init__(self, name: str, fields: dict[str, Any], version: str) -> None:
+        self.fields, self.version = fields, version
+        super().__init__(f"state {name}")
 
-    @property
-    def built_in(self) -> bool:
-        """Whether all its code is the library's. A user's checks its indices and stays off disk."""
-        return self.version is None
+    @classmethod
+    def of(
+        cls, name: str, fields: dict[str, Any], version: str, used: dict[str, Any], checked: bool
+    ) -> Self:
+        """:param version: a digest of the members `used`, and of all that they read."""
+        if version not in _CODE:
+            code = {}
+            for key, member in used.items():
+                kind = type(member) if isinstance(member, property | staticmethod) else FunctionType
+                function = getattr(member, "fget", None) or getattr(member, "__func__", member)
+                if isinstance(as_written(function), FunctionType) or kind is staticmethod:
+                    code[key] = kind, compiled(function, checked)
+            _CODE[version] = code
+        return cls(name, fields, version)
 
     @property
     def key(self) -> tuple:
-        return self.cls, tuple(self.fields.items()), self.version
+        return self.name, tuple(self.fields.items()), self.version
 
     @property
     def mangling_args(self) -> tuple:
-        return self.name, tuple(self.fields.values())
+        return f"{self.name}{self.version}", tuple(self.fields.values())
 
     def members(self) -> list[tuple[str, Any]]:
         return [
             (name, kind if isinstance(kind, StateType) else _address_type(kind))
             for name, kind in self.fields.items()
         ]
-
-
-def state_type(cls: type, fields: Fields) -> StateType:
-    nested = [kind for _, kind in fields if isinstance(kind, StateType)]
-    if cls.__module__.startswith("bandit_lib.") and all(kind.built_in for kind in nested):
-        return StateType(cls, fields)
-    methods = [pair for pair in inspect.getmembers(cls, inspect.isfunction) if pair[0][:2] != "__"]
-    # By their code, not their identity: a cluster's worker gets new copies with every batch.
-    version = [(f.__code__, joblib.hash(f.__defaults__), _outside_values(f)) for _, f in methods]
-    return StateType(cls, fields, tuple(version))
-
-
-def _outside_values(method: Any) -> tuple:
-    """Numba freezes the globals that a method reads, so a change in one must make a new type."""
-    names = _names(method.__code__)
-    values = [cell.cell_contents for cell in method.__closure__ or ()]
-    values += [method.__globals__[name] for name in names if name in method.__globals__]
-    for module in list(filter(inspect.ismodule, values)):
-        values += [vars(module)[name] for name in names if name in vars(module)]
-    constant = int | float | tuple | np.generic | np.ndarray
-    return tuple(
-        joblib.hash(value) if isinstance(value, constant) else id(value) for value in values
-    )
-
-
-def _names(code: Any) -> list[str]:
-    inner = filter(inspect.iscode, code.co_consts)
-    return [*code.co_names, *(name for child in inner for name in _names(child))]
 
 
 def _address_type(kind: Any) -> Any:
@@ -99,41 +79,30 @@ class _Attributes(AttributeTemplate):
     def generic_resolve(self, state: StateType, name: str) -> Any:
         if name in state.fields:
             return state.fields[name]
-        return _method(state, name) if inspect.isfunction(getattr(state.cls, name, None)) else None
+        kind, function = _CODE[state.version].get(name, (None, None))
+        if kind is property:
+            return types.Dispatcher(function).get_call_type(self.context, (state,), {}).return_type
+        if kind is staticmethod:
+            return self.context.resolve_value_type(function) if callable(function) else None
+        return kind and _method(state, name)
 
 
 @functools.cache
 def _method(state: StateType, name: str) -> Any:
     """The type of `state.name`: the Python method, compiled for this state's fields."""
-    options = {"boundscheck": not state.built_in, "no_cpython_wrapper": True} | JIT_OPTIONS
-    dispatcher = njit(getattr(state.cls, name), no_cfunc_wrapper=True, **options)
-    function = types.Dispatcher(dispatcher)
+    function = types.Dispatcher(_CODE[state.version][name][1])
 
     class Call(AbstractTemplate):
         key = (state, name)
-        compiled = dispatcher  # The type holds only a weak reference.
 
         def generic(self, args: tuple, kws: dict) -> Any:
-            signature = function.get_call_type(self.context, (state, *args), kws)
-            _refuse_truncation(dispatcher.overloads[signature.args].type_annotation)
-            return signature.as_method()
+            return function.get_call_type(self.context, (state, *args), kws).as_method()
 
     @extending.lower_builtin(Call.key, state, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.get_function(function, signature)(builder, args)
 
     return types.BoundFunction(Call, state)
-
-
-def _refuse_truncation(typed: Any) -> None:
-    """Numba would silently cut a float that is assigned to a field that began as an int."""
-    for statement, signature in typed.calltypes.items():
-        if isinstance(statement, ir.SetAttr) and isinstance(signature.args[0], StateType):
-            held, given = signature.args[1], types.unliteral(typed.typemap[statement.value.name])
-            if not isinstance(held, StateType | types.Array) and not np.can_cast(
-                str(given), str(held), "same_kind"
-            ):
-                raise TypingError(f"self.{statement.attr} starts as {held}, so cannot hold {given}")
 
 
 def _locate(context: Any, builder: Any, state: StateType, struct: Any, name: str) -> tuple:
@@ -147,6 +116,13 @@ def _locate(context: Any, builder: Any, state: StateType, struct: Any, name: str
 
 @extending.lower_getattr_generic(StateType)
 def _read(context: Any, builder: Any, state: StateType, struct: Any, name: str) -> Any:
+    if name not in state.fields:
+        sort, function = _CODE[state.version][name]
+        if sort is staticmethod:
+            return context.get_dummy_value()
+        getter = types.Dispatcher(function)
+        signature = getter.get_call_type(context.typing_context, (state,), {})
+        return context.get_function(getter, signature)(builder, [struct])
     kind = state.fields[name]
     if isinstance(kind, StateType):
         return builder.extract_value(struct, list(state.fields).index(name))
@@ -163,16 +139,8 @@ def _read(context: Any, builder: Any, state: StateType, struct: Any, name: str) 
 
 @extending.lower_setattr_generic(StateType)
 def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    (state, given), (struct, value) = signature.args, args
-    kind = state.fields[name]
-    if isinstance(kind, StateType):
-        raise TypingError(f"self.{name} cannot be replaced: change its attributes instead")
+    """An array can only be assigned to itself, which `strict` sees to."""
+    state, (struct, value) = signature.args[0], args
     pointer, shape = _locate(context, builder, state, struct, name)
-    if shape:
-        # `self.x += y` ends by assigning the array to itself. Any other array has no home.
-        data = context.make_array(given)(context, builder, value).data
-        with builder.if_then(builder.icmp_unsigned("!=", data, pointer), likely=False):
-            message = f"a compiled policy cannot replace an array: write self.{name}[:] = ..."
-            context.call_conv.return_user_exc(builder, ValueError, (message,))
-    else:
-        context.pack_value(builder, kind, value, pointer)
+    if not shape:
+        context.pack_value(builder, state.fields[name], value, pointer)

@@ -4,11 +4,11 @@ import math
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from bandit_lib.blocking.exact import scored_rate, states
 from bandit_lib.chains import MOST_STATES
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.engine.compiler import compiled_function
 from bandit_lib.estimate import Estimate
 from bandit_lib.model import NO_ARM
 from bandit_lib.planner import rule
@@ -93,7 +93,7 @@ def _exact(sheet: Sheet, lists: Ints) -> float:
 
 # `simulate` solves an LP for each problem and looks at every unit in every round. A plan tries
 # one more unit of each resource, so it needs a loop that stops at the first free one.
-@njit(cache=True)
+@compiled_function
 def _run(
     lists: Ints,
     rewards: Floats,

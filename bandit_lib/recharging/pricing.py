@@ -5,12 +5,10 @@ The higher the price, the fewer plays they ask for, so bisection finds where the
 """
 
 from bandit_lib.checks import Floats
-from bandit_lib.engine.state import jitable
 
 HALVINGS = 40
 
 
-@jitable
 def best_period(payoffs: Floats, price: float) -> int:
     """The period τ with the largest (p(τ) − price) / τ for one arm, or 0 if none is positive."""
     best, profit = 0, 0.0
@@ -21,7 +19,6 @@ def best_period(payoffs: Floats, price: float) -> int:
     return best
 
 
-@jitable
 def demand(payoffs: Floats, price: float) -> float:
     """The plays per round that all the arms ask for."""
     total = 0.0
@@ -31,7 +28,6 @@ def demand(payoffs: Floats, price: float) -> float:
     return total
 
 
-@jitable
 def solve_by_price(payoffs: Floats, plays: int, shares: Floats) -> None:
     """Write an optimum of the LP into `shares`. Tied arms are treated alike."""
     low, high = 0.0, 1.0

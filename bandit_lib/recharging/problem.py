@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Ints
+from bandit_lib.model import NO_ARM
 from bandit_lib.recharging import bounds
 from bandit_lib.waiting import Waits
 
@@ -84,10 +85,16 @@ class World(model.World):
     def choose(self, policy: Policy, t: int, rng: Generator) -> int:
         for arm in range(self.shown_waits.size):
             self.shown_waits[arm] = self.waits.wait(arm, t)
+        for place in range(self.chosen.size):
+            self.chosen[place] = NO_ARM
         count = policy.select(t, self.shown_waits, self.chosen, rng)
         if not 0 <= count <= self.chosen.size:
             raise ValueError("policy must select between 0 and problem.plays arms in a round")
         for place in range(count):
+            if self.chosen[place] == NO_ARM:
+                raise ValueError(
+                    "policy's select must write its arms in chosen, and return how many"
+                )
             arm = self.checked(self.chosen[place])
             self.chosen_waits[place] = self.waits.wait(arm, t)
             if self.chosen_waits[place] == 0:

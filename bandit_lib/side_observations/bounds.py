@@ -6,7 +6,6 @@ import numpy as np
 
 from bandit_lib.checks import Floats
 from bandit_lib.choice import largest
-from bandit_lib.engine.state import jitable
 from bandit_lib.programs import solve
 from bandit_lib.side_observations.problem import Problem
 from bandit_lib.simplex import Simplex
@@ -22,7 +21,6 @@ class LowerBound:
     plays: Floats
 
 
-@jitable
 def information_needed(gaps: Floats) -> Floats:
     """2 / gap² for each arm, per unit of ln t. A best arm takes the least positive gap."""
     least = np.inf
@@ -64,7 +62,6 @@ def lower_bound(problem: Problem) -> LowerBound:
     return LowerBound(float(plays @ gaps), plays)
 
 
-@jitable
 def cheapest_plays(gaps: Floats, weights: Floats, best: int, program: Simplex) -> Floats:
     """The plays of `lower_bound`, fast enough for the loop. `best` is the only best arm."""
     arms = gaps.size

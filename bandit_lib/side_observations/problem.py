@@ -82,7 +82,7 @@ class World(model.BestArmWorld):
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         arm = self.checked(policy.select(t, policy_rng))
-        rounds = min(policy.leap(t, arm, self.means), room) if room > 1 else 1
+        rounds = self.leap(policy, t, arm, room)
         shrink = 1 / math.sqrt(rounds)
         for j in range(self.means.size):
             noise = self.noise[arm, j] * shrink

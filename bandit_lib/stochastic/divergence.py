@@ -2,14 +2,16 @@
 
 import math
 
-from bandit_lib.engine.state import jitable
+from bandit_lib.engine.arrays import elementwise
+from bandit_lib.engine.functions import jitable
 
 BELOW_ONE = math.nextafter(1, 0)
 
 
+@elementwise
 @jitable
 def kl(p: float, q: float) -> float:
-    """p ln(p / q) + (1 − p) ln((1 − p) / (1 − q)), for p and q in [0, 1].
+    """p ln(p / q) + (1 − p) ln((1 − p) / (1 − q)), for p and q in [0, 1]. They may be arrays.
 
     >>> print(f"{kl(0.5, 0.75):.4f}", kl(1, 1), kl(0.5, 1))
     0.1438 0.0 inf
@@ -27,9 +29,10 @@ def _term(p: float, q: float, difference: float) -> float:
     return p * (math.log1p(difference / q) if 2 * p > q else math.log(p / q))
 
 
+@elementwise
 @jitable
 def kl_index(mean: float, budget: float) -> float:
-    """The largest q with kl(mean, q) ≤ budget. It is 1 only if the mean is.
+    """The largest q with kl(mean, q) ≤ budget. It is 1 only if the mean is. Arrays will do.
 
     >>> print(f"{kl_index(0.5, kl(0.5, 0.75)):.6f} {kl_index(0, math.log(4)):.6f}", kl_index(1, 2))
     0.750000 0.750000 1.0

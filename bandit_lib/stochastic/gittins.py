@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks
+from bandit_lib.engine.compiler import compiled_function
 
 #: The work grows like 1 / (1 − discount)².
 LARGEST_DISCOUNT = 0.999
@@ -37,7 +37,7 @@ def gittins_index(a: float, b: float, discount: float) -> float:
     return index
 
 
-@numba.njit(cache=True)
+@compiled_function
 def _play_on(a: float, b: float, discount: float, wage: float, depth: int) -> tuple[float, float]:
     """Discounted reward and time on the arm, if we play once and then retire on `wage` at best."""
     # Entry s of each array is for s successes in n plays.

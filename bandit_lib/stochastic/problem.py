@@ -91,7 +91,7 @@ class Bernoulli(Stationary):
 class World(model.BestArmWorld):
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         arm = self.checked(policy.select(t, policy_rng))
-        rounds = min(policy.leap(t, arm, self.means), room) if room > 1 else 1
+        rounds = self.leap(policy, t, arm, room)
         if rounds == 1:
             policy.update(arm, self.total(arm, 1, rng))
         else:

@@ -7,7 +7,6 @@ from numpy.random import Generator
 
 from bandit_lib.checks import Floats
 from bandit_lib.choice import argmax, largest, runner_up
-from bandit_lib.engine.state import jitable
 from bandit_lib.model import Problem
 from bandit_lib.stochastic.problem import Averaging
 
@@ -51,7 +50,6 @@ class UCB1(Averaging):
         return safe_rounds(self.indices(t), arm, self.pulls[arm], t)
 
 
-@jitable
 def safe_rounds(indices: Floats, leader: int, pulls: float, t: int) -> int:
     """The leader stays ahead for as long as even a string of zeros could not close its lead.
 

@@ -1,0 +1,96 @@
+"""Turns numba's pages of complaint into three lines: the cause, the reader's line, the rewrite."""
+
+import linecache
+import os
+import re
+from types import FunctionType
+from typing import Any
+
+#: These enclose a note, which numba passes outwards inside its own messages.
+OPEN, CLOSE = "⟦", "⟧"
+NOISE = r"\x1b\[[0-9;]*m|(Failed in nopython mode pipeline|- Resolution failure).*\n|_[0-9a-f]{24}"
+WHOLE = "An arm, a count or an index must be one whole number, on every path: write int(...)."
+#: The first pattern that is found in the cause and the line gives the rewrite.
+REWRITES = {
+    r"super\(|'super'": "Name the parent, as in UCB1.update(self, arm, reward).",
+    r"(Unknown|resolve setattr).*\bstate ": (
+        "Compiled methods see only the numbers and NumPy arrays that start has set. Create it "
+        "there: an array for a list or a dictionary, −1 or np.nan for None, a number for a string. "
+        "A subclass's start must call super().start(problem)."
+    ),
+    r"STORE_GLOBAL|readonly|nonlocal": "Keep what changes on self, and create it in start.",
+    r"Cannot bind": "Check the arguments. A compiled function takes none after a bare *.",
+    r"^NameError": "Define or import that name before the simulation.",
+    r"math\.log\(.*,": "Write math.log(x) / math.log(base).",
+    r"IMPORT_NAME": "Move the import to the top of the file.",
+    r"rng\.dirichlet": "Write g = rng.gamma(alpha), and then g / g.sum().",
+    r"rng\.multinomial": "Write arm = rng.choice(p.size, p=p).",
+    r"rng\.multivariate_normal": (
+        "Write mean + np.linalg.cholesky(covariance) @ rng.standard_normal(mean.size)."
+    ),
+    r"(?s)Generator.*rng\.": (
+        "Draw one number at a time, or build the draw from rng.random(). Only beta, gamma, "
+        "normal, uniform and choice take arrays."
+    ),
+    r"key\s*=": "Write the scores into an array, and call bl.argmax(scores, rng).",
+    r"yield|generator": "Write a for loop, or a list in square brackets.",
+    r"axis\s*=|keepdims": "Loop over the rows. Only sum, argmax and argmin take an axis.",
+    r"np\.(errstate|seterr)|\bwith\b": "Delete it: compiled NumPy arithmetic gives no warnings.",
+    r"scipy|stats\.|special\.": "Write the formula with math or NumPy, or tabulate it in start.",
+    r"(?s)array\(.*math\.": "For an array, use NumPy's function: np.log for math.log.",
+    r"argmax\(.*\)": "Give it a NumPy array, as in bl.argmax(np.array(scores), rng).",
+    r"[gs]etitem\(array\([^)]*\), float|range.*float": WHOLE,
+    r"[Uu]nif(y|ied)": "Give each variable, and the result, one type on every path.",
+    r"lru_cache|partial": "Call a plain function, without the wrapper.",
+    r"Untyped global|reflected|of type Module": (
+        "A global can be a number, a tuple, a NumPy array or a function. Copy anything else into "
+        "numbers and arrays on self, in start."
+    ),
+}
+GENERAL = "Write this with a loop over numbers and NumPy arrays, or compute it in start."
+
+
+class Replaced(ValueError):
+    """Compiled code would put a new array in place of one that `start` made."""
+
+
+def note(reason: str, place: tuple[str, int], rewrite: str) -> str:
+    where = f"{place[0]}, line" if os.path.exists(place[0]) else "line"
+    linecache.checkcache(place[0])
+    line = f"    {where} {place[1]}: {linecache.getline(*place).strip()}"
+    return f"{OPEN}{reason}\n\n{line}\n\n{rewrite}{CLOSE}"
+
+
+def is_explained(error: Exception) -> bool:
+    return CLOSE in str(error)
+
+
+def explain(error: Exception, function: FunctionType, otherwise: str = GENERAL) -> str:
+    """A note on an error that arose in `function`, or in the library's code that it calls."""
+    text, code = re.sub(NOISE, "", str(error)).strip(), function.__code__
+    lines = re.findall(
+        rf'{re.escape(os.path.basename(code.co_filename))}(?:", line | \()(\d+)', text
+    )
+    loc: Any = getattr(error, "loc", None)
+    number = loc.line if getattr(loc, "filename", None) == code.co_filename else None
+    place = code.co_filename, number or int(lines[-1] if lines else code.co_firstlineno)
+    reason = text.partition("\n")[0].partition(" Raised from")[0] or type(error).__name__
+    if call := re.match(r"No implementation of function.*\s+>>> (.*)", text):
+        reason = f"Numba has no {call[1]}."
+    evidence = f"{reason}\n{linecache.getline(*place)}"
+    rewrite = next((new for old, new in REWRITES.items() if re.search(old, evidence)), otherwise)
+    return note(reason if len(reason) < 200 else f"{reason[:197]}...", place, rewrite)
+
+
+def refusal(error: Exception, policy: str, select: FunctionType) -> Exception:
+    """The error for the reader. One with no note arose where the library calls the policy."""
+    text = str(error) if is_explained(error) else explain(error, select, WHOLE)
+    found = text.partition(CLOSE)[0].rpartition(OPEN)[2]
+    # Numba indents the messages that it quotes.
+    found = "\n\n".join(part.strip() for part in re.split(r"\n\s*\n", found)).replace(
+        "\n\n", "\n\n    ", 1
+    )
+    return (ValueError if isinstance(error, Replaced) else TypeError)(
+        f"policy {policy} cannot be compiled:\n\n{found}\n"
+        "Or pass compiled=False, to run it as plain Python."
+    )
