@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 PEERS := _build/peers
+FLOORS := _build/floors
 
-.PHONY: book pdf lab test bench lint lock clean
+.PHONY: book pdf lab test bench lint floors lock clean
 
 book: $(READY)
 	$(BIN)/bandit-book build
@@ -26,10 +27,16 @@ lint: $(READY)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# Needs uv. This form pins for every platform and Python, and records no index address.
+# Needs uv. The tests, on the oldest versions that pyproject.toml allows.
+floors:
+	uv venv --quiet --clear --python $(PYTHON) $(FLOORS)
+	uv pip install --quiet --python $(FLOORS) --resolution lowest-direct -e ".[dev]"
+	$(FLOORS)/bin/pytest -n 2
+
+# Needs uv. This form pins one version for every platform and Python, and records no index address.
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \
-		--custom-compile-command "make lock" pyproject.toml -o requirements.txt
+		--fork-strategy fewest --custom-compile-command "make lock" pyproject.toml -o requirements.txt
 
 clean:
 	rm -rf _build
