@@ -43,8 +43,6 @@ def compiled(value: Any, checked: bool, attributes: tuple[str, ...] = ()) -> Any
     """
     function = as_written(value)
     if isinstance(function, FunctionType) and not is_outside(function):
-        if "overloaded" in vars(function):
-            return function
         spreads = function is not value and not isinstance(value, Dispatcher)  # `numba.vectorize`
         place = function.__code__.co_filename, function.__code__.co_firstlineno
         key = Reading(function).digest, checked, spreads, place

@@ -1,9 +1,11 @@
 """Finds all that some code reads: its helpers, however nested, and the values that they use."""
 
+import contextlib
 import dis
 import enum
 import functools
 import hashlib
+import importlib
 import inspect
 import itertools
 import os
@@ -95,10 +97,12 @@ def home(value: Any) -> str:
 
 
 def is_outside(value: Any) -> bool:
-    if isinstance(value, FunctionType) and "__name__" in value.__globals__:
+    """Whether it is left as it is. So is a function marked as having a form of its own in numba."""
+    if isinstance(value, FunctionType):
         # Not by `__module__`, which a decorator copies from the function that it wraps.
-        return value.__globals__["__name__"].partition(".")[0] in OUTSIDE
-    return not isinstance(value, FunctionType) and home(value).partition(".")[0] in OUTSIDE
+        package = value.__globals__.get("__name__", "").partition(".")[0]
+        return package in OUTSIDE or "overloaded" in vars(value)
+    return home(value).partition(".")[0] in OUTSIDE
 
 
 def is_library(value: Any) -> bool:
@@ -164,13 +168,13 @@ def _parts(value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
     if isinstance(value, FunctionType) and not is_outside(value):
         code, read = names(value.__code__), variables(value)
         ends = [_follow(read[name], path) for name, *path in code.paths if name in read]
-        imported = [sys.modules.get(name) for name in code.imports]
-        return code.digest, [value.__defaults__, value.__kwdefaults__, *ends, *imported]
+        ends += map(_imported, code.imports)
+        return code.digest, [value.__defaults__, value.__kwdefaults__, *ends]
     if isinstance(value, ModuleType | type):
         if is_outside(value):
             return value.__name__, []
         return "namespace", [*itertools.chain(*members(value, attributes).items())]
-    if hasattr(value, "__array__") and (array := np.asarray(value)).dtype != object:
+    if hasattr(type(value), "__array__") and (array := np.asarray(value)).dtype != object:
         return (array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()), []
     if isinstance(value, Mapping):
         return "mapping", [*itertools.chain(*value.items())]
@@ -186,6 +190,13 @@ def _parts(value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
     methods = inspect.getmembers(type(value), inspect.isfunction)
     own = [method for name, method in methods if name == "__call__" or name[:2] != "__"]
     return "object", [getattr(value, "__wrapped__", None), getattr(value, "__dict__", None), *own]
+
+
+def _imported(name: str) -> ModuleType | None:
+    with contextlib.suppress(ImportError, ValueError):  # The import is relative, or optional.
+        if name.partition(".")[0] not in OUTSIDE:
+            return importlib.import_module(name)
+    return None
 
 
 def _follow(value: Any, path: list[str]) -> Any:
