@@ -35,7 +35,7 @@ def check_hooks(policy: State, base: Any) -> None:
                 signature.bind(*list(inspect.signature(getattr(base, name)).parameters)[1:])
             except TypeError:
                 refuse("must", name)
-        if name in mentioned or (name in called and name != "update_many"):
+        if name in mentioned or (name in called and (name != "update_many" or "leap" in own)):
             continue
         fault = f"defines {name}, which this model never calls."
         missing = [hook for hook in called if hook not in defined]

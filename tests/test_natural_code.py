@@ -26,7 +26,8 @@ def choices(self, rng):
     p = self.pulls / self.pulls.sum()
     tied = np.flatnonzero(self.wins == self.wins.max())
     alone = rng.choice(self.k) + rng.choice(self.k, p=p) + rng.choice(tied) + rng.choice([3, 5])
-    alone += rng.choice(range(1, 9, 2))
+    alone += rng.choice(range(1, 9, 2)) + rng.integers(2, 9) + rng.integers(4, size=2)[1]
+    alone += rng.integers(1, 5, dtype=np.int32, endpoint=True)
     several = rng.choice(9, 4, replace=False) + rng.choice(9, size=4) + rng.choice(tied, 4)
     return alone + rng.integers(7) + (several * np.arange(4)).sum() + rng.choice(3, 2, p=p)[1]
 
@@ -79,10 +80,10 @@ def test_kl_of_arrays():
 def test_a_draw_with_impossible_parameters_is_an_error():
     class NoPrior(Counting):
         def select(self, t, rng):
-            return np.argmax(rng.beta(self.wins, self.wins))
+            return np.argmax(rng.beta(self.pulls * (t < 1000), 1))
 
     with pytest.raises(ValueError, match="a > 0 and b > 0"):
-        bl.simulate(PROBLEM, NoPrior(), 10)
+        bl.simulate(PROBLEM, NoPrior(), 1000)
 
 
 class Super(Counting):

@@ -75,12 +75,14 @@ def _uniform(rng: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any
 
 
 @overload_method(FullGenerator, "integers", strict=False)
-def _integers(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False) -> Any:
-    if _absent(high):
-        return lambda rng, low, high=None, size=None, endpoint=False: _numbas(rng).integers(
-            0, low, size, np.int64, endpoint
-        )
-    return None  # Numba's own serves.
+def _integers(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
+    def from_zero(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
+        return _numbas(rng).integers(0, low, size, dtype, endpoint)
+
+    def from_low(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
+        return _numbas(rng).integers(low, high, size, dtype, endpoint)
+
+    return from_zero if _absent(high) else from_low
 
 
 @overload_method(FullGenerator, "choice", strict=False)
