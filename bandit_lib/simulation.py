@@ -44,8 +44,8 @@ def simulate(
     problem and the policy draw from separate streams, so all policies meet the same contexts.
 
     :param horizon: rounds in a run, at most 10¹⁵.
-    :param n_jobs: threads to use; -1 is one for each core, which is also the most. The default is one, or what
-        `joblib.parallel_config` says, which is how to use a Dask cluster.
+    :param n_jobs: threads to use, at most one for each core, which is -1. The default is one, or
+        what `joblib.parallel_config` says, which is how to use a Dask cluster.
     :param times: rounds after which to record; ten a decade by default. The horizon is added.
     :param count_pulls: also record each arm's plays, in `Result.pulls`.
     :param leaps: draw at once the rounds in which the policy is sure to repeat itself.
