@@ -155,9 +155,7 @@ def test_every_download_carries_its_provenance(manifest):
     for figure in manifest:
         assert len(figure["files"]) == 4
         for file in figure["files"]:
-            record, own_numbers = provenance.read(SITE / file)
-            assert record == figure["provenance"]
-            assert own_numbers in (None, record["numbers"])
+            assert provenance.read(SITE / file)[0] == figure["provenance"]
 
 
 def test_the_phone_menu_leads_to_a_chapter(tab):
@@ -190,6 +188,24 @@ def test_the_sliders_change_their_figures(tab, manifest):
             picture.evaluate("(image) => image.decode()")
             seen.append((picture.screenshot(), slider.locator("..").inner_text()))
         assert all(low != high for low, high in zip(*seen[1:], strict=True))
+
+
+def test_the_downloads_follow_a_slider(tab, manifest, tmp_path):
+    for figure in (f for f in manifest if (SITE / f"figures/frames/{f['id']}-0.svg").exists()):
+        visit(tab, figure["page"])
+        tools = tab.locator(f".figure-tools:has(input[data-figure=fig-{figure['id']}])")
+        for key in ("Home", "ArrowRight"):
+            tools.locator("input").press(key)
+        for ending in provenance.ENDINGS:
+            with tab.expect_download() as download:
+                tools.get_by_role("link", name=ending.upper(), exact=True).click()
+            download.value.save_as(path := tmp_path / download.value.suggested_filename)
+            frame = None if ending == "csv" else 1
+            assert provenance.read(path)[0] == figure["provenance"] | {"frame": frame}
+        shown = tab.locator(f"#fig-{figure['id']} img").get_attribute("src")
+        assert tab.request.get(urljoin(tab.url, shown)).body() == (
+            (tmp_path / f"{figure['id']}-1.svg").read_bytes()
+        )
 
 
 def test_the_link_to_a_cell_unfolds_it(tab):

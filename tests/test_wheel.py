@@ -42,6 +42,9 @@ def test_the_installed_book(tmp_path):
     assert "numbers match" in run(command, "verify", "_build/figures/boat-switch.png")
     run(command, "plan", "--example", "boat")
     run(command, "copy", "class")
+    # As after `pip install .` in a clone, whose library is then edited.
+    (tmp_path / "bandit_lib").mkdir()
+    (tmp_path / "bandit_lib/__init__.py").write_text("raise ImportError('the edited copy')")
     assert len(list(tmp_path.glob("class/book/*/*.ipynb"))) == len(BOOK.chapters)
     run(command, "build", "--quick")
     manifest = json.loads((tmp_path / "_build/html/figures/manifest.json").read_bytes())

@@ -6,23 +6,29 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bandit_lib import __version__
-from bandit_lib.cli import plan
+from bandit_lib.cli import plan, stopping
 from bandit_lib.cli.book import Book, BookError
 from bandit_lib.planner import SheetError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(argv)
     # Claims hold signs such as ≤, which not every terminal's encoding has.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        options.command(options)
+        with stopping.interruptible():
+            options = _parser().parse_args(argv)
+            options.command(options)
+            sys.stdout.flush()
     except (BookError, SheetError, OSError) as error:
+        if stopping.is_closed_pipe(error):
+            return 141  # As a shell reports it. Not 0: the command may not have finished.
         print(f"bandit-book: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("\nbandit-book: interrupted", file=sys.stderr)
         return 130
+    finally:
+        stopping.flush_or_discard()
     return 0
 
 
@@ -57,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
             action="append",
             default=[],
             metavar=("NAME", "VALUE"),
-            help='for example -p horizon 1e6, or -p means "[0.9, 0.5]"',
+            help='for example -p horizon 10**6, or -p means "[0.9, 0.5]"',
         )
 
     verify = add("verify", _verify, "re-run what a downloaded figure records, and compare")
@@ -89,16 +95,15 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _figure(options: argparse.Namespace) -> None:
-    from bandit_lib.cli import provenance, remaking
+    from bandit_lib.cli.remaking import figure
 
     book = Book.find()
     chapter, folder = book.chapter_of(options.id), options.output or book.output / "figures"
-    provenance.write(remaking.remake(chapter, options.id, chapter.parse(options.parameter)), folder)
-    print(*(f"Wrote {folder / options.id}.{ending}" for ending in provenance.ENDINGS), sep="\n")
+    figure(chapter, options.id, chapter.parse(options.parameter), folder)
 
 
 def _verify(options: argparse.Namespace) -> None:
-    from bandit_lib.cli.remaking import verify
+    from bandit_lib.cli.verifying import verify
 
     verify(options.file)
 

@@ -1,6 +1,5 @@
 """The book's sources: where they are, the chapters in order, and their parameters."""
 
-import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -11,9 +10,15 @@ from typing import Any, Self
 
 import yaml
 
+from bandit_lib.cli.arithmetic import evaluate
+
 PACKAGE = Path(__file__).parent.parent
 #: The most that these parameters may be in a quick build.
 QUICK = {"horizon": 100, "runs": 25, "instances": 3}
+#: The least that these parameters may be, in any chapter.
+LEAST = {"seed": 0, "horizon": 1, "runs": 1}
+#: What a handout has in place of a solution.
+BLANK = "# Your answer"
 
 
 class BookError(Exception):
@@ -36,6 +41,22 @@ class Chapter:
             return json.loads(self.path.read_bytes())["cells"]
         except (ValueError, KeyError) as error:
             raise BookError(f"{self.path} is not a notebook: {error}") from None
+
+    @property
+    def code(self) -> list[str]:
+        """The source of its code cells, less the solutions."""
+        sources = [
+            "".join(cell["source"])
+            for cell in self.cells
+            if cell["cell_type"] == "code" and "solution" not in cell["metadata"].get("tags", [])
+        ]
+        return [source for source in sources if source.strip() not in ("", BLANK)]
+
+    @cached_property
+    def edited(self) -> bool:
+        """Whether its code is other than that of the chapter which came with the library."""
+        originals = [chapter for chapter in Book.installed().chapters if chapter.name == self.name]
+        return not any(original.code == self.code for original in originals)
 
     @property
     def title(self) -> str:
@@ -72,16 +93,22 @@ class Chapter:
                 valid = "".join(f"\n  {key} = {value}" for key, value in defaults.items())
                 raise BookError(f"{self.name} has no parameter {name!r}. It has:{valid}")
             try:
-                values[name] = _like(defaults[name], ast.literal_eval(text))
-            except (TypeError, ValueError, SyntaxError, OverflowError, RecursionError, MemoryError):
+                values[name] = _like(defaults[name], evaluate(text))
+            except (TypeError, ValueError):
                 kind = _KINDS.get(type(defaults[name]), "set in the notebook, as -p takes numbers")
                 raise BookError(f"{name} must be {kind}, got {text!r}") from None
+            if name in LEAST and isinstance(values[name], int) and values[name] < LEAST[name]:
+                raise BookError(f"{name} must be at least {LEAST[name]}, got {text}")
         return values
+
+    def changed(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        defaults = self.defaults
+        return {name: value for name, value in parameters.items() if value != defaults[name]}
 
 
 _KINDS = {
-    int: "a whole number, such as 1000 or 1e6",
-    float: "a number, such as 0.5",
+    int: "a whole number, such as 1000, 1e6 or 10**6",
+    float: "a number, such as 0.5 or 1/3",
     list: 'a list of numbers, such as "[3, 2]"',
 }
 
@@ -89,7 +116,7 @@ _KINDS = {
 def _like(default: Any, value: Any) -> Any:
     """`value` in the type of `default`, if nothing is lost."""
     if isinstance(default, list):
-        if isinstance(value, list | tuple) and value:
+        if isinstance(value, list) and value:
             element = 0.0 if any(isinstance(item, float) for item in default) else default[0]
             return [_like(element, item) for item in value]
     elif type(value) in (int, float) and type(default)(value) == value:
@@ -140,6 +167,10 @@ class Book:
             valid = "".join(f"\n  {id}" for id in chapters)
             raise BookError(f"there is no figure {figure!r}. The figures are:{valid}")
         return chapters[figure]
+
+
+def in_words(parameters: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in parameters.items())
 
 
 def _files(entry: dict[str, Any]) -> Iterator[str]:

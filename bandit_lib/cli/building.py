@@ -1,7 +1,6 @@
 """Executes the whole book, several chapters at a time, and checks its claims."""
 
 import hashlib
-import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import joblib
 import nbformat
 
-from bandit_lib.cli import execution, overviews
+from bandit_lib.cli import execution, outputs, overviews, software
 from bandit_lib.cli.book import Book, BookError, Chapter
 from bandit_lib.cli.execution import Executed
 from bandit_lib.engine.compiler import source_digest
@@ -22,12 +21,12 @@ MOST_KERNELS = 4
 def execute_all(book: Book, quick: bool) -> list[Executed]:
     """Every chapter, executed unless nothing that it depends on has changed."""
     cache = book.output / ("executed-quick" if quick else "executed")
-    cache.mkdir(parents=True, exist_ok=True)
-    software = f"{overviews.versions()}{source_digest()}"
+    outputs.require_writable(cache)
+    made_with = f"{software.versions()}{source_digest()}"
     done, jobs = {}, []
     for chapter in book.chapters:
         parameters = chapter.quick if quick else {}
-        key = hashlib.sha256(f"{software}{parameters}".encode() + chapter.path.read_bytes())
+        key = hashlib.sha256(f"{made_with}{parameters}".encode() + chapter.path.read_bytes())
         if stored := _stored(chapter, cache, key.hexdigest()):
             print(f"{chapter.name} is unchanged")
             done[chapter] = stored
@@ -55,17 +54,16 @@ def execute_all(book: Book, quick: bool) -> list[Executed]:
 def _stored(chapter: Chapter, cache: Path, key: str) -> Executed | None:
     if (path := cache / chapter.path.name).exists():
         notebook = nbformat.read(path, as_version=4)
-        if notebook.metadata.get(RECORD, {}).get("key") == key:
-            return Executed(chapter, notebook)
+        stored = Executed(chapter, notebook)
+        if notebook.metadata.get(RECORD, {}).get("key") == key and stored.inputs_are_unchanged():
+            return stored
     return None
 
 
 def _execute(chapter: Chapter, parameters: dict[str, Any], cache: Path, key: str) -> Executed:
     executed = execution.execute(chapter, parameters, bar=False)
     executed.notebook.metadata[RECORD]["key"] = key
-    partial = cache / f"{chapter.name}.{os.getpid()}"
-    nbformat.write(executed.notebook, partial)
-    partial.replace(cache / chapter.path.name)
+    outputs.write(cache, {chapter.path.name: nbformat.writes(executed.notebook).encode()})
     return executed
 
 

@@ -7,7 +7,7 @@ import shlex
 from bandit_lib import __version__
 from bandit_lib.cli.book import BookError, Chapter
 from bandit_lib.cli.commit import commit
-from bandit_lib.cli.provenance import Figure
+from bandit_lib.cli.provenance import Figure, record
 
 AUTHOR, TITLE, YEAR = "The Bandit Book contributors", "The Bandit Book", 2027
 
@@ -39,8 +39,8 @@ def chapter_links(chapter: Chapter) -> str:
 
 def command(chapter: Chapter, figure: Figure) -> str:
     words = ["bandit-book", "figure", figure["id"]]
-    for name, value in figure["parameters"].items():
-        words += ["-p", name, str(value)] if value != chapter.defaults[name] else []
+    for name, value in chapter.changed(figure["parameters"]).items():
+        words += ["-p", name, str(value)]
     return shlex.join(words)
 
 
@@ -49,11 +49,12 @@ def credit(figure: Figure) -> str:
 
 
 def bibtex(chapter: Chapter, figure: Figure) -> str:
+    made_at = record(figure)["commit"]
     fields = {
         "author": f"{{{AUTHOR}}}",
         "title": f"{{{TITLE}}}, figure {figure['id']}",
         "year": YEAR,
-        "note": f"Version {__version__}" + (f", commit {commit()}" if commit() else ""),
+        "note": f"Version {__version__}" + (f", commit {made_at}" if made_at else ""),
         "url": source_address(chapter),
     }
     lines = "".join(f"  {key} = {{{value}}},\n" for key, value in fields.items() if value)

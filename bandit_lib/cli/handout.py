@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nbformat
 
-from bandit_lib.cli.book import Book
+from bandit_lib.cli.book import BLANK, Book
 
 
 def copy(book: Book, folder: Path, solutions: bool) -> None:
@@ -32,5 +32,5 @@ def _without_solutions(content: bytes) -> bytes:
     notebook = nbformat.reads(content.decode(), as_version=4)
     for cell in notebook.cells:
         if "solution" in cell.metadata.get("tags", []):
-            cell.source, cell.metadata = "# Your answer", nbformat.NotebookNode()
+            cell.source, cell.metadata = BLANK, nbformat.NotebookNode()
     return nbformat.writes(notebook).encode()

@@ -1,6 +1,5 @@
 """What the build writes about the whole book: its claims, its figures and its status."""
 
-import importlib.metadata
 import json
 import os
 import platform
@@ -10,19 +9,9 @@ from bandit_lib import __version__
 from bandit_lib.cli import citing, pages, provenance
 from bandit_lib.cli.commit import commit
 from bandit_lib.cli.execution import Executed
+from bandit_lib.cli.software import versions
 from bandit_lib.report.claims import claims_table
 from bandit_lib.report.text import markdown_table
-
-#: The packages whose version can change what a chapter shows.
-PACKAGES = (
-    *("numpy", "scipy", "numba", "cvxpy", "highspy", "quantecon"),
-    *("networkx", "matplotlib", "pandas"),
-)
-
-
-def versions() -> dict[str, str]:
-    packages = {name: importlib.metadata.version(name) for name in PACKAGES}
-    return {"Python": platform.python_version()} | packages
 
 
 def tally(claims: list[dict[str, Any]]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bandit_lib import planner
+from bandit_lib.cli.outputs import require_writable
 from bandit_lib.planner.cells import printable
 
 EXAMPLES = Path(planner.__file__).parent / "examples"
@@ -40,6 +41,8 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         return _write_example(options.example, options.file or Path(f"{options.example}.csv"))
     if not options.file:
         parser.error("give a FILE, or write one with --example boat")
+    if options.report:
+        _check_report(options.report)
     try:
         advice = planner.plan(options.file, sheet=options.sheet, encoding=options.encoding)
         if options.report:
@@ -49,6 +52,15 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     print(json.dumps(advice.to_dict(), indent=2) if options.json else advice)
     if options.report:
         print(printable(f"Wrote {options.report}"), file=sys.stderr)
+
+
+def _check_report(path: Path) -> None:
+    """A large plan takes a while, so a report that cannot be written is refused first."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise planner.SheetError(f"the report's name must end in .html, got {path.name!r}")
+    if not path.parent.is_dir():
+        raise planner.SheetError(f"cannot write to {path}: there is no folder {path.parent}")
+    require_writable(path.parent, path.name)
 
 
 def _write_example(name: str, path: Path) -> None:

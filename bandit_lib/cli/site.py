@@ -1,6 +1,5 @@
 """Renders the site or the PDF. Each replaces the last one only when every step has passed."""
 
-import base64
 import json
 import re
 import shutil
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import nbformat
 
-from bandit_lib.cli import building, citing, overviews, pages, provenance
+from bandit_lib.cli import building, citing, outputs, overviews, pages, provenance
 from bandit_lib.cli.book import Book, BookError
 from bandit_lib.cli.execution import ANSI_COLOUR, Executed
 
@@ -20,6 +19,7 @@ def build(book: Book, quick: bool = False, pdf: bool = False) -> None:
     citing.repository()  # A bad address should not wait for the chapters to run.
     if pdf and not all(map(shutil.which, ("latexmk", "xelatex"))):
         raise BookError("the PDF needs TeX, with latexmk and xelatex on the PATH")
+    outputs.require_writable(book.output)
     chapters = building.execute_all(book, quick)
     with tempfile.TemporaryDirectory(prefix="partial-", dir=book.output) as scratch:
         stage = Path(scratch, "stage")
@@ -38,14 +38,14 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: 
     shutil.copy(book.root / "_config.yml", stage)
     contents = (book.root / "_toc.yml").read_bytes()
     (stage / "_toc.yml").write_bytes(contents.replace(b": book/", b": "))
-    (frames := stage / "figures" / "frames").mkdir(parents=True)
+    (figures := stage / "figures").mkdir(exist_ok=True)
     for executed in chapters:
         page = pages.page(executed, quick, pdf)
         nbformat.write(page, stage / f"{executed.chapter.page}.ipynb")
         for figure in executed.figures:
-            provenance.write(figure, stage / "figures")
-            for place, frame in enumerate(figure.get("slider", {}).get("frames", [])):
-                (frames / f"{figure['id']}-{place}.svg").write_bytes(base64.b64decode(frame["svg"]))
+            outputs.write(figures, provenance.files(figure))
+            for frame in range(0 if pdf else len(provenance.frames(figure))):
+                outputs.write(figures / "frames", provenance.files(figure, frame))
     generated = {
         "summary": overviews.summary(chapters, quick),
         "claims": overviews.claims(chapters),
@@ -92,7 +92,8 @@ def _pdf(stage: Path) -> Path:
 def _render(stage: Path, builder: str) -> Path:
     # Always from a clean folder: Sphinx repeats no warning for a page that it has seen.
     launcher = "from jupyter_book.cli.main import main; main()"
-    command = [sys.executable, "-X", "utf8", "-c", launcher, "build", str(stage)]
+    # With -P, the API's page describes this library, and not a copy in the current folder.
+    command = [sys.executable, "-P", "-X", "utf8", "-c", launcher, "build", str(stage)]
     done = subprocess.run(
         [*command, "--builder", builder, "--warningiserror", "--keep-going", "--quiet"],
         capture_output=True,

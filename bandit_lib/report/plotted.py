@@ -17,8 +17,7 @@ def plotted(fig: Figure, prefix: str = "") -> Iterator[list[str]]:
 
     A line across a whole panel has only its x or its y.
     """
-    for place, ax in enumerate(fig.axes, start=1):
-        panel = prefix + " ".join((ax.get_title("left") or f"panel {place}").split())
+    for panel, ax in _panels(fig, prefix):
         x_name = max((a.get_xlabel() for a in ax.get_shared_x_axes().get_siblings(ax)), key=len)
         y_name = max((a.get_ylabel() for a in ax.get_shared_y_axes().get_siblings(ax)), key=len)
         for count, (label, *columns) in enumerate(_series(ax), start=1):
@@ -26,6 +25,18 @@ def plotted(fig: Figure, prefix: str = "") -> Iterator[list[str]]:
             columns += [math.nan] * (4 - len(columns))
             for point in zip(*np.broadcast_arrays(*map(np.atleast_1d, columns)), strict=True):
                 yield [panel, name, x_name, y_name, *map(_cell, point)]
+
+
+def logarithmic(fig: Figure, prefix: str = "") -> Iterator[list[str]]:
+    """The panel and "x" or "y", for each axis on which a tiny number is more than noise."""
+    for panel, ax in _panels(fig, prefix):
+        scales = {"x": ax.get_xscale(), "y": ax.get_yscale()}
+        yield from ([panel, axis] for axis, scale in scales.items() if scale == "log")
+
+
+def _panels(fig: Figure, prefix: str) -> Iterator[tuple[str, Axes]]:
+    for place, ax in enumerate(fig.axes, start=1):
+        yield prefix + " ".join((ax.get_title("left") or f"panel {place}").split()), ax
 
 
 def _series(ax: Axes) -> Iterator[tuple[Any, ...]]:

@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from bandit_lib.report.plotted import plotted
+from bandit_lib.report.plotted import logarithmic, plotted
 from bandit_lib.report.text import RECORD, number, show_markdown
 
 #: The order is fixed and there are no dates, so that the bytes repeat.
@@ -24,7 +24,7 @@ FORMATS: dict[str, dict[str, Any]] = {
 
 def figure(fig: Figure, id: str, caption: str, alt: str) -> None:
     """Show a finished figure. Its `id` is its address on the site, so it must never change."""
-    _show(fig, id, caption, alt, rows=list(plotted(fig)))
+    _show(fig, id, caption, alt, rows=list(plotted(fig)), logarithmic=list(logarithmic(fig)))
 
 
 def slider(
@@ -43,13 +43,17 @@ def slider(
         raise ValueError(f"start must be one of values, got {start!r}")
     frames = []
     rows: list[list[str]] = []
+    scales: list[list[str]] = []
     for value in values:
-        fig = draw(value)
-        rows += plotted(fig, prefix=f"{name} = {value:g}: ")
-        frames.append({"value": number(value), "svg": _saved(fig, "svg")})
+        fig, prefix = draw(value), f"{name} = {value:g}: "
+        rows += plotted(fig, prefix)
+        scales += logarithmic(fig, prefix)
+        # The first format fixes the layout, and the page shows the SVG.
+        files = {format: _saved(fig, format) for format in ("svg", "png", "pdf")}
+        frames.append({"value": number(value), "files": files})
         plt.close(fig)
     control = {"name": name, "start": values.index(start), "frames": frames}
-    _show(draw(start), id, caption, alt, rows=rows, slider=control)
+    _show(draw(start), id, caption, alt, rows=rows, logarithmic=scales, slider=control)
     note = f"It shows {name} = {number(start)}. On the site, a slider changes that."
     show_markdown(note, notebook_only=True)
 

@@ -1,9 +1,15 @@
-// A slider swaps its figure's picture for another that the build drew.
+// A slider swaps its figure's picture and downloads for others that the build drew.
 document.addEventListener("input", ({ target }) => {
   if (!target.dataset.frames) return;
   const shown = JSON.parse(target.dataset.values)[target.value];
   const picture = document.querySelector(`#${target.dataset.figure} img`);
-  picture.src = picture.closest("a").href = `${target.dataset.frames}${target.value}.svg`;
+  const frame = `${target.dataset.frames}${target.value}`;
+  picture.src = picture.closest("a").href = `${frame}.svg`;
+  // The CSV file holds every frame.
+  for (const link of target.closest(".figure-tools").querySelectorAll("a[download]")) {
+    const ending = link.href.split(".").pop();
+    if (ending !== "csv") link.href = `${frame}.${ending}`;
+  }
   target.closest("label").querySelector("output").textContent = shown;
   target.setAttribute("aria-valuetext", shown);
 });

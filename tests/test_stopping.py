@@ -1,0 +1,56 @@
+"""Ctrl-C, and a reader that closes the pipe."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from bandit_lib import planner
+from bandit_lib.cli import main
+from bandit_lib.cli.plan import EXAMPLES
+from tests.helpers import ROOT
+
+PLAN = ["plan", str(EXAMPLES / "boat.csv")]
+
+
+def disguised():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise SystemError("returned a result with an exception set") from None
+
+
+def dropped():
+    class Finalized:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    Finalized()
+    for _ in range(1000):
+        time.sleep(0.01)
+    print("The work went on.")
+
+
+@pytest.mark.parametrize("work", [disguised, dropped])
+def test_ctrl_c_wherever_it_lands(work, monkeypatch, capsys, request):
+    # A shell's background job starts with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+    monkeypatch.setattr(planner, "plan", lambda *_, **__: work())
+    assert main(PLAN) == 130
+    assert capsys.readouterr() == ("", "\nbandit-book: interrupted\n")
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(PLAN, 141), (["--help"], 0)])
+def test_a_closed_pipe_is_quiet(arguments, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    code = "import sys; from bandit_lib.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", code, *arguments]
+    done = subprocess.run(command, cwd=ROOT, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
