@@ -145,8 +145,9 @@ def _explained(
     """A line if the parameters are to blame, and a traceback if the code may be."""
     trace = ANSI_COLOUR.sub("", "\n".join(error.traceback))
     last_frame = ANSI_COLOUR.sub("", "".join(error.traceback[-2:-1]))
-    accident = re.search(r"^-*> *\d+ +(?!raise\b)\S", last_frame, re.MULTILINE)
-    refusal = error.ename in ("ValueError", "TypeError") and not accident
+    # It was raised on purpose if the marked line says so, or is in an extension such as NumPy's.
+    meant = re.search(r"^-*> *\d+ +raise\b|\.pyx:\d", last_frame, re.MULTILINE)
+    refusal = meant and error.ename in ("ValueError", "TypeError")
     # The book's own code works at its defaults, so there every failure comes from a change.
     untouched = not (chapter.edited or (commit() or "").endswith("-dirty"))
     if changed and (refusal or untouched or error.ename == "MemoryError"):

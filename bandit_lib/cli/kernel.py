@@ -40,10 +40,10 @@ def _installed(path: str) -> bool:
 class Inputs:
     """Logs each local file with its digest, as it was when the chapter first asked for it."""
 
-    def __init__(self, log: Path, environment: list[str], local: list[str]) -> None:
+    def __init__(self, log: Path, environment: list[str], local: list[str], fonts: str) -> None:
         self.log, self.environment, self.local = log, environment, local
         self.seen: set[str] = set()
-        self.ignored = (f"{PACKAGE}{os.sep}", str(log.parent), "/proc/", "/sys/", "/dev/")
+        self.ignored = (f"{PACKAGE}{os.sep}", str(log.parent), fonts, "/proc/", "/sys/", "/dev/")
 
     def add(self, path: str, read: bool = True) -> None:
         if path in self.seen or _installed(path) or path.startswith(self.ignored):
@@ -109,7 +109,8 @@ def main(scratch: Path, arguments: list[str]) -> None:
 
     # Last, so that no local file takes the place of a package, here or in a worker process.
     sys.path += [settings["folder"], os.getcwd()]
-    inputs = Inputs(scratch / INPUTS, settings["path"], [settings["folder"], os.curdir])
+    fonts = os.path.join(matplotlib.get_cachedir(), "fontlist")
+    inputs = Inputs(scratch / INPUTS, settings["path"], [settings["folder"], os.curdir], fonts)
     sys.meta_path.insert(0, inputs)
     sys.addaudithook(inputs.audit)
     _distrust_bytecode()

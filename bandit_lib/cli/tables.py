@@ -43,12 +43,12 @@ def read(content: bytes) -> tuple[str, list[Row]]:
         raise Mismatch("it is not in UTF-8") from None
     width = len(HEADER)
     lines = csv.reader(io.StringIO(text, newline=None))
-    rows = [row + [""] * (width - len(row)) for row in lines if any(row)]
-    if any(cell for row in rows for cell in row[width:]):
-        raise Mismatch(f"it has more than the columns {','.join(HEADER)}")
-    rows = [row[:width] for row in rows]
+    cells = [row + [""] * (width - len(row)) for row in lines if "".join(row).strip()]
+    rows = [row[:width] for row in cells]
     if HEADER not in rows:
-        raise Mismatch(f"its headings are not {','.join(HEADER)}")
+        raise Mismatch(f"its headings are not {','.join(HEADER)}, with commas between them")
+    if any(cell for row in cells for cell in row[width:]):
+        raise Mismatch("it has cells to the right of its last column, provenance")
     rows.remove(HEADER)
     records = [row[-1] for row in rows if row[-1]]
     if len(records) != 1:
