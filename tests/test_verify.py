@@ -37,7 +37,7 @@ def one_run(run, monkeypatch):
     """All the cases share one run of the chapter."""
 
     def remake(chapter, id, parameters):
-        assert (id, parameters) == (ID, run["parameters"])
+        assert (id, chapter.changed(parameters)) == (ID, PARAMETERS)
         return run
 
     monkeypatch.setattr(remaking, "remake", remake)

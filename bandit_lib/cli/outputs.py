@@ -14,7 +14,7 @@ def require_writable(folder: Path, *names: str) -> None:
         trial.touch()
         trial.unlink()
     except OSError as error:
-        raise BookError(f"cannot write to {folder}: {error.strerror}") from None
+        raise BookError(f"cannot write to {folder.absolute()}: {error.strerror}") from None
     for name in names:
         if (folder / name).is_dir():
             raise BookError(f"cannot write to {folder / name}: it is a folder")
