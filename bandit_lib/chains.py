@@ -13,7 +13,7 @@ Node = TypeVar("Node", bound=Hashable)
 MOST_STATES = 5_000
 #: Policy iteration ignores an improvement under this share of the rate, as rounding error.
 TOLERANCE = 1e-11
-MOST_IMPROVEMENTS = 200
+MOST_IMPROVEMENTS, MOST_SWEEPS = 200, 2_000
 
 
 def explore(start: Node, moves: Callable[[Node], Iterable[Node]]) -> tuple[list[Node], Ints]:
@@ -33,44 +33,63 @@ def explore(start: Node, moves: Callable[[Node], Iterable[Node]]) -> tuple[list[
     return states, np.reshape(successors, (len(states), -1))
 
 
-def best_rate(successors: Ints, payoffs: Floats, frequencies: Floats) -> float:
+def best_rate(
+    successors: Ints, payoffs: Floats, frequencies: Floats, chances: Floats | None = None
+) -> float:
     """The best rate from state 0, by policy iteration.
 
     Each round brings a context, with the given frequencies. A move then earns
     payoffs[move, state, context], which is −∞ if it is forbidden, and leads to
-    successors[move, state].
+    successors[move, state]; or, with chances[move, state, outcome], to one of several.
     """
+    targets = np.atleast_3d(successors)
+    odds = np.ones(targets.shape) if chances is None else chances
+
+    def ahead(values: Floats) -> Floats:
+        return values[successors] if chances is None else np.sum(odds * values[targets], axis=2)
+
     allowed = np.isfinite(payoffs[:, :, 0])
     moves = np.arange(len(payoffs))[:, None, None]
 
     # Rounds of damped value iteration cost far less than exact steps, and save most of them.
     values = np.zeros(allowed.shape[1])
     for _ in range(30):
-        worth = payoffs + values[successors][:, :, None]
+        worth = payoffs + ahead(values)[:, :, None]
         values += 0.7 * (worth.max(axis=0) @ frequencies - values)
     choices = worth.argmax(axis=0)
 
     for _ in range(MOST_IMPROVEMENTS):
-        rates, values = evaluate(successors, payoffs, frequencies, moves == choices)
+        rates, values = _evaluate(targets, odds, payoffs, frequencies, moves == choices)
         slack = TOLERANCE * rates.max()
         # A policy may have several recurrent classes. Heading for a better one comes first.
-        prospects = np.where(allowed, rates[successors], -np.inf)
+        prospects = np.where(allowed, ahead(rates), -np.inf)
         promising = prospects >= prospects.max(axis=0) - slack
-        worth = payoffs + np.where(promising, values[successors], -np.inf)[:, :, None]
+        worth = payoffs + np.where(promising, ahead(values), -np.inf)[:, :, None]
         current = np.take_along_axis(worth, choices[None], axis=0)[0]
         better = worth.max(axis=0) > current + slack + 1e-14 * np.abs(values).max()
         if not better.any():
             return float(rates[0])
         choices = np.where(better, worth.argmax(axis=0), choices)
-    raise ArithmeticError("policy iteration did not settle")
+    # A very rare context can leave the steps to circle on rounding error. But whatever the values,
+    # no policy earns more than the most that a round adds to one, and that may prove the rate.
+    values = np.zeros(allowed.shape[1])
+    for _ in range(MOST_SWEEPS):
+        added = (payoffs + ahead(values)[:, :, None]).max(axis=0) @ frequencies - values
+        if added.max() <= rates[0] * (1 + 1e-9):
+            return float(rates[0])
+        values += 0.7 * (added - added[0])
+    raise ArithmeticError(
+        "problem has chances too far apart in size for policy iteration to settle"
+    )
 
 
-def evaluate(
-    successors: Ints, payoffs: Floats, frequencies: Floats, policy: Floats | Bools
+def _evaluate(
+    successors: Ints, chances: Floats, payoffs: Floats, frequencies: Floats, policy: Bools
 ) -> tuple[Floats, Floats]:
-    """`long_run` for the probabilities policy[move, state, context]."""
-    rewards = np.sum(policy * np.where(policy > 0, payoffs, 0), axis=0) @ frequencies
-    return long_run(successors.T, (policy @ frequencies).T, rewards)
+    """`long_run` for the choices policy[move, state, context]."""
+    rewards = np.sum(np.where(policy, payoffs, 0), axis=0) @ frequencies
+    taken = (policy @ frequencies)[:, :, None] * chances
+    return long_run(np.concatenate(successors, axis=1), np.concatenate(taken, axis=1), rewards)
 
 
 def long_run(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats, Floats]:

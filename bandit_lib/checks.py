@@ -1,9 +1,10 @@
 """Checks on arguments. Every error opens with the name of the argument at fault."""
 
+import datetime
 import math
 import numbers
 import reprlib
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +17,36 @@ Kind = TypeVar("Kind")
 # Below 2**53, so that a count of rounds is exact as a float.
 LARGEST_COUNT = 10**15
 
+#: NumPy would make floats of these, by dropping a unit or an imaginary part.
+NOT_PLAIN = {
+    "durations: count them in rounds": (np.timedelta64, datetime.timedelta),
+    "dates": (np.datetime64, datetime.date),
+    "complex numbers": (np.complexfloating, complex),
+}
+
+
+def is_real(value: Any) -> TypeGuard[float]:
+    """NumPy counts a duration as an integer, and we do not."""
+    return isinstance(value, numbers.Real) and not isinstance(value, np.timedelta64)
+
+
+def reals(name: str, values: Any) -> Floats:
+    """A copy of `values` as floats, if that loses nothing of their meaning."""
+    fault = None
+    try:
+        raw = np.asarray(values)
+        types = set(map(type, raw.flat)) if raw.dtype == object else {raw.dtype.type}
+        for called, kinds in NOT_PLAIN.items():
+            fault = called if any(issubclass(kind, kinds) for kind in types) else fault
+        rows = values if raw.ndim > 1 and isinstance(values, list | tuple) else [values]
+        fault = "masked entries" if any(map(np.ma.is_masked, rows)) else fault
+        if not fault:
+            return np.array(raw, dtype=float, order="C")
+    except (TypeError, ValueError, OverflowError):
+        got = reprlib.repr(values)
+        raise ValueError(f"{name} must be a rectangular array of numbers, got {got}") from None
+    raise ValueError(f"{name} must be plain numbers, not {fault}")
+
 
 def array(
     name: str,
@@ -27,11 +58,7 @@ def array(
     finite: bool = True,
 ) -> Floats:
     """A read-only copy of `values`. In `shape`, a word stands for any positive length."""
-    try:
-        result = np.array(values, dtype=float, order="C")
-    except (TypeError, ValueError, OverflowError):
-        got = reprlib.repr(values)
-        raise ValueError(f"{name} must be a rectangular array of numbers, got {got}") from None
+    result = reals(name, values)
     if result.ndim != len(shape) or any(
         isinstance(wanted, int) and wanted != length
         for wanted, length in zip(shape, result.shape, strict=True)
@@ -60,6 +87,31 @@ def whole_array(
     return result
 
 
+def slack(chances: ArrayLike) -> float:
+    """How far rounding can take the sum of these probabilities from 1."""
+    given = np.asarray(chances)
+    if given.dtype == np.float16:
+        return 2e-3
+    # By their values, since float32 numbers often come in a list or a table of another type.
+    return 5e-7 if np.all(given.astype(np.float32) == given.astype(float)) else 1e-9
+
+
+def chances(
+    name: str, values: ArrayLike, shape: tuple[int | str, ...], hint: str = "", whole: bool = True
+) -> Floats:
+    """As `array`, for rows that sum to 1 within their precision, or to at most 1 if not `whole`."""
+    table = array(name, values, shape, low=0)
+    sums = table.sum(axis=-1, keepdims=True)
+    errors = abs(sums - 1) if whole else sums - 1
+    for row in np.flatnonzero(errors > slack(values)):
+        which = f"{name}[{row}]" if table.ndim > 1 else name
+        total = "1" if whole else "at most 1"
+        raise ValueError(f"{which} must sum to {total}, not {sums.flat[row]:.10g}. {hint}".strip())
+    result = table / np.where(errors > 1e-9, sums, 1)
+    result.flags.writeable = False
+    return result
+
+
 def require(name: str, values: Floats, holds: Bools, rule: str) -> None:
     """Refuse `values` unless `holds` is true throughout, and point at the first offender."""
     if not holds.all():
@@ -80,7 +132,7 @@ def generator(rng: Any) -> np.random.Generator:
 
 def number(name: str, value: Any, above: float, below: float = math.inf) -> float:
     """`value` as a float strictly between two limits."""
-    if not (isinstance(value, numbers.Real) and above < float(value) < below):
+    if not (is_real(value) and above < float(value) < below):
         limits = f"above {above:g}" + (f" and below {below:g}" if below < math.inf else "")
         raise ValueError(f"{name} must be a finite number {limits}, got {value!r}")
     return float(value)
@@ -88,9 +140,9 @@ def number(name: str, value: Any, above: float, below: float = math.inf) -> floa
 
 def whole(name: str, value: Any, low: int, high: float = LARGEST_COUNT) -> int:
     """`value` as an int. A whole float such as 1e6 will do."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or value % 1 != 0:
+    if isinstance(value, bool) or not is_real(value) or value % 1 != 0:
         raise ValueError(f"{name} must be a whole number, got {value!r}")
-    count = int(value)  # type: ignore[call-overload]
+    count = int(value)
     if not low <= count <= high:
         limit = f"at least {low}" if count < low else f"at most {high:,}"
         raise ValueError(f"{name} must be {limit}, got {value!r}")

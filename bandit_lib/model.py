@@ -104,6 +104,8 @@ class Problem(ABC):
     #: The longest horizon that the problem defines.
     rounds: int = LARGEST_COUNT
     arms: int
+    #: Each arm's label, if the problem was made from labelled input.
+    arm_labels: tuple[Any, ...] | None = None
 
     @abstractmethod
     def world(self) -> World:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bandit_lib import checks
 from bandit_lib.checks import Floats
 from bandit_lib.programs import solve
 
@@ -28,12 +29,12 @@ def solve_lp(problem: "Problem") -> Plan:
     import cvxpy as cp
 
     # Arms go in a standard order, so that their numbering cannot choose among tied solutions.
-    order = np.lexsort([*problem.means.T, problem.delays])
+    order = np.lexsort([*checked(problem).means.T, problem.delays])
     mu, f, d = problem.means[order], problem.frequencies, problem.delays[order]
     # A pair that earns nothing is held at 0, or the solver might block an arm for it.
     z = cp.Variable(mu.shape, bounds=[np.zeros(mu.shape), (mu > 0).astype(float)])
     # The solver's tolerances are absolute, so the unit of money must not reach it.
-    earnings = cp.sum(cp.multiply(np.round(mu / (mu.max() or 1), 12), z), axis=1)
+    earnings = cp.sum(cp.multiply(in_units_of(mu, mu.max() or 1), z), axis=1)
     limits = [cp.sum(z, axis=1) <= 1 / d, cp.sum(z, axis=0) <= f]
     best = solve(cp.Maximize(cp.sum(earnings)), limits)
     solution = z.value
@@ -48,5 +49,37 @@ def solve_lp(problem: "Problem") -> Plan:
 
 def guarantee(problem: "Problem") -> float:
     """d / (2d − 1) for the longest delay d: the share of the LP that rounding always earns."""
-    d = int(problem.delays.max())
+    d = int(checked(problem).delays.max())
     return d / (2 * d - 1)
+
+
+def in_units_of(
+    amounts: Floats, money: float, sizes: Floats | None = None, digits: int = 12
+) -> Floats:
+    """Rounded, so that a tie in one currency is a tie in all.
+
+    An amount gets four more digits for each factor of 10⁴ by which its size is under `money`.
+    The size is the amount itself, or that of the numbers from which it was worked out.
+    """
+    shares = (amounts if sizes is None else sizes) / money
+    finer = 1e4 ** np.floor(-np.log10(np.clip(shares, 1e-280, 1)) / 4)
+    return np.round(amounts / money * finer, digits) / finer
+
+
+def net_rewards(means: Floats, prices: Floats) -> Floats:
+    """[arm, context]: the mean less the price, with rounding error kept from breaking a tie."""
+    money, sizes = means.max() or 1, np.maximum(means, prices[:, None])
+    return in_units_of(means - prices[:, None], money, sizes, digits=10) * money
+
+
+def unit_of_money(problem: "Problem") -> float:
+    """The largest reward, unless it is so rare that it dwarfs what a play usually earns."""
+    rates = problem.means * np.minimum(problem.frequencies, 1 / problem.delays[:, None])
+    usual = rates.max() / min(1, np.sum(1 / problem.delays))
+    return float(min(problem.means.max(), 1e4 * usual) or 1)
+
+
+def checked(problem: "Problem") -> "Problem":
+    from bandit_lib.blocking.problem import Problem
+
+    return checks.instance("problem", problem, Problem, "blocking.Problem")

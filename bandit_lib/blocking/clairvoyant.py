@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_lib import chains, checks
+from bandit_lib.blocking.bounds import checked
 from bandit_lib.blocking.one_arm import only_delay
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.labels import numbered
 
 #: The limit on arms × rounds in the integer program, whose time can grow exponentially.
 MOST_VARIABLES = 300
@@ -29,6 +31,7 @@ def clairvoyant_reward(problem: Problem, contexts: ArrayLike) -> float:
     >>> clairvoyant_reward(boat, [1, 0, 3, 1, 2])
     120.0
     """
+    contexts = numbered("contexts", contexts, checked(problem).context_labels)
     sequence = checks.whole_array("contexts", contexts, ("rounds",), 0, problem.contexts - 1)
     if problem.arms == 1:
         return dynamic_program(problem.means[0, sequence], only_delay(problem))

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bandit_lib import chains, checks
+from bandit_lib import chains
+from bandit_lib.blocking.bounds import checked
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.checks import Bools, Floats, Ints
 
@@ -108,7 +109,3 @@ def _wait_graph(delays: tuple[int, ...]) -> tuple[Ints, Bools]:
 def _free_sets(delays: tuple[int, ...]) -> tuple[Bools, Ints]:
     """[arm, set]: the sets of free arms that occur; and the set of each state."""
     return np.unique(_wait_graph(delays)[1][:-1], axis=1, return_inverse=True)
-
-
-def checked(problem: Problem) -> Problem:
-    return checks.instance("problem", problem, Problem, "blocking.Problem")

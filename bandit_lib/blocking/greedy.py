@@ -8,6 +8,7 @@ from bandit_lib.blocking.exact import scored_rate
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.checks import Bools, Floats
 from bandit_lib.choice import argmax
+from bandit_lib.labels import align
 from bandit_lib.model import NO_ARM
 
 
@@ -24,7 +25,8 @@ class Scored(Policy):
         raise NotImplementedError
 
     def start(self, problem: Problem) -> None:
-        self.scores = checks.array("score_table", self.score_table(problem), problem.means.shape)
+        scores = align("score_table", self.score_table(problem), *problem.axes())
+        self.scores = checks.array("score_table", scores, problem.means.shape)
         self.offers = np.zeros(problem.arms)
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:

@@ -7,8 +7,10 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks
 from bandit_lib.blocking import one_arm
+from bandit_lib.blocking.bounds import checked
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.checks import Bools
+from bandit_lib.labels import numbered
 
 GOOD = 0
 
@@ -20,7 +22,7 @@ def instance(frequency: float, delay: int) -> Problem:
 
 def block_length(problem: Problem) -> int:
     """B = ⌈1/√ε⌉ d: long beside the delay, but short beside the wait for a good offer."""
-    if problem.means.shape != (1, 2) or problem.frequencies[GOOD] == 0:
+    if checked(problem).means.shape != (1, 2) or problem.frequencies[GOOD] == 0:
         raise ValueError("problem must have one arm and two contexts, the first of which occurs")
     return math.ceil(problem.frequencies[GOOD] ** -0.5) * one_arm.only_delay(problem)
 
@@ -28,6 +30,7 @@ def block_length(problem: Problem) -> int:
 def block_schedule(problem: Problem, contexts: ArrayLike) -> Bools:
     """Whether the block policy plays in each round. It leaves a last, partial block empty."""
     B, d = block_length(problem), one_arm.only_delay(problem)
+    contexts = numbered("contexts", contexts, problem.context_labels)
     good = checks.whole_array("contexts", contexts, ("rounds",), 0, 1) == GOOD
     plays = np.zeros(good.size, dtype=bool)
     for start in range(0, good.size - B + 1, B):

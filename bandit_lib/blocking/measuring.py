@@ -2,6 +2,7 @@
 
 from numpy.random import Generator
 
+from bandit_lib.blocking.bounds import checked
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.estimate import Estimate
 from bandit_lib.simulation import simulate
@@ -32,6 +33,6 @@ def measured_rate(
     A run starts with every arm free, so the interval allows for a head start of d − 1 rounds at
     the LP's rate. That is a proved bound for rounding and for one arm, and otherwise a guide.
     """
-    result = simulate(problem, policy, horizon, runs, seed, n_jobs, times=[horizon])
+    result = simulate(checked(problem), policy, horizon, runs, seed, n_jobs, times=[horizon])
     head_start = (problem.delays.max() - 1) * problem.plan.value
     return Estimate.of(result.reward[:, -1], bias=head_start) / horizon

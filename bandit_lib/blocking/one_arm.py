@@ -5,8 +5,10 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks
+from bandit_lib.blocking.bounds import checked
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.checks import Bools, Floats
+from bandit_lib.labels import align, kept
 from bandit_lib.model import NO_ARM
 
 
@@ -31,10 +33,10 @@ class Accept(Policy):
     knows_means = True
 
     def __init__(self, chances: ArrayLike) -> None:
-        self.chances = checks.array("chances", chances, ("contexts",), 0, 1)
+        self.chances = kept("chances", chances, "contexts", high=1)
 
     def start(self, problem: Problem) -> None:
-        _checked(problem, self.chances)
+        self.chances = _checked(problem, self.chances)
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
         return 0 if free[0] and rng.random() < self.chances[context] else NO_ARM
@@ -49,25 +51,26 @@ def accept_rate(problem: Problem, chances: ArrayLike) -> float:
     >>> accept_rate(good_or_meh(reward=9, frequency=0.5, delay=3), [1, 0])
     2.25
     """
-    accepted = problem.frequencies * _checked(problem, chances)
+    accepted = _checked(problem, chances) * problem.frequencies
     free = 1 / (1 + (problem.delays[0] - 1) * accepted.sum())
     return float(free * (accepted @ problem.means[0]))
 
 
 def best_chances(problem: Problem) -> Floats:
     """The best online policy: accept the contexts that pay at least some threshold."""
-    offers = problem.means[0]
+    offers = checked(problem).means[0]
     rules = [(offers >= threshold).astype(float) for threshold in np.unique(offers)[::-1]]
     return max(rules, key=lambda chances: accept_rate(problem, chances))
 
 
 def only_delay(problem: Problem) -> int:
     """The delay of the only arm. A problem with several is refused."""
-    if problem.arms != 1:
+    if checked(problem).arms != 1:
         raise ValueError(f"problem must have one arm, got {problem.arms}")
     return int(problem.delays[0])
 
 
 def _checked(problem: Problem, chances: ArrayLike) -> Floats:
     only_delay(problem)
+    chances = align("chances", chances, problem.axes()[1])
     return checks.array("chances", chances, (problem.contexts,), 0, 1)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_lib.blocking.bounds import Plan
-from bandit_lib.blocking.exact import checked
+from bandit_lib.blocking.bounds import Plan, checked, in_units_of
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.programs import solve
@@ -34,10 +33,15 @@ def online_bound(problem: Problem) -> OnlinePlan:
     mu, d = in_units_of(problem.means[firsts], money), problem.delays[firsts]
     # A solution uses few pairs. So solve on some, and add those that beat the resulting prices.
     pairs = _most_promising(mu) if mu.size > FEW_PAIRS else mu > 0
+    # A context that only one blocking arm can serve never runs short. The solver cannot tell, if
+    # that arm is nearly always free.
+    contested = (units + (d == 1)) @ (mu > 0) > 1
     while True:
         z, context_values = _solve_on(pairs, mu, f, d, units)
+        context_values = np.where(contested, context_values, 0)
         prices = break_even(mu - context_values, f, d)
-        missing = _most_promising(np.where(pairs, 0, mu - context_values - prices[:, None] - 1e-11))
+        gains = mu - context_values - prices[:, None] - np.minimum(1e-11, 1e-9 * mu)
+        missing = _most_promising(np.where(pairs, 0, gains))
         if not missing.any():
             shares = (z / units[:, None])[kinds]
             return OnlinePlan(float(np.sum(problem.means * shares)), shares, money * prices[kinds])
@@ -86,8 +90,3 @@ def arm_kinds(problem: Problem) -> tuple[Ints, Ints, Ints]:
     """
     arms = np.column_stack([problem.delays, problem.means])
     return np.unique(arms, axis=0, return_index=True, return_inverse=True, return_counts=True)[1:]
-
-
-def in_units_of(amounts: Floats, money: float) -> Floats:
-    """Rounded, so that a tie in one currency is a tie in all."""
-    return np.round(amounts / money, 12)

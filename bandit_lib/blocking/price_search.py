@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bandit_lib.blocking.exact import checked, optimal_rate, scored_rate, states
-from bandit_lib.blocking.online import arm_kinds, break_even, in_units_of, online_bound
+from bandit_lib.blocking.bounds import checked, in_units_of, net_rewards, unit_of_money
+from bandit_lib.blocking.exact import optimal_rate, scored_rate, states
+from bandit_lib.blocking.online import arm_kinds, break_even, online_bound
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.blocking.rehearsal import Rehearsal
 from bandit_lib.chains import MOST_STATES
@@ -43,19 +44,13 @@ def best_prices(problem: Problem, *, alike: bool = False) -> Floats:
         found = [search.run() for search in searches]
         prices = found[0]
         if len(found) > 1:
-            prices = best_of(found, lambda p: scored_rate(problem, net_rewards(problem, p)))
+            prices = best_of(found, lambda p: scored_rate(problem, net_rewards(problem.means, p)))
     return np.array([float(f"{price:.13g}") for price in prices])
 
 
 def rounding_prices(problem: Problem) -> Floats:
     """The prices of one step of policy improvement on `Rounding`. They earn at least as much."""
     return break_even(checked(problem).means, problem.plan.shares, problem.delays)
-
-
-def net_rewards(problem: Problem, prices: Floats) -> Floats:
-    """[arm, context]: the mean less the price, with rounding error kept from breaking a tie."""
-    money = problem.means.max() or 1
-    return np.round((problem.means - prices[:, None]) / money, 10) * money
 
 
 class Search:
@@ -65,9 +60,9 @@ class Search:
         self, problem: Problem, dual_prices: Floats, kinds: tuple[Ints, Ints, Ints]
     ) -> None:
         firsts, self.kinds, self.units = kinds
-        self.money = problem.means.max()
+        self.money = unit_of_money(problem)
         self.means = in_units_of(problem.means[firsts], self.money)
-        self.delays = problem.delays[firsts]
+        self.delays, self.sizes = problem.delays[firsts], self.means.max(axis=1)
         self.problem = Problem(
             self.each_unit(self.means), problem.frequencies, self.each_unit(self.delays)
         )
@@ -75,8 +70,8 @@ class Search:
         shares = np.zeros(self.means.shape)
         np.add.at(shares, self.kinds, problem.plan.shares)
         improved = break_even(self.means, shares / self.units[:, None], self.delays)
-        self.dual = in_units_of(dual_prices[firsts], self.money)
-        self.starts = [self.dual, in_units_of(improved, 1), np.zeros(len(firsts))]
+        self.dual = in_units_of(dual_prices[firsts] / self.money, 1, self.sizes)
+        self.starts = [self.dual, in_units_of(improved, 1, self.sizes), np.zeros(len(firsts))]
         # An arm of delay 1 is never blocked, so its price stays at 0.
         self.singles = np.eye(len(firsts))[self.delays > 1]
         self.together = self.singles.sum(axis=0)
@@ -115,7 +110,7 @@ class Search:
         for step in np.geomspace(0.7, 0.15, 20):
             earned = np.bincount(kinds, rehearsal.play(candidates[-1][kinds])[1]) / self.units
             move = (self.delays - 1) * earned - candidates[-1]
-            candidates.append(in_units_of(candidates[-1] + step * move, 1))
+            candidates.append(in_units_of(candidates[-1] + step * move, 1, self.sizes))
         best = best_of(candidates, rate)
         best = best_of([best * scale for scale in (1, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2)], rate)
         if len(self.units) > MOST_KINDS:
@@ -170,7 +165,7 @@ class Search:
         return prices
 
     def exact_rate(self, prices: Floats) -> float:
-        scores = net_rewards(self.problem, self.each_unit(prices))
+        scores = net_rewards(self.problem.means, self.each_unit(prices))
         # The rule is each context's order of the arms, with its ties and its refusals.
         offers = np.vstack([np.maximum(scores, 0), np.zeros(scores.shape[1])])
         distinct = np.diff(np.sort(offers, axis=0), axis=0) > 0

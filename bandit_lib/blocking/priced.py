@@ -5,11 +5,13 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks
+from bandit_lib.blocking.bounds import net_rewards
 from bandit_lib.blocking.greedy import Scored
 from bandit_lib.blocking.learning import TIE_NOISE, Optimistic
-from bandit_lib.blocking.price_search import best_prices, net_rewards
+from bandit_lib.blocking.price_search import best_prices
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.checks import Bools, Floats
+from bandit_lib.labels import align, kept
 from bandit_lib.model import NO_ARM
 from bandit_lib.simplex import Simplex
 
@@ -27,11 +29,12 @@ class Priced(Scored):
 
     def __init__(self, prices: ArrayLike | None = None) -> None:
         if prices is not None:
-            self.prices = checks.array("prices", prices, ("arms",), low=0)
+            self.prices = kept("prices", prices, "arms")
 
     def score_table(self, problem: Problem) -> Floats:
         prices = self.prices if "prices" in vars(self) else best_prices(problem)
-        return net_rewards(problem, checks.array("prices", prices, (problem.arms,)))
+        prices = align("prices", prices, problem.axes()[0])
+        return net_rewards(problem.means, checks.array("prices", prices, (problem.arms,)))
 
 
 class UCBPriced(Optimistic):

@@ -10,6 +10,7 @@ from bandit_lib import checks, model
 from bandit_lib.blocking import bounds
 from bandit_lib.checks import Bools, Ints
 from bandit_lib.choice import draw
+from bandit_lib.labels import Axis, align, carried
 from bandit_lib.model import NO_ARM
 from bandit_lib.waiting import Waits
 
@@ -41,15 +42,18 @@ class Problem(model.Problem):
     secrets = ("means", "plan")
 
     def __init__(self, means: ArrayLike, frequencies: ArrayLike, delays: ArrayLike) -> None:
+        arms, contexts = Axis("arms"), Axis("contexts")
+        means = align("means", means, arms, contexts)
         self.means = checks.array("means", means, ("arms", "contexts"), low=0)
         self.arms, self.contexts = self.means.shape
-        self.frequencies = checks.array("frequencies", frequencies, (self.contexts,), 0, 1)
-        if abs(self.frequencies.sum() - 1) > 1e-9:
-            raise ValueError(
-                f"frequencies must sum to 1, not {self.frequencies.sum():.10g}. "
-                "For rounds in which nobody comes, add a context whose means are 0."
-            )
-        self.delays = checks.whole_array("delays", delays, (self.arms,), low=1)
+        self.frequencies = checks.chances(
+            "frequencies",
+            align("frequencies", frequencies, contexts),
+            (self.contexts,),
+            "For rounds in which nobody comes, add a context whose means are 0.",
+        )
+        self.delays = checks.whole_array("delays", align("delays", delays, arms), (self.arms,), 1)
+        self.arm_labels, self.context_labels = arms.labels, contexts.labels
 
     @cached_property
     def plan(self) -> bounds.Plan:
@@ -68,7 +72,16 @@ class Problem(model.Problem):
             )
 
     def relabelled(self, order: Ints) -> "Problem":
-        return Problem(self.means[order], self.frequencies, self.delays[order])
+        problem = Problem(self.means[order], self.frequencies, self.delays[order])
+        vars(problem)["context_labels"] = self.context_labels
+        return carried(self.arm_labels, problem, order)
+
+    def axes(self) -> tuple[Axis, Axis]:
+        """The arms and the contexts, for labelled values to be put in their order."""
+        return (
+            Axis.of("arms", self.arm_labels, self.arms),
+            Axis.of("contexts", self.context_labels, self.contexts),
+        )
 
     def world(self) -> "World":
         return World(self)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from bandit_lib.blocking.bounds import checked
 from bandit_lib.blocking.problem import Policy, Problem
 from bandit_lib.checks import Bools
 from bandit_lib.choice import draw
@@ -37,6 +38,6 @@ def rounding_rate(problem: Problem) -> float:
     >>> round(rounding_rate(boat), 9)
     12.4
     """
-    z = problem.plan.shares
+    z = checked(problem).plan.shares
     s, w = z.sum(axis=1), (problem.means * z).sum(axis=1)
     return float(np.sum(w / (1 + (problem.delays - 1) * s)))

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from bandit_lib import checks
 from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.combinatorial.matroids import Uniform
-from bandit_lib.combinatorial.problem import Problem, World
+from bandit_lib.combinatorial.problem import Problem, World, checked_delays
+from bandit_lib.labels import Axis, align, carried
 
 
 class Coverage(Problem):
@@ -22,18 +23,25 @@ class Coverage(Problem):
     secrets = (*Problem.secrets, "audience")
 
     def __init__(self, covers: ArrayLike, audience: ArrayLike, delays: ArrayLike) -> None:
+        arms, groups = Axis("arms"), Axis("groups")
+        covers = align("covers", covers, arms, groups)
         self.covers = checks.whole_array("covers", covers, ("arms", "groups"), 0, 1)
-        arms, groups = self.covers.shape
-        self.audience = checks.array("audience", audience, (groups,), low=0)
-        if self.audience.sum() > 1 + 1e-9:
-            raise ValueError(f"audience must sum to at most 1, not {self.audience.sum():.10g}")
-        super().__init__(np.minimum(self.covers @ self.audience, 1), delays, Uniform(arms, arms))
+        audience = align("audience", audience, groups)
+        self.audience = checks.chances("audience", audience, self.covers.shape[1:], whole=False)
+        means, count = np.minimum(self.covers @ self.audience, 1), len(self.covers)
+        super().__init__(means, checked_delays(delays, arms, count), Uniform(count, count))
+        carried(arms.labels, self.family)
+        carried(arms.labels, self)
 
     def worth(self, shares: Floats | Bools) -> float:
-        return float(self.audience @ np.minimum(shares @ self.covers, 1))
+        return float(
+            self.audience @ np.minimum(self.family.by_arm("shares", shares) @ self.covers, 1)
+        )
 
     def relabelled(self, order: Ints) -> "Coverage":
-        return Coverage(self.covers[order], self.audience, self.delays[order])
+        return self._labelled(
+            Coverage(self.covers[order], self.audience, self.delays[order]), order
+        )
 
     def world(self) -> "CoverageWorld":
         return CoverageWorld(self)

@@ -11,7 +11,6 @@ from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.combinatorial.bounds import checked
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.problem import Problem
-from bandit_lib.programs import solve
 
 MOST_ARMS, MOST_SETS = 32, 2_000
 #: The limit on states × feasible sets × ways in which the arms with random delays can return.
@@ -43,10 +42,8 @@ def optimal_rate(problem: Problem) -> float:
     sets = _feasible_sets(problem.family)
     successors, chances = _process(problem, sets)
     worths = np.array([problem.worth(_marked(arms, problem.arms)) for arms in sets])
-    if chances.shape[2] > 1:
-        return _best_flow(successors, chances, worths)
-    payoffs = np.where(chances > 0, worths[:, None], -np.inf)
-    return chains.best_rate(successors[:, :, 0].T, payoffs.swapaxes(0, 1), np.ones(1))
+    payoffs = np.where(chances.any(axis=2), worths, -np.inf).T[:, :, None]
+    return chains.best_rate(successors.swapaxes(0, 1), payoffs, np.ones(1), chances.swapaxes(0, 1))
 
 
 def _feasible_sets(family: Family) -> list[list[int]]:
@@ -94,24 +91,6 @@ def _process(problem: Problem, sets: list[list[int]]) -> tuple[Ints, Floats]:
     states, successors = chains.explore(Blocked(), moves)
     shape = (len(states), len(sets), width)
     return successors.reshape(shape), np.reshape(chances, shape)
-
-
-def _best_flow(successors: Ints, chances: Floats, worths: Floats) -> float:
-    """The best long-run shares of (state, set), with as much flow into each state as out of it.
-
-    Idling frees every arm, so every state can reach every other and the start does not matter.
-    """
-    import cvxpy as cp
-    from scipy.sparse import csr_array
-
-    states, moves = np.nonzero(chances.any(axis=2))
-    pairs, outcomes = np.nonzero(chances[states, moves])
-    where, shape = (states[pairs], moves[pairs], outcomes), (len(chances), len(states))
-    arriving = csr_array((chances[where], (successors[where], pairs)), shape)
-    leaving = csr_array((np.ones(len(states)), (states, np.arange(len(states)))), shape)
-    flow, scale = cp.Variable(len(states), nonneg=True), worths.max() or 1
-    balance = [(arriving - leaving) @ flow == 0, cp.sum(flow) == 1]
-    return float(scale * solve(cp.Maximize(worths[moves] / scale @ flow), balance))
 
 
 def _limit(count: int, most: int, things: str) -> None:

@@ -13,6 +13,7 @@ from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.choice import argmax
 from bandit_lib.combinatorial.axioms import check_axioms
 from bandit_lib.engine.state import State
+from bandit_lib.labels import Axis, Labels, align
 from bandit_lib.programs import solve
 
 MOST_ARMS = 10**6
@@ -22,6 +23,9 @@ MOST_ENTRIES = 10**7
 
 class Family(State, ABC):
     """Sets of arms, closed under subsets. A set is given as one bool for each arm."""
+
+    #: Each arm's label, if the family or its problem was made from labelled input.
+    arm_labels: Labels = None
 
     def __init__(self, arms: int) -> None:
         self.arms = checks.whole("arms", arms, 1, MOST_ARMS)
@@ -51,11 +55,19 @@ class Family(State, ABC):
 
     def heaviest_set(self, weights: ArrayLike, rng: Generator) -> Bools:
         """`heaviest`, for use outside the round loop."""
-        offers, chosen = np.asarray(weights, dtype=float), np.zeros(self.arms, dtype=bool)
-        if offers.shape != chosen.shape:
-            raise ValueError(f"weights must have shape [{self.arms}], got {list(offers.shape)}")
-        self.heaviest(offers, chosen, rng)
+        chosen = np.zeros(self.arms, dtype=bool)
+        self.heaviest(self.by_arm("weights", weights), chosen, rng)
         return chosen
+
+    def by_arm(self, name: str, values: Any) -> Floats:
+        """A number for each arm, in their order."""
+        # The exact rates call this for every set, so their own arrays skip the checks.
+        if not (type(values) is np.ndarray and values.dtype.kind in "bf"):
+            arms = Axis.of("arms", self.arm_labels, self.arms, "the family")
+            values = checks.reals(name, align(name, values, arms))
+        if values.shape != (self.arms,):
+            raise ValueError(f"{name} must have shape [{self.arms}], got {list(values.shape)}")
+        return np.asarray(values, dtype=float)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} on {self.arms:,} arms>"
@@ -131,7 +143,8 @@ def best_mixture(sets: Bools, means: Floats, caps: Floats) -> tuple[Floats, Floa
 
     mixture = cp.Variable(len(sets), nonneg=True)
     z, covered = _maximise(means, caps, lambda z: [z <= mixture @ sets, cp.sum(mixture) <= 1])
-    return z, covered[0].dual_value
+    # An arm that is in no set yet is worth its mean, though the solver may have left it out.
+    return z, np.maximum(covered[0].dual_value, means / (means.max() or 1) * ~sets.any(axis=0))
 
 
 def best_packing(loads: Any, means: Floats, caps: Floats) -> Floats:
@@ -149,9 +162,11 @@ def _maximise(means: Floats, caps: Floats, hull: Any) -> tuple[Floats, list[Any]
     return np.clip(z.value, 0, caps), limits
 
 
-def checked_edges(edges: ArrayLike) -> Ints:
-    """[arm, end]: each arm as a pair of node numbers."""
-    return checks.whole_array("edges", edges, ("arms", 2), low=0)
+def checked_edges(edges: ArrayLike) -> tuple[Ints, Labels]:
+    """[arm, end]: each arm as a pair of node numbers; and the arms' labels."""
+    arms = Axis("arms")
+    edges = align("edges", edges, arms, Axis("ends"))
+    return checks.whole_array("edges", edges, ("arms", 2), low=0), arms.labels
 
 
 def renumbered(labels: Ints) -> Ints:

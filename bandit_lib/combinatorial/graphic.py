@@ -19,7 +19,8 @@ class Graphic(Incremental):
     """
 
     def __init__(self, edges: ArrayLike) -> None:
-        self.edges = renumbered(checked_edges(edges))
+        ends, self.arm_labels = checked_edges(edges)
+        self.edges = renumbered(ends)
         super().__init__(len(self.edges))
         # Union–find: nodes that the edges taken so far connect have the same root.
         self.parents = np.arange(self.edges.max() + 1)

@@ -27,7 +27,7 @@ class Matchings(Family):
     """
 
     def __init__(self, edges: ArrayLike) -> None:
-        self.edges = checked_edges(edges)
+        self.edges, self.arm_labels = checked_edges(edges)
         super().__init__(len(self.edges))
         self.rows, self.columns = sorted(map(renumbered, self.edges.T), key=np.max)
         height, width = self.rows.max() + 1, self.columns.max() + 1

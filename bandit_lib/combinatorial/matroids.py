@@ -8,6 +8,8 @@ from bandit_lib import checks
 from bandit_lib.checks import Bools, Floats, Ints
 from bandit_lib.combinatorial.axioms import check_axioms
 from bandit_lib.combinatorial.family import Family, best_mixture
+from bandit_lib.labels import Axis, align, numbered
+from bandit_lib.programs import ACCURACY
 from bandit_lib.ranking import sort_positive, top
 
 #: The LP of a matroid known only by its test grows a set at a time, which limits its size.
@@ -56,10 +58,10 @@ class Matroid(Family):
             left -= sets[-1] / self.arms
         while True:
             shares, prices = best_mixture(np.array(sets), means, caps)
-            favoured = self.heaviest_set(prices, rng)
-            if prices @ favoured <= np.max(sets @ prices) + 1e-10:
+            sets.append(self.heaviest_set(prices, rng))
+            *known, new = np.sum(sets * prices, axis=1)
+            if new <= max(known) + min(1e-10, ACCURACY * (means @ shares) / (means.max() or 1)):
                 return shares
-            sets.append(favoured)
 
     def check(self) -> None:
         if self.arms > MOST_TESTED_ARMS:
@@ -104,10 +106,13 @@ class Partition(Incremental):
     """Arm i is in group groups[i]. A set may hold capacities[g] arms of group g."""
 
     def __init__(self, groups: ArrayLike, capacities: ArrayLike) -> None:
+        arms, names = Axis("arms"), Axis("groups")
+        capacities = align("capacities", capacities, names)
         self.capacities = checks.whole_array("capacities", capacities, ("groups",), low=0)
+        groups = numbered("groups", align("groups", groups, arms), names.labels)
         self.groups = checks.whole_array("groups", groups, ("arms",), 0, len(self.capacities) - 1)
         super().__init__(len(self.groups))
-        self.room = np.array(self.capacities)
+        self.room, self.arm_labels = np.array(self.capacities), arms.labels
 
     def clear(self) -> None:
         for group in range(self.room.size):
@@ -140,7 +145,7 @@ class Uniform(Partition):
             chosen[self.order[place]] = weights[self.order[place]] > 0
 
     def relabelled(self, order: Ints) -> "Uniform":
-        return self
+        return Uniform(self.arms, self.capacities[0])
 
 
 TopK = Uniform

@@ -1,7 +1,8 @@
 """The combinatorial blocking model, with fixed or random delays."""
 
+import copy
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +14,7 @@ from bandit_lib.choice import draw
 from bandit_lib.combinatorial import bounds
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.matroids import TopK
+from bandit_lib.labels import Axis, align, by_rounds, carried
 from bandit_lib.waiting import Waits
 
 
@@ -44,10 +46,12 @@ class Problem(model.Problem):
     secrets: ClassVar[tuple[str, ...]] = ("means", "plan")
 
     def __init__(self, means: ArrayLike, delays: ArrayLike, family: Family | None = None) -> None:
-        self.means = checks.array("means", means, ("arms",), 0, 1)
+        arms = Axis("arms")
+        self.means = checks.array("means", align("means", means, arms), ("arms",), 0, 1)
         self.arms = len(self.means)
-        self.delays = _checked_delays(delays, self.arms)
-        self.family = _checked_family(family, self.arms)
+        self.delays = checked_delays(delays, arms, self.arms)
+        self.family = _aligned_family(_checked_family(family, self.arms), arms)
+        self.arm_labels = arms.labels
 
     @property
     def delay_law(self) -> tuple[Ints, Floats]:
@@ -79,25 +83,37 @@ class Problem(model.Problem):
 
     def worth(self, shares: Floats | Bools) -> float:
         """The mean reward of a set; for shares of the rounds, the most that they can earn."""
-        return float(self.means @ shares)
+        return float(self.means @ self.family.by_arm("shares", shares))
 
     def relabelled(self, order: Ints) -> "Problem":
-        return Problem(self.means[order], self.delays[order], self.family.relabelled(order))
+        problem = Problem(self.means[order], self.delays[order], self.family.relabelled(order))
+        return self._labelled(problem, order)
+
+    def _labelled(self, problem: "Problem", order: Ints) -> Any:
+        carried(self.arm_labels, problem.family, order)
+        return carried(self.arm_labels, problem, order)
 
     def world(self) -> "World":
         return World(self)
 
 
-def _checked_delays(delays: ArrayLike, arms: int) -> np.ndarray:
-    if np.asarray(delays, dtype=object).ndim < 2:
-        return checks.whole_array("delays", delays, (arms,), low=1)
-    table = checks.array("delays", delays, (arms, "longest delay"), low=0)
-    for arm in np.flatnonzero(np.abs(table.sum(axis=1) - 1) > 1e-9):
-        raise ValueError(
-            f"delays is a table, so each row must hold probabilities that sum to 1, but "
-            f"delays[{arm}] sums to {table[arm].sum():.10g}"
-        )
-    return table
+def checked_delays(delays: ArrayLike, arms: Axis, count: int) -> np.ndarray:
+    entries = np.asarray(delays, dtype=object)
+    if entries.ndim == 0 or (entries.ndim == 1 and not any(map(np.iterable, entries))):
+        return checks.whole_array("delays", align("delays", delays, arms), (count,), low=1)
+    lengths, hint = Axis("delays"), "In a table of delays, each row holds probabilities."
+    delays = align("delays", delays, arms, lengths)
+    table = checks.chances("delays", delays, (count, "longest delay"), hint)
+    return by_rounds("delays", table, lengths, gaps=True)
+
+
+def _aligned_family(family: Family, arms: Axis) -> Family:
+    """The family with its arms in the problem's order, and under the problem's labels."""
+    if type(family) is not TopK:  # It treats all arms alike, so any order will do.
+        order = arms.order("family", family.arm_labels)
+        if family.arm_labels not in (None, arms.labels):
+            family = family.relabelled(np.array(order))
+    return carried(arms.labels, copy.copy(family)) if arms.labels else family
 
 
 def _checked_family(family: Family | None, arms: int) -> Family:

@@ -141,7 +141,8 @@ def _one_more(rates: Rates, resource: int, prices: Floats, repriced: bool) -> Es
     candidates = [prices, _best_prices(larger), 0 * prices] if repriced else [prices]
     best = max((rates.gain(larger, p, over=prices) for p in candidates), key=lambda g: g.mean)
     # The new unit can always be left idle, and a gain can be rounding error.
-    return exactly(0) if is_exact(best) and best.mean < 1e-12 * larger.rewards.max() else best
+    dust = 1e-12 * min(larger.rewards.max(), 1e3 * rates.sheet.problem.plan.value)
+    return exactly(0) if is_exact(best) and best.mean < dust else best
 
 
 def _known(argument: str, names: Iterable[str], known: tuple[str, ...]) -> list[str]:

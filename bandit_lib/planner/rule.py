@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bandit_lib.blocking.bounds import net_rewards
 from bandit_lib.checks import Floats, Ints
 from bandit_lib.model import NO_ARM
 from bandit_lib.planner.sheet import Sheet
@@ -13,6 +14,6 @@ def lists(sheet: Sheet, prices: Floats) -> Ints:
     This is `blocking.Priced`, except that staff toss no coins: a tie goes to the resource that
     is back sooner, and then by name.
     """
-    net = np.round((sheet.rewards.T - prices) / (sheet.rewards.max() or 1), 10)
+    net = net_rewards(sheet.rewards, prices).T
     order = np.lexsort(np.broadcast_arrays(np.array(sheet.resources), sheet.delays, -net))
     return np.where(np.take_along_axis(net, order, axis=1) > 0, order, NO_ARM)

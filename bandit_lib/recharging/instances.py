@@ -5,6 +5,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks
+from bandit_lib.labels import Axis, align, carried
 from bandit_lib.recharging.problem import Problem
 
 #: The largest table of payoffs that is made from a list of delays.
@@ -17,9 +18,12 @@ def from_delays(means: ArrayLike, delays: ArrayLike, plays: int = 1) -> Problem:
     >>> from_delays([0.9, 0.5], [3, 1])
     Problem(payoffs=[[0.0, 0.0, 0.9], [0.5, 0.5, 0.5]], plays=1)
     """
+    arms = Axis("arms")
+    means, delays = align("means", means, arms), align("delays", delays, arms)
     mu = checks.array("means", means, ("arms",), 0, 1)
     d = checks.whole_array("delays", delays, mu.shape, 1, MOST_PAYOFFS // mu.size)
-    return Problem(mu[:, None] * (np.arange(1, d.max() + 1) >= d[:, None]), plays)
+    payoffs = mu[:, None] * (np.arange(1, d.max() + 1) >= d[:, None])
+    return carried(arms.labels, Problem(payoffs, plays))
 
 
 def tight_problem(wait: int, plays: int = 1) -> Problem:

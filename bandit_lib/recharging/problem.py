@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Ints
+from bandit_lib.labels import Axis, align, by_rounds, carried
 from bandit_lib.recharging import bounds
 from bandit_lib.waiting import Waits
 
@@ -42,7 +43,10 @@ class Problem(model.Problem):
     secrets = ("payoffs", "plan")
 
     def __init__(self, payoffs: ArrayLike, plays: int = 1) -> None:
-        self.payoffs = checks.array("payoffs", payoffs, ("arms", "waits"), 0, 1)
+        arms, waits = Axis("arms"), Axis("waits")
+        payoffs = align("payoffs", payoffs, arms, waits)
+        table = checks.array("payoffs", payoffs, ("arms", "waits"), 0, 1)
+        self.payoffs, self.arm_labels = by_rounds("payoffs", table, waits), arms.labels
         rising = np.diff(self.payoffs, prepend=0) >= 0
         checks.require("payoffs", self.payoffs, rising, "must not decrease as the wait grows")
         self.arms, self.longest_wait = self.payoffs.shape
@@ -54,7 +58,7 @@ class Problem(model.Problem):
         return bounds.solve_lp(self)
 
     def relabelled(self, order: Ints) -> "Problem":
-        return Problem(self.payoffs[order], self.plays)
+        return carried(self.arm_labels, Problem(self.payoffs[order], self.plays), order)
 
     def world(self) -> "World":
         return World(self)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bandit_lib import checks
 from bandit_lib.checks import Floats
 from bandit_lib.choice import largest
 from bandit_lib.engine.state import jitable
-from bandit_lib.programs import solve
+from bandit_lib.programs import ACCURACY, OUT_OF_RANGE, solve
 from bandit_lib.side_observations.problem import Problem
 from bandit_lib.simplex import Simplex
 
@@ -37,31 +38,49 @@ def information_needed(gaps: Floats) -> Floats:
 
 def lower_bound(problem: Problem) -> LowerBound:
     """Minimise Σ c·Δ over the plays c that gather the information needed on every arm."""
-    import cvxpy as cp
+    checks.instance("problem", problem, Problem, "side_observations.Problem")
+    try:
+        with np.errstate(over="raise", divide="raise", invalid="raise"):
+            return _lower_bound(problem.gaps, problem.weights)
+    except FloatingPointError:
+        raise ArithmeticError(f"{OUT_OF_RANGE}: (noise / gap)² is beyond a float") from None
 
-    gaps, weights = problem.gaps, problem.weights
+
+def _lower_bound(gaps: Floats, weights: Floats) -> LowerBound:
+    plays = np.zeros(gaps.size)
     if not gaps.any():
-        return LowerBound(0.0, np.zeros(problem.arms))
+        return LowerBound(0.0, plays)
     needed = information_needed(gaps)
-    plays = np.zeros(problem.arms)
     # What a best arm sees is free, however noisy. Pay for the rest, then add the fewest
     # free plays that complete the plan.
     best = gaps == 0
     free = weights[best].any(axis=0)
-    for arms, targets, costs in ((~best, ~free, gaps), (best, free, np.ones(problem.arms))):
+    for arms, targets, costs in ((~best, ~free, gaps), (best, free, np.ones(gaps.size))):
         missing = needed - plays @ weights
-        targets = targets & (missing > 1e-9 * needed)
+        targets = targets & (missing > ACCURACY * needed)
         if targets.any():
-            # Rows and costs are scaled to about 1, since the solver's tolerances are absolute.
             seen = weights[np.ix_(arms, targets)]
-            demand = missing[targets] / seen.max(axis=0)
-            c = cp.Variable(arms.sum(), nonneg=True)
-            solve(
-                cp.Minimize(costs[arms] / costs.max() @ c),
-                [c @ (seen / seen.max(axis=0)) >= demand / demand.min()],
-            )
-            plays[arms] = np.maximum(c.value, 0) * demand.min()
+            plays[arms] = _cover(costs[arms] / costs.max(), seen, missing[targets])
     return LowerBound(float(plays @ gaps), plays)
+
+
+def _cover(costs: Floats, seen: Floats, needed: Floats) -> Floats:
+    """The cheapest c with c @ seen ≥ needed."""
+    import cvxpy as cp
+
+    # Rows and costs are scaled to about 1, since the solver's tolerances are absolute.
+    demand, seen = needed / seen.max(axis=0), seen / seen.max(axis=0)
+    unit, value = demand.min(), seen / costs[:, None]
+    # No optimum costs more than leaving each target to the arm that sees it most cheaply.
+    budget = np.sum(demand / unit / value.max(axis=0))
+    c = cp.Variable(costs.size, nonneg=True)
+    solve(cp.Minimize(costs @ c), [c @ seen >= demand / unit], most=budget / costs)
+    plays = np.maximum(c.value, 0) * unit
+    # A target can be too cheap for the solver to notice.
+    for target, arm in enumerate(value.argmax(axis=0)):
+        if (short := demand[target] - plays @ seen[:, target]) > ACCURACY * demand[target]:
+            plays[arm] += short / seen[arm, target]
+    return plays
 
 
 @jitable

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Bools, Floats, Ints
+from bandit_lib.labels import Axis, align
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -33,7 +34,7 @@ class GraphPolicy(model.Policy):
 class GraphProblem(model.Problem):
     """Each node is a Bernoulli arm. Playing it shows its own reward and its neighbours'.
 
-    :param means: a mean for each node, as a dictionary or in the order of `graph.nodes`.
+    :param means: a mean for each node, as a dictionary, a Series or in the order of `graph.nodes`.
     :param graph: an undirected networkx graph of at most 5,000 nodes, with any labels. Arm i is
         the node `nodes[i]`. Edge weights, loops and repeated edges make no difference.
 
@@ -55,13 +56,10 @@ class GraphProblem(model.Problem):
             raise ValueError("graph must be undirected: an edge shows each of its ends the other")
         if not 1 <= len(graph) <= MOST_NODES:
             raise ValueError(f"graph must have 1 to {MOST_NODES:,} nodes, got {len(graph):,}")
-        self.nodes = tuple(graph)
+        self.nodes = self.arm_labels = tuple(graph)
         self.arms = len(self.nodes)
-        if isinstance(means, Mapping):
-            if odd := set(means) ^ set(graph):
-                raise ValueError(f"means must have the nodes as keys, but differs at {odd.pop()!r}")
-            means = [means[node] for node in self.nodes]
-        self.means = checks.array("means", means, (self.arms,), 0, 1)
+        ordered = align("means", means, Axis.of("nodes", self.nodes, self.arms, "graph"))
+        self.means = checks.array("means", ordered, (self.arms,), 0, 1)
         # A copy of the edges alone, since a graph's attributes might give the means away.
         bare = nx.empty_graph(self.nodes)
         bare.add_edges_from((u, v) for u, v in graph.edges() if u != v)

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.labels import Axis, align, carried
+from bandit_lib.stochastic.problem import gaps
 
 # Beyond these, 1 / noise² and its running sums would leave the range of a float.
 LEAST_NOISE, MOST_NOISE = 1e-100, 1e100
@@ -42,8 +44,10 @@ class Problem(model.Problem):
     benchmark = "the best arm"
 
     def __init__(self, means: ArrayLike, noise: ArrayLike) -> None:
+        arms = Axis("arms")
+        means, noise = align("means", means, arms), align("noise", noise, arms, arms)
         self.means = checks.array("means", means, ("arms",))
-        self.arms = len(self.means)
+        self.arms, self.arm_labels = len(self.means), arms.labels
         self.noise = checks.array("noise", noise, (self.arms, self.arms), LEAST_NOISE, finite=False)
         in_range = (self.noise <= MOST_NOISE) | np.isinf(self.noise)
         checks.require("noise", self.noise, in_range, f"must be infinite or under {MOST_NOISE}")
@@ -56,7 +60,7 @@ class Problem(model.Problem):
     @property
     def gaps(self) -> Floats:
         """How far each arm's mean lies under the best."""
-        return self.means.max() - self.means
+        return gaps(self.means)
 
     @property
     def weights(self) -> Floats:
@@ -65,10 +69,12 @@ class Problem(model.Problem):
 
     def without_side_observations(self) -> "Problem":
         """The same arms, each observed by itself alone."""
-        return Problem(self.means, np.where(np.eye(self.arms, dtype=bool), self.noise, np.inf))
+        noise = np.where(np.eye(self.arms, dtype=bool), self.noise, np.inf)
+        return carried(self.arm_labels, Problem(self.means, noise))
 
     def relabelled(self, order: Ints) -> "Problem":
-        return Problem(self.means[order], self.noise[np.ix_(order, order)])
+        problem = Problem(self.means[order], self.noise[np.ix_(order, order)])
+        return carried(self.arm_labels, problem, order)
 
     def world(self) -> "World":
         return World(self)

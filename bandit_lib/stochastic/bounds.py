@@ -17,7 +17,7 @@ def ucb1_bound(problem: Bernoulli, horizon: ArrayLike) -> Floats:
     246.2
     """
     gaps = _positive_gaps(problem)
-    return np.log(np.asarray(horizon, dtype=float)) * np.sum(8 / gaps) + np.sum(2 * gaps)
+    return np.log(checks.reals("horizon", horizon)) * np.sum(8 / gaps) + np.sum(2 * gaps)
 
 
 def ucb1_limit(problem: Bernoulli) -> float:
@@ -40,7 +40,7 @@ def lai_robbins(problem: Stationary) -> float:
     if not isinstance(problem, Stationary):
         raise TypeError(f"problem must be Bernoulli or Gaussian, got {type(problem).__name__}")
     best = problem.means.max()
-    worse = problem.means[problem.means < best]
+    worse = problem.means[problem.gaps > 0]
     return float(sum((best - mean) / problem.divergence(mean, best) for mean in worse))
 
 

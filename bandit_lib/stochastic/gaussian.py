@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.labels import Axis, align, carried
 from bandit_lib.stochastic.problem import Policy, Stationary, World
 
 # Beyond this, squares and running sums would leave the range of a float.
@@ -23,9 +24,11 @@ class Gaussian(Stationary):
     """
 
     def __init__(self, means: ArrayLike, sigma: float = 1.0) -> None:
+        arms = Axis("arms")
+        means = align("means", means, arms)
         self.means = checks.array("means", means, ("arms",), -LARGEST_SCALE, LARGEST_SCALE)
         self.sigma = checks.number("sigma", sigma, 1 / LARGEST_SCALE, LARGEST_SCALE)
-        self.arms = len(self.means)
+        self.arms, self.arm_labels = len(self.means), arms.labels
 
     def admit(self, policy: model.Policy) -> None:
         super().admit(policy)
@@ -39,7 +42,7 @@ class Gaussian(Stationary):
         return ((mean - other) / self.sigma) ** 2 / 2
 
     def relabelled(self, order: Ints) -> "Gaussian":
-        return Gaussian(self.means[order], self.sigma)
+        return carried(self.arm_labels, Gaussian(self.means[order], self.sigma), order)
 
     def world(self) -> "GaussianWorld":
         return GaussianWorld(self.means, self.sigma)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks
+from bandit_lib.labels import Axis, align
 
 #: The work grows like 1 / (1 − discount)².
 LARGEST_DISCOUNT = 0.999
@@ -66,6 +67,8 @@ def two_arm_value(
     >>> print(f"{two_arm_value([[1, 1], [1, 1]], 0.5, rounds=2):.4f}")  # 1/2 + 0.5 × 7/12
     0.7917
     """
+    counts = Axis.of("columns", ("a", "b"), 2, "Beta(a, b)")
+    priors = align("priors", priors, Axis("arms"), counts)
     priors = checks.array("priors", priors, (2, 2))
     checks.require("priors", priors, priors > 0, "must be positive")
     discount = checks.number("discount", discount, 0, 1)

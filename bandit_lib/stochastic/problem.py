@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.labels import Axis, align, carried
 from bandit_lib.stochastic.divergence import kl
 
 
@@ -50,6 +51,12 @@ class Averaging(Policy):
         self.widths[arm] = 1 / math.sqrt(self.pulls[arm])
 
 
+def gaps(means: Floats) -> Floats:
+    """How far each mean lies under the best. Rounding error is no gap: 0.3 ties with 0.1 + 0.2."""
+    under = means.max() - means
+    return np.where(under > 4 * np.finfo(float).eps * abs(means.max()), under, 0)
+
+
 class Stationary(model.Problem):
     """Each arm pays independent rewards with a fixed mean."""
 
@@ -60,7 +67,7 @@ class Stationary(model.Problem):
     @property
     def gaps(self) -> Floats:
         """How far each arm's mean lies under the best."""
-        return self.means.max() - self.means
+        return gaps(self.means)
 
     @abstractmethod
     def divergence(self, mean: float, other: float) -> float:
@@ -75,14 +82,19 @@ class Bernoulli(Stationary):
     """
 
     def __init__(self, means: ArrayLike) -> None:
-        self.means = checks.array("means", means, ("arms",), 0, 1)
-        self.arms = len(self.means)
+        arms = Axis("arms")
+        self.means = checks.array("means", align("means", means, arms), ("arms",), 0, 1)
+        self.arms, self.arm_labels = len(self.means), arms.labels
 
     def divergence(self, mean: float, other: float) -> float:
+        if abs(mean - other) < 1e-5 * min(other, 1 - other):
+            # The two terms of kl would cancel. This is its series, to the third order.
+            third = (other - mean) / 3
+            return 4.5 * third / (mean + third) * third / (1 - mean - third)
         return kl(mean, other)
 
     def relabelled(self, order: Ints) -> "Bernoulli":
-        return Bernoulli(self.means[order])
+        return carried(self.arm_labels, Bernoulli(self.means[order]), order)
 
     def world(self) -> "World":
         return World(self.means)

@@ -1,15 +1,20 @@
 """Rewards fixed in advance: a worked example, or an adversary's choice."""
 
+from collections.abc import Mapping
+
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Floats, Ints
+from bandit_lib.labels import Axis, align, carried, is_pandas
 from bandit_lib.stochastic.problem import Policy
 
 
 class Table(model.Problem):
     """Arm i pays rewards[i, t − 1] in round t. Any policy for stochastic bandits can play it.
+
+    A DataFrame could have its arms either way, so pass `dict(frame)` if they are its columns.
 
     >>> Table([[0, 1, 1], [1, 0, 0]]).rounds
     3
@@ -20,11 +25,22 @@ class Table(model.Problem):
     secrets = ("rewards",)
 
     def __init__(self, rewards: ArrayLike) -> None:
+        if is_pandas(rewards, "DataFrame"):
+            raise ValueError(
+                "rewards is a DataFrame, whose arms could be its columns or its rows. Pass "
+                "dict(frame) if the columns are the arms, or dict(frame.T) if the rows are."
+            )
+        arms, rounds = Axis("arms"), Axis("rounds")
+        if isinstance(rewards, Mapping):
+            rewards = [align("rewards", row, rounds) for row in align("rewards", rewards, arms)]
+        else:
+            rewards = align("rewards", rewards, arms, rounds)
+        self.arm_labels = arms.labels
         self.rewards = checks.array("rewards", rewards, ("arms", "rounds"), 0, 1)
         self.arms, self.rounds = self.rewards.shape
 
     def relabelled(self, order: Ints) -> "Table":
-        return Table(self.rewards[order])
+        return carried(self.arm_labels, Table(self.rewards[order]), order)
 
     def world(self) -> "World":
         return World(self.rewards)
