@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -81,6 +82,9 @@ def test_a_file_as_people_save_it(from_text, text, encoding):
         ("10%", "1 250,5 kr", 1250.5),
         ("10%", "CHF 1'250.-", 1250),
         ("10%", "₹1,25,000", 125000),
+        ("10%", "Rs.100", 100),
+        ("10%", "kr. 100", 100),
+        ("10%", "$.50", 0.5),
         ("10%", "0.125", 0.125),
         ("10%", "1.25E+03", 1250),
         ("1.000", "90%", 0.9),
@@ -203,3 +207,81 @@ def test_a_large_workbook_is_refused_unread(book, from_book):
         book.active.append([f"{row:030000}"])
     with pytest.raises(SheetError, match="unpacked, the workbook is over the limit"):
         from_book()
+
+
+@pytest.fixture
+def from_xml(book, tmp_path):
+    """Reads the workbook with its XML edited, as another program would have written it."""
+
+    def from_xml(*edits):
+        book.save(tmp_path / "saved.xlsx")
+        path = tmp_path / "edited.xlsx"
+        with zipfile.ZipFile(tmp_path / "saved.xlsx") as saved, zipfile.ZipFile(path, "w") as new:
+            for name in saved.namelist():
+                xml = saved.read(name).decode()
+                for pattern, replacement in edits:
+                    xml = re.sub(pattern, replacement, xml)
+                new.writestr(name, xml)
+        return read(path)
+
+    return from_xml
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ('fullCalcOnLoad="1"', "asks to be recalculated"),
+        ("fullCalcOnLoad='true'", "asks to be recalculated"),
+        ('calcCompleted="0"', "asks to be recalculated"),
+        ('calcMode="manual"', "set to manual"),
+        ('fullCalcOnLoad="0"', None),
+        ("", None),
+    ],
+)
+def test_a_saved_value_is_trusted_only_if_it_was_calculated(book, from_xml, settings, message):
+    edits = ("<calcPr [^>]*>", f"<calcPr {settings}/>"), ("</f><v ?(/>|></v>)", "</f><v>100</v>")
+    book.active["G2"] = "=1+2"
+    assert_is_the_boat(from_xml(*edits))
+    book.active["E2"] = "=120-20"
+    if message:
+        with pytest.raises(SheetError, match=f"row 2, column E .*{message}"):
+            from_xml(*edits)
+    else:
+        assert_is_the_boat(from_xml(*edits))
+
+
+FORMATS = {
+    "[$USD] #,##0": "USD",
+    "#,##0.00\\ [$EUR]": "EUR",
+    "[$KRW]0": "KRW",
+    '"$"#,##0 "CAD"': "CAD",
+    "[$R$-416] 0.00": "R$",
+    '_("$"* #,##0_);_("$"* (#,##0)': "$",
+    '0\\ "kr."': "kr.",
+    "0 [$zł-415]": "zł",
+    '[Blue]0"円"': "円",
+}
+
+
+@pytest.mark.parametrize(("style", "currency"), FORMATS.items())
+def test_a_format_is_a_currency(book, from_book, style, currency):
+    book.active["B2"].number_format, book.active["E2"].number_format = '0 "HRS"', style
+    assert_is_the_boat(from_book())
+    assert from_book().currency == currency
+    book.active["E3"].number_format = "[$JPY] 0"
+    with pytest.raises(SheetError, match=f"is in JPY, but row 2 in {re.escape(currency)}"):
+        from_book()
+
+
+def test_a_workbook_with_no_sheet_to_read(from_xml):
+    ordinary = "schemas.openxmlformats.org/spreadsheetml/2006"
+    with pytest.raises(SheetError, match="Strict Open XML"):
+        from_xml((ordinary, "purl.oclc.org/ooxml/spreadsheetml"))
+    with pytest.raises(SheetError, match="no worksheet"):
+        from_xml(("<sheet [^>]*>", ""))
+
+
+def test_frequencies_in_single_precision(book):
+    headings, *rows = book.active.values
+    frame = pd.DataFrame(rows, columns=headings).assign(frequency=1 / 3)
+    assert read(frame.astype({"frequency": "float32"})).frequencies == pytest.approx([1 / 3] * 3)

@@ -18,6 +18,8 @@ class Cell(NamedTuple):
     numeric: bool = False
     #: Why it cannot be used, should it be needed.
     fault: str = ""
+    #: What its number format calls money, where `text` could not say so: "KRW", say.
+    currency: str = ""
 
     @property
     def empty(self) -> bool:

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from bandit_lib.planner.cells import Cell, SheetError, quoted
 
 NUMERAL = re.compile(
-    r"(?P<before>[^\d.,]*?) ?(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?:[.,]-|\.)?"
+    # A point after a letter ends an abbreviation: Rs.100 is a hundred rupees.
+    r"(?P<before>(?:[^\d.,]|(?<=[a-z])\.)*?) ?"
+    r"(?P<digits>(?:(?<![a-z])[.,])?\d(?:[\d.,'’ ]*\d)?)(?:[.,]-|\.)?"
     r"(?P<exponent>[eE][-+]?\d{1,2})? ?(?P<after>\D*)"
 )
 # Any three capitals would let "3 HRS" or "5 MIO" pass for money.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from bandit_lib import checks
 from bandit_lib.planner import header, limits, numerals, sources
 from bandit_lib.planner.cells import Cell, Grid, SheetError, place, quoted
 from bandit_lib.planner.sheet import Sheet
@@ -124,6 +125,7 @@ class Reader:
         value, unit = numerals.parse(cell, self.marks, small=column == "frequency")
         heading, shown = self.headings[self.header.columns[column]].text, quoted(cell.text)
         stated = heading[len(column) :].strip("s ()[]")
+        unit = unit or (cell.currency if column == "reward" else "")
         if not unit and column in ("frequency", "reward"):
             percent = "%" in heading or "percent" in heading.lower()
             unit = "%" if percent else stated if numerals.is_currency(stated) else ""
@@ -154,9 +156,9 @@ class Reader:
         return [given[key].value for key in owners]
 
     def check_totals(self, delays: list[Any], units: list[Any], frequencies: list[Any]) -> None:
-        total = 0
+        total, slack = 0, checks.slack(np.array(frequencies, dtype=float))
         for key, frequency in zip(self.found["request"], frequencies, strict=True):
-            if (total := total + frequency) > 1 + 1e-9:
+            if (total := total + frequency) > 1 + slack:
                 self.fail(
                     self.found["frequency"][key].row,
                     "frequency",
