@@ -93,7 +93,8 @@ def slack(chances: ArrayLike) -> float:
     if given.dtype == np.float16:
         return 2e-3
     # By their values, since float32 numbers often come in a list or a table of another type.
-    return 5e-7 if np.all(given.astype(np.float32) == given.astype(float)) else 1e-9
+    given = np.minimum(given.astype(float), 1)
+    return 5e-7 if np.all(given.astype(np.float32) == given) else 1e-9
 
 
 def chances(

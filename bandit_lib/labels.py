@@ -66,7 +66,8 @@ class Axis:
             raise ValueError(f"{name} repeats labels of the {self.things}: {_some(repeated)}")
         if self.labels is None:
             self.labels, self.source, self.names = labels, name, names
-            self.default = is_pandas(index, "RangeIndex") and labels[:1] == (0,) and not names
+            counted = labels == tuple(range(len(labels)))
+            self.default = is_pandas(index, "RangeIndex") and not names and counted
         if names and names != self.names and set(names) in (set(self.names), set(self.crossed)):
             raise ValueError(
                 f"{name} is indexed by {names}, but {self.source} has its {self.things} by "
@@ -134,7 +135,7 @@ def by_rounds(name: str, table: Floats, columns: Axis, gaps: bool = False) -> Fl
 
 def numbered(name: str, values: Any, labels: Labels) -> Any:
     """The number of each label in `values`. Where no label is a number, numbers will do too."""
-    if labels is None or not np.iterable(values):
+    if labels is None or not np.iterable(values) or isinstance(values, Mapping):
         return values
     places = {label: place for place, label in enumerate(labels)}
     unknown = [value for value in values if not isinstance(value, Hashable) or value not in places]

@@ -42,8 +42,8 @@ def solve(objective: Any, constraints: list[Any], most: Floats | float = np.inf)
         vstack([rows for rows, _ in blocks], "csc") if len(blocks) > 1 else blocks[0][0].tocsc(),
         limits,
         np.arange(limits.size) < data["dims"].zero,
-        -infinite if data["lower_bounds"] is None else data["lower_bounds"],
-        infinite if data["upper_bounds"] is None else data["upper_bounds"],
+        -infinite if data.get("lower_bounds") is None else data["lower_bounds"],
+        infinite if data.get("upper_bounds") is None else data["upper_bounds"],
     )
     x, y = _checked_solution(program, _caps(program, most))
     duals = {"eqlin": {"marginals": y[program.equal]}, "ineqlin": {"marginals": y[~program.equal]}}

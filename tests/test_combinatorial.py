@@ -283,7 +283,7 @@ def own(arms, test):
         (lambda: cb.Problem([1], [1], [[0]]), "family must be one such as"),
         (lambda: cb.Problem([2], [1]), "means must be at most 1"),
         (lambda: cb.Problem([1], [0]), "delays must be at least 1"),
-        (lambda: cb.Problem([1], [[1, 2]]), "delays is a table"),
+        (lambda: cb.Problem([1], [[1, 2]]), r"delays\[0\] must sum to 1"),
         (lambda: cb.Problem([1, 1], [[1], [0.5, 0.5]]), "delays must be a rectangular"),
         (lambda: cb.TopK(3, 0), "k must be at least 1"),
         (lambda: cb.Partition([0, 2], [1, 1]), "groups must be at most 1"),

@@ -161,6 +161,7 @@ PAIRS = Series([1, 1], pd.MultiIndex.from_tuples([(0, 1), (1, 0)], names=["worke
         (lambda: C.Problem([1], [{10**12: 1}]), "delays .* among 1 to 10,000,000"),
         (lambda: C.Partition(["a", "c"], {"a": 1, "b": 1}), "groups .* got 'c'"),
         (lambda: S.Table(NAMED), "rewards .* the columns are the arms"),
+        (lambda: S.Table(NAMED.to_dict("records")), "rewards .* the columns are the arms"),
         (lambda: B.rate(FLEET, B.Priced({"u": 1, "w": 1})), r"prices .* lacks \['v'\]"),
         (lambda: B.clairvoyant_reward(BOAT, ["c"]), "contexts .* got 'c'"),
         (lambda: S.Bernoulli(Series([1, pd.NA], dtype="Float64")), "means"),

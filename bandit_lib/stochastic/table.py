@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from bandit_lib import checks, model
 from bandit_lib.checks import Floats, Ints
-from bandit_lib.labels import Axis, align, carried, is_pandas
+from bandit_lib.labels import Axis, align, carried
 from bandit_lib.stochastic.problem import Policy
 
 
@@ -25,16 +25,16 @@ class Table(model.Problem):
     secrets = ("rewards",)
 
     def __init__(self, rewards: ArrayLike) -> None:
-        if is_pandas(rewards, "DataFrame"):
-            raise ValueError(
-                "rewards is a DataFrame, whose arms could be its columns or its rows. Pass "
-                "dict(frame) if the columns are the arms, or dict(frame.T) if the rows are."
-            )
         arms, rounds = Axis("arms"), Axis("rounds")
         if isinstance(rewards, Mapping):
             rewards = [align("rewards", row, rounds) for row in align("rewards", rewards, arms)]
         else:
             rewards = align("rewards", rewards, arms, rounds)
+            if rounds.labels is not None:
+                raise ValueError(
+                    "rewards has labelled columns, which could be the arms or the rounds. Pass "
+                    "dict(frame) if the columns are the arms, or dict(frame.T) if the rows are."
+                )
         self.arm_labels = arms.labels
         self.rewards = checks.array("rewards", rewards, ("arms", "rounds"), 0, 1)
         self.arms, self.rounds = self.rewards.shape
