@@ -39,7 +39,7 @@ class Claims:
 
     `measured` is an `Estimate`, or exact numbers. Arrays make a claim of many cases, which must
     all hold. Every method also takes `expect`, the verdict that the build demands, and
-    `decidable`, which is False when the parameters are too small to test the statement.
+    `decidable`, which is False when the parameters do not let the experiment test the statement.
 
     >>> Claims().at_most("example", "Regret is under 50.", Estimate(46.9, 0.3, runs=1000), 50)
     'reproduced'
@@ -104,6 +104,12 @@ class Claims:
         expect: Verdict = "reproduced",
         decidable: bool = True,
     ) -> Verdict:
+        # Runs that all agree may have missed a rare event, which their spread of 0 does not show.
+        # So they never overturn what is expected.
+        if expect == "refuted":
+            holds = holds & ~cases.unanimous
+        else:
+            fails = fails & ~cases.unanimous
         verdict: Verdict = "undecided"
         if decidable and cases.enough_runs:
             verdict = "refuted" if fails.any() else "reproduced" if holds.all() else "undecided"
@@ -137,15 +143,18 @@ class _Cases:
 
     def __init__(self, measured: Any, predicted: ArrayLike) -> None:
         margin: Any = 0.0
+        unanimous: Any = False
         self.enough_runs = True
         if isinstance(measured, Estimate):
             self.enough_runs = measured.runs >= FEWEST_RUNS
             margin = measured.margin(1 - RISK / max(np.size(measured.mean), 1))
+            unanimous = measured.error <= ROUNDING * np.abs(measured.mean)
             measured = measured.mean
-        self.mean, margin, self.predicted = (
+        self.mean, margin, self.predicted, unanimous = (
             values.ravel().astype(float)
-            for values in np.broadcast_arrays(measured, margin, predicted)
+            for values in np.broadcast_arrays(measured, margin, predicted, unanimous)
         )
+        self.unanimous = unanimous > 0
         if self.mean.size == 0:
             raise ValueError("measured is empty: a claim needs at least one case")
         self.scale = np.where(self.predicted == 0, 1, np.abs(self.predicted))
