@@ -14,7 +14,8 @@ from bandit_lib import checks
 class Estimate:
     """A mean, or an array of them, with its standard error.
 
-    `bias` bounds any error that more runs would not shrink; it widens the interval.
+    `bias` bounds any error that more runs would not shrink; it widens the interval. The interval
+    is Student's, which is too narrow if the mean depends on an event that few of the runs meet.
 
     >>> estimate = Estimate.of([1.0, 2.0, 3.0, 6.0])
     >>> print(f"{estimate.mean} {estimate.error:.3f} {estimate:.1f}")
