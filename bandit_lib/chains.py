@@ -1,7 +1,7 @@
 """Finite Markov chains and decision processes: the states, and what they earn in the long run."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ Node = TypeVar("Node", bound=Hashable)
 
 #: The most states that an exact calculation takes on. Five arms of delay 7 have 4,051.
 MOST_STATES = 5_000
+#: The same, if some of them all but never lead to the others.
+MOST_ELIMINATED = 1_500
 #: Policy iteration ignores an improvement under this share of the rate, as rounding error.
 TOLERANCE = 1e-11
 MOST_IMPROVEMENTS, MOST_SWEEPS = 200, 2_000
@@ -114,12 +116,49 @@ def long_run(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats
     rows = np.concatenate([rows[kept], states[settled]])
     columns = np.concatenate([columns[kept], anchors[settled]])
     entries = np.concatenate([entries[kept], np.ones(settled.sum())])
-    solve = splu(csc_array((entries, (rows, columns)), shape=(size, size))).solve
+
+    def by_elimination() -> tuple[Floats, Floats]:
+        return _by_elimination(csc_array((flows, (sources, targets)), (size, size)), rewards)
+
+    try:
+        factors = splu(csc_array((entries, (rows, columns)), shape=(size, size)))
+    except RuntimeError:  # Rounding has made it singular.
+        return by_elimination()
+    solve = factors.solve
 
     rates = np.where(settled, solve(rewards)[anchors], 0)
     # Any other state has the average rate of the classes in which it may end.
     rates += solve(np.bincount(sources, flows * rates[targets], size) * ~settled)
-    return rates, solve(rewards - rates)
+    values = solve(rewards - rates)
+    if flows.min(initial=1) < 1e-3 and abs(factors.U.diagonal()).min() < 1e-7:
+        rates, _ = by_elimination()  # So small a pivot has lost most of its digits.
+    return rates, values
+
+
+def _by_elimination(moves: Any, rewards: Floats) -> tuple[Floats, Floats]:
+    """`long_run` for a chain whose parts barely meet, where subtraction would lose the links.
+
+    Each state in turn is bypassed, which only adds and multiplies chances. It is slow.
+    """
+    if (size := len(rewards)) > MOST_ELIMINATED:
+        raise ArithmeticError("problem has chances too far apart in size for an exact answer")
+    onward, visits, bypassed = moves.toarray(), np.eye(size), np.zeros(size, dtype=bool)
+    for k in range(size):
+        onward[k, bypassed] = onward[k, k] = 0
+        # A state that leads nowhere else is the last of its recurrent class, and stays.
+        if leaving := onward[k].sum():
+            onward[k], visits[k], bypassed[k] = onward[k] / leaving, visits[k] / leaving, True
+            into = k + 1 + np.flatnonzero(onward[k + 1 :, k])
+            visits[into] += np.outer(onward[into, k], visits[k])
+            onward[into] += np.outer(onward[into, k], onward[k])
+
+    def unwound(amounts: Floats) -> Floats:
+        for k in np.flatnonzero(bypassed)[::-1]:
+            amounts[k] += onward[k] @ amounts
+        return amounts
+
+    rates = unwound(visits @ rewards / visits.sum(axis=1) * ~bypassed)
+    return rates, unwound(visits @ (rewards - rates) * bypassed)
 
 
 def _anchors(size: int, sources: Ints, targets: Ints) -> Ints:

@@ -1,5 +1,7 @@
 """Solves the linear programs that the book writes in cvxpy, and checks every solution."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +11,14 @@ from bandit_lib.checks import Bools, Floats
 #: A solution may miss each constraint, and the dual's value, by this share of their own size.
 ACCURACY = 1e-9
 OUT_OF_RANGE = "problem has numbers too far apart in size for its linear program to be solved"
+OPTIONS = {
+    "output_flag": False,
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "ipm_iteration_limit": 300,
+}
+#: Keeps the solver from dropping small entries, and from changing the units that it is given.
+AS_GIVEN = {"small_matrix_value": 1e-12, "presolve": "off", "simplex_scale_strategy": 0}
 
 
 class Program(NamedTuple):
@@ -70,10 +80,14 @@ def _checked_solution(program: Program, caps: Floats) -> tuple[Floats, Floats]:
     # A bound that cannot be reached would be huge in the new units, and upset the solver.
     bounded = upper <= caps
     lean = program._replace(upper=np.where(bounded, upper, np.inf))
-    as_written = program, np.ones(caps.size), np.ones(rows.size), 1, 1e-9
-    # Large costs keep its errors in many variables from adding up, but sometimes make it give up.
-    for attempt in as_written, (lean, caps, rows, money / 1e3), (lean, caps, rows, money):
-        x, y = _highs(*attempt)
+
+    def attempts() -> Iterator[tuple[Floats, Floats]]:
+        yield _highs(program, np.ones(caps.size), np.ones(rows.size), 1)
+        # Large costs keep small errors from adding up, but can make the solver give up.
+        for unit, method in itertools.product([money / 1e3, money], ["simplex", "ipm"]):
+            yield _highs(lean, caps, rows, unit, solver=method, **AS_GIVEN)
+
+    for x, y in attempts():
         inside, y = np.clip(x, 0, caps), np.where(equal, y, np.minimum(y, 0))
         x = np.where(abs(x - inside) > 1e-12 * caps, inside, x)
         excess, gains = matrix @ x - limits, y @ matrix - costs
@@ -87,9 +101,9 @@ def _checked_solution(program: Program, caps: Floats) -> tuple[Floats, Floats]:
 
 
 def _highs(
-    program: Program, columns: Floats, rows: Floats, money: float, least: float = 1e-12
+    program: Program, columns: Floats, rows: Floats, money: float, **options: Any
 ) -> tuple[Floats, Floats]:
-    """x and y from HiGHS, or NaN. It works in these units, and ignores entries under `least`."""
+    """x and y from HiGHS, or NaN. It works in the given units."""
     import highspy
 
     matrix, lp, solver = program.matrix, highspy.HighsLp(), highspy.Highs()
@@ -102,10 +116,8 @@ def _highs(
     lp.a_matrix_.value_ = (
         matrix.data * columns.repeat(np.diff(matrix.indptr)) / rows[matrix.indices]
     )
-    solver.setOptionValue("output_flag", False)
-    solver.setOptionValue("primal_feasibility_tolerance", 1e-10)
-    solver.setOptionValue("dual_feasibility_tolerance", 1e-10)
-    solver.setOptionValue("small_matrix_value", least)
+    for name, value in (OPTIONS | options).items():
+        solver.setOptionValue(name, value)
     solver.passModel(lp)
     solver.run()
     solution = solver.getSolution()
