@@ -19,7 +19,7 @@ from bandit_lib.result import Result
 from bandit_lib.simulation import simulate
 from bandit_lib.tracing import trace
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "NO_ARM",
     "Comparison",
