@@ -8,16 +8,14 @@ True
 """
 
 from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
-from bandit_lib.choice import argmax
-from bandit_lib.comparison import Comparison, compare
-from bandit_lib.contract import check_policy
-from bandit_lib.estimate import Estimate
-from bandit_lib.model import NO_ARM
+from bandit_lib._parts.argmax import NO_ARM, argmax
+from bandit_lib._run.check_policy import check_policy
+from bandit_lib._run.estimate import Estimate
+from bandit_lib._run.player import Player
+from bandit_lib._run.results import Comparison, Result
+from bandit_lib._run.simulate import compare, simulate
+from bandit_lib._run.trace import trace
 from bandit_lib.planner import plan
-from bandit_lib.player import Player
-from bandit_lib.result import Result
-from bandit_lib.simulation import simulate
-from bandit_lib.tracing import trace
 
 __version__ = "0.2.0"
 __all__ = [

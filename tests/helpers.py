@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from bandit_book.book import Book
 from bandit_lib import Estimate
-from bandit_lib.cli.book import Book
 
 ROOT = Path(__file__).parent.parent
 BOOK = Book(ROOT, ROOT / "_build")

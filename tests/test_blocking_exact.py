@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
-from bandit_lib import blocking, chains, stochastic
+from bandit_lib import blocking, stochastic
+from bandit_lib._solve import mdp
 from bandit_lib.blocking import Greedy, Problem, Rounding, clairvoyant, hardness, one_arm
 from tests.chapters import verdicts
 from tests.helpers import assert_near
@@ -73,7 +74,7 @@ def test_greedy_earns_its_exact_rate_ties_included():
 def test_a_chain_with_two_recurrent_classes_one_of_them_periodic():
     successors = np.array([[1, 2], [1, 1], [3, 3], [2, 2]])
     chances, rewards = np.tile([0.25, 0.75], (4, 1)), np.array([9.0, 4, 0, 2])
-    rates, values = chains.long_run(successors, chances, rewards)
+    rates, values = mdp.long_run(successors, chances, rewards)
     assert rates == pytest.approx([1.75, 4, 1, 1])
     assert rates + values == pytest.approx(rewards + np.sum(chances * values[successors], axis=1))
 

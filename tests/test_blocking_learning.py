@@ -4,7 +4,7 @@ import pytest
 import bandit_lib as bl
 from bandit_lib import blocking
 from bandit_lib.blocking import FICBB, UCBCBB, Problem, UCBGreedy
-from bandit_lib.blocking.learning import lag
+from bandit_lib.blocking.ucb_cbb import lag
 from tests.chapters import verdicts
 from tests.helpers import assert_near
 from tests.test_blocking import DESK, diagonal

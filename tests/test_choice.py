@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from bandit_lib.choice import argmax, largest, runner_up
+from bandit_lib._parts.argmax import argmax, largest, runner_up
 
 
 @numba.njit

@@ -12,8 +12,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import bandit_lib
-from bandit_lib.cli import building, execution, main
-from bandit_lib.cli.book import Book, BookError, Chapter
+from bandit_book import building, execution, main
+from bandit_book.book import Book, BookError, Chapter
 from tests.helpers import ROOT
 
 EXPERIMENT = """

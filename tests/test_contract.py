@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_lib.model import Policy
+from bandit_lib._run.model import Policy
 from bandit_lib.stochastic import Bernoulli, Greedy
 
 MODULES = [path.stem for path in sorted(Path(__file__).parent.glob("test_*.py"))]

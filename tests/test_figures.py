@@ -4,9 +4,9 @@ import numpy as np
 import yaml
 
 import bandit_lib as bl
+from bandit_book import main
+from bandit_book.book import Book
 from bandit_lib import report
-from bandit_lib.cli import main
-from bandit_lib.cli.book import Book
 from bandit_lib.report.plotted import logarithmic, plotted
 from tests.helpers import BOOK, ROOT
 

@@ -9,6 +9,7 @@ from scipy import integrate, stats
 
 import bandit_lib as bl
 from bandit_lib import stochastic
+from bandit_lib._run.beta_tails import BetaTails
 from bandit_lib.stochastic import (
     KLUCB,
     UCB1,
@@ -20,7 +21,6 @@ from bandit_lib.stochastic import (
     kl_index,
     lai_robbins,
 )
-from bandit_lib.stochastic.beta import BetaTails
 from tests.chapters import verdicts
 from tests.helpers import assert_near
 from tests.test_leaps import same_law

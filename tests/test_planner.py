@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 import bandit_lib as bl
+from bandit_book import main
+from bandit_book.plan import EXAMPLES
 from bandit_lib import blocking
-from bandit_lib.cli import main
-from bandit_lib.cli.plan import EXAMPLES
-from bandit_lib.estimate import Estimate
+from bandit_lib._run.estimate import Estimate
 from bandit_lib.planner import advice as advising
 from bandit_lib.planner import limits, page, rates
 from bandit_lib.planner.reader import read
@@ -161,7 +161,7 @@ def test_no_file_is_harmed(capsys, monkeypatch):
 def test_the_command_loads_no_book_tools():
     heavy = {"matplotlib", "pandas", "papermill", "nbformat", "sphinx", "IPython", "openpyxl"}
     code = (
-        f"import sys; from bandit_lib.cli import main; main(['plan', {str(BOAT)!r}]);"
+        f"import sys; from bandit_book import main; main(['plan', {str(BOAT)!r}]);"
         f"assert not {heavy} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)

@@ -4,7 +4,7 @@ import pytest
 import bandit_lib as bl
 from bandit_lib import blocking
 from bandit_lib.blocking import Greedy, Priced, Problem, UCBPriced, best_prices, online_bound, rate
-from bandit_lib.blocking.rehearsal import Rehearsal
+from bandit_lib.blocking.price_search import Rehearsal
 from tests.chapters import verdicts
 from tests.test_blocking import DESK, diagonal
 

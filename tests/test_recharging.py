@@ -6,7 +6,7 @@ import pytest
 import bandit_lib as bl
 from bandit_lib import Estimate, blocking, recharging
 from bandit_lib.recharging import ExploreThenCommit, Greedy, Problem, RandomizeThenInterleave
-from bandit_lib.recharging.pricing import solve_by_price
+from bandit_lib.recharging.explore_then_commit import solve_by_price
 from tests.chapters import verdicts
 from tests.helpers import assert_near
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bandit_lib import NO_ARM, argmax, blocking, side_observations, stochastic
-from bandit_lib.choice import draw
+from bandit_lib._parts.argmax import draw
 from tests.chapters import verdicts
 
 

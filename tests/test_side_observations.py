@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
+from bandit_lib._parts.simplex import Simplex
 from bandit_lib.side_observations import UCB, LPExploration, Problem, Thompson, lower_bound
 from bandit_lib.side_observations.bounds import cheapest_plays, information_needed
-from bandit_lib.simplex import Simplex
 from tests.helpers import assert_near
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_lib.engine import batch, progress, randomness
+from bandit_lib._engine import batch, progress, randomness
 from bandit_lib.stochastic import UCB1, Bernoulli, Greedy
 from tests.helpers import python
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urldefrag, urljoin
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from bandit_lib.cli import provenance
+from bandit_book import provenance
 from tests.helpers import ROOT
 
 SITE = ROOT / "_build/html"

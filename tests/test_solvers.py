@@ -11,11 +11,11 @@ from scipy.sparse import csc_array
 
 import bandit_lib as bl
 from bandit_lib import blocking as B
-from bandit_lib import chains, programs
 from bandit_lib import combinatorial as C
 from bandit_lib import recharging as R
 from bandit_lib import side_observations as side
 from bandit_lib import stochastic as S
+from bandit_lib._solve import lp, mdp
 
 ALONE = np.where(np.eye(3), 1, np.inf)
 
@@ -99,10 +99,10 @@ def test_policy_iteration_that_circles_on_rounding_error():
 
 
 def test_a_wrong_solution_is_refused(monkeypatch):
-    solver = programs._highs
+    solver = lp._highs
     for scale in 0.999, 1.001:  # Short of the dual, and infeasible.
         monkeypatch.setattr(
-            programs, "_highs", lambda *a, k=scale, **_: (solver(*a)[0] * k, solver(*a)[1])
+            lp, "_highs", lambda *a, k=scale, **_: (solver(*a)[0] * k, solver(*a)[1])
         )
         with pytest.raises(ArithmeticError, match=r"^problem .* check against the dual"):
             B.solve_lp(B.Problem([[2, 1]], [0.25, 0.75], [2]))
@@ -145,7 +145,7 @@ def test_a_chain_whose_parts_barely_meet(link):
     # Two pairs of states. The pair that earns is left three times as readily as the other.
     successors = np.array([[1, 2], [0, 0], [3, 0], [2, 2]])
     chances = np.array([[1 - 3 * link, 3 * link], [1, 0], [1 - link, link], [1, 0]])
-    rates, _ = chains.long_run(successors, chances, np.array([1.0, 1, 0, 0]))
+    rates, _ = mdp.long_run(successors, chances, np.array([1.0, 1, 0, 0]))
     assert rates.tolist() == [near(0.25)] * 4
 
 
@@ -154,6 +154,6 @@ def test_elimination_agrees_with_the_direct_solution():
     for _ in range(20):
         moves, rewards = np.eye(8)[rng.integers(8, size=(2, 8))].mean(axis=0), rng.random(8)
         moves[:2] = np.eye(8)[:2]
-        rates, values = chains._by_elimination(csc_array(moves), rewards)
-        assert rates == pytest.approx(chains.long_run(np.indices((8, 8))[1], moves, rewards)[0])
+        rates, values = mdp._by_elimination(csc_array(moves), rewards)
+        assert rates == pytest.approx(mdp.long_run(np.indices((8, 8))[1], moves, rewards)[0])
         assert rates + values == pytest.approx(rewards + moves @ values)

@@ -8,9 +8,9 @@ import time
 
 import pytest
 
+from bandit_book import main
+from bandit_book.plan import EXAMPLES
 from bandit_lib import planner
-from bandit_lib.cli import main
-from bandit_lib.cli.plan import EXAMPLES
 from tests.helpers import ROOT
 
 PLAN = ["plan", str(EXAMPLES / "boat.csv")]
@@ -49,7 +49,7 @@ def test_ctrl_c_wherever_it_lands(work, monkeypatch, capsys, request):
 def test_a_closed_pipe_is_quiet(arguments, status):
     reader, writer = os.pipe()
     os.close(reader)
-    code = "import sys; from bandit_lib.cli import main; sys.exit(main())"
+    code = "import sys; from bandit_book import main; sys.exit(main())"
     command = [sys.executable, "-c", code, *arguments]
     done = subprocess.run(command, cwd=ROOT, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)

@@ -17,9 +17,9 @@ import pytest
 from PIL import Image, ImageDraw, PngImagePlugin
 
 import bandit_lib as bl
+from bandit_book import main, outputs, provenance, remaking, tables
 from bandit_lib import report
-from bandit_lib.cli import main, outputs, provenance, remaking, tables
-from bandit_lib.report import showing
+from bandit_lib.report import figures
 from bandit_lib.report.text import RECORD
 from tests.helpers import BOOK, ROOT
 
@@ -293,7 +293,7 @@ def test_each_frame_of_a_slider_verifies_as_itself(run, tmp_path, monkeypatch, c
         return fig
 
     shown = []
-    monkeypatch.setattr(showing, "display", lambda *_, raw, metadata: shown.append(metadata))
+    monkeypatch.setattr(figures, "display", lambda *_, raw, metadata: shown.append(metadata))
     report.slider(draw, ID, "", "", name="slope", values=[1, 2], start=1)
     figure = run | shown[0][RECORD]["figure"]
     monkeypatch.setattr(remaking, "remake", lambda *_: figure)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from bandit_lib.cli.commit import commit
+from bandit_book.commit import commit
 from tests.helpers import BOOK, ROOT
 
 

@@ -6,12 +6,12 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib import chains, checks
-from bandit_lib.blocking.bounds import checked
+from bandit_lib._parts import checks
+from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._parts.labels import numbered
+from bandit_lib._solve import mdp
 from bandit_lib.blocking.one_arm import only_delay
-from bandit_lib.blocking.problem import Problem
-from bandit_lib.checks import Floats, Ints
-from bandit_lib.labels import numbered
+from bandit_lib.blocking.problem import Problem, checked
 
 #: The limit on arms × rounds in the integer program, whose time can grow exponentially.
 MOST_VARIABLES = 300
@@ -79,7 +79,7 @@ def clairvoyant_rate(problem: Problem) -> float:
     """
     successors, rewards = _increment_chain(problem)
     chances = np.broadcast_to(problem.frequencies, successors.shape)
-    return float(chains.long_run(successors, chances, rewards)[0][0])
+    return float(mdp.long_run(successors, chances, rewards)[0][0])
 
 
 def clairvoyant_curve(problem: Problem, horizon: int) -> Floats:
@@ -113,7 +113,7 @@ def _increment_chain(problem: Problem) -> tuple[Ints, Floats]:
         later = tuple((left - 1, size) for left, size in state if left > 1)
         return [(*later, (d - 1, size)) if size and d > 1 else later for size in increments(state)]
 
-    states, successors = chains.explore(Steps(), moves)
+    states, successors = mdp.explore(Steps(), moves)
     sizes = np.array([[float(size * unit) for size in increments(state)] for state in states])
     return successors, sizes @ problem.frequencies
 

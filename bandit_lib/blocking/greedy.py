@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib import checks
-from bandit_lib.blocking.exact import scored_rate
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import NO_ARM, argmax
+from bandit_lib._parts.checks import Bools, Floats
+from bandit_lib._parts.labels import align
 from bandit_lib.blocking.problem import Policy, Problem
-from bandit_lib.checks import Bools, Floats
-from bandit_lib.choice import argmax
-from bandit_lib.labels import align
-from bandit_lib.model import NO_ARM
+from bandit_lib.blocking.rates import scored_rate
 
 
 class Scored(Policy):

@@ -5,12 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
+from bandit_lib._parts import checks
+from bandit_lib._parts.checks import Bools
+from bandit_lib._parts.labels import numbered
 from bandit_lib.blocking import one_arm
-from bandit_lib.blocking.bounds import checked
-from bandit_lib.blocking.problem import Problem
-from bandit_lib.checks import Bools
-from bandit_lib.labels import numbered
+from bandit_lib.blocking.problem import Problem, checked
 
 GOOD = 0
 

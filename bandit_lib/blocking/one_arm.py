@@ -4,12 +4,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
-from bandit_lib.blocking.bounds import checked
-from bandit_lib.blocking.problem import Policy, Problem
-from bandit_lib.checks import Bools, Floats
-from bandit_lib.labels import align, kept
-from bandit_lib.model import NO_ARM
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Bools, Floats
+from bandit_lib._parts.labels import align, kept
+from bandit_lib.blocking.problem import Policy, Problem, checked
 
 
 def good_or_meh(reward: float, frequency: float, delay: int) -> Problem:

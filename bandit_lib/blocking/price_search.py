@@ -2,16 +2,20 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bandit_lib.blocking.bounds import checked, in_units_of, net_rewards, unit_of_money
-from bandit_lib.blocking.exact import optimal_rate, scored_rate, states
-from bandit_lib.blocking.online import arm_kinds, break_even, online_bound
-from bandit_lib.blocking.problem import Problem
-from bandit_lib.blocking.rehearsal import Rehearsal
-from bandit_lib.chains import MOST_STATES
-from bandit_lib.checks import Floats, Ints
+from bandit_lib._engine.compiler import compiled_function
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._solve.mdp import MOST_STATES
+from bandit_lib.blocking.online_lp import arm_kinds, break_even, online_bound
+from bandit_lib.blocking.problem import Problem, checked, in_units_of
+from bandit_lib.blocking.rates import optimal_rate, scored_rate, states
+
+if TYPE_CHECKING:
+    from bandit_lib.blocking.problem import Problem
 
 #: Past this many states or arms, a simulation compares prices faster than the exact rate does.
 QUICK_STATES, QUICK_ARMS = 1_100, 8
@@ -21,6 +25,11 @@ NEAR_BEST, GOOD_ENOUGH = 0.999, 0.98
 MOST_TRIALS, MOST_KINDS = 300, 12
 #: Rates and prices that differ by less than this share are taken as equal.
 TOLERANCE = 1e-9
+
+#: A rehearsal lasts this many of the longest delay, within the limits.
+DELAYS, FEWEST_ROUNDS, MOST_ROUNDS = 300, 100_000, 500_000
+#: A context is rare if it comes fewer times than this.
+RARE = 50
 
 
 def best_prices(problem: Problem, *, alike: bool = False) -> Floats:
@@ -182,3 +191,73 @@ def best_of(candidates: list[Floats], rate: Callable[[Floats], float]) -> Floats
     """The first of the candidates with the highest rate."""
     rates = np.array([rate(prices) for prices in candidates])
     return candidates[np.argmax(rates >= rates.max() * (1 - TOLERANCE))]
+
+
+def net_rewards(means: Floats, prices: Floats) -> Floats:
+    """[arm, context]: the mean less the price, with rounding error kept from breaking a tie."""
+    money, sizes = means.max() or 1, np.maximum(means, prices[:, None])
+    return in_units_of(means - prices[:, None], money, sizes, digits=10) * money
+
+
+def unit_of_money(problem: "Problem") -> float:
+    """The largest reward, unless it is so rare that it dwarfs what a play usually earns."""
+    rates = problem.means * np.minimum(problem.frequencies, 1 / problem.delays[:, None])
+    usual = rates.max() / min(1, np.sum(1 / problem.delays))
+    return float(min(problem.means.max(), 1e4 * usual) or 1)
+
+
+class Rehearsal:
+    """The same contexts for all prices, so that their rates differ by little luck."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, rng, f = problem, np.random.default_rng(0), problem.frequencies
+        rounds = np.clip(DELAYS * problem.delays.max(), FEWEST_ROUNDS, MOST_ROUNDS)
+        # Each context comes as often as it should, to within a round. Only the order is random.
+        self.contexts = np.searchsorted(np.cumsum(f), (rng.permutation(rounds) + 0.5) / rounds)
+        self.rare_frequencies = np.where(f * rounds < RARE, f, 0)
+        self.tie_breaks = 1e-11 * rng.random(problem.means.T.shape)
+        self.played: dict[bytes, tuple[float, Floats]] = {}
+
+    def play(self, prices: Floats) -> tuple[float, Floats]:
+        """The rate, and what each arm earns a round above the net offer of the next in line."""
+        key = prices.tobytes()
+        if key not in self.played:
+            net = np.ascontiguousarray(self.problem.means.T - prices - self.tie_breaks)
+            queues = np.argsort(-net, axis=1)
+            offers = np.take_along_axis(net, queues, axis=1)
+            self.played[key] = _play(
+                queues, offers, prices, self.problem.delays, self.contexts, self.rare_frequencies
+            )
+        return self.played[key]
+
+
+@compiled_function
+def _play(
+    queues: Ints, offers: Floats, prices: Floats, delays: Ints, contexts: Ints, rare_f: Floats
+) -> tuple[float, Floats]:
+    """queues[context] has the arms from the best net offer down, and `offers` those offers."""
+    # The first rounds do not count: every arm starts free, which flatters low prices.
+    first, rare = -(contexts.size // 8), np.flatnonzero(rare_f)
+    free_from, earned, reward = np.full(delays.size, first), np.zeros(delays.size), 0.0
+    for t in range(first, contexts.size):
+        # A rare context may pay a fortune, so it is not left to luck. Each round imagines one,
+        # and counts what it would pay in proportion to its frequency.
+        for imagined in range(min(rare.size, 1), -1, -1):
+            context = rare[t % rare.size] if imagined else contexts[t]
+            weight = rare_f[context] * rare.size if imagined else 1.0 * (rare_f[context] == 0)
+            chosen, paid, runner_up = NO_ARM, 0.0, 0.0
+            for place in range(delays.size):
+                arm, offer = queues[context, place], offers[context, place]
+                if offer <= 0:
+                    break
+                if free_from[arm] <= t:
+                    if chosen != NO_ARM:
+                        runner_up = offer
+                        break
+                    chosen, paid = arm, offer + prices[arm]
+            if chosen != NO_ARM and not imagined:
+                free_from[chosen] = t + delays[chosen]
+            if chosen != NO_ARM and t >= 0:
+                reward += weight * paid / contexts.size
+                earned[chosen] += weight * (paid - runner_up) / contexts.size
+    return reward, earned

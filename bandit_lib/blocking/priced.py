@@ -4,16 +4,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
-from bandit_lib.blocking.bounds import net_rewards
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Bools, Floats
+from bandit_lib._parts.labels import align, kept
+from bandit_lib._parts.simplex import Simplex
 from bandit_lib.blocking.greedy import Scored
-from bandit_lib.blocking.learning import TIE_NOISE, Optimistic
-from bandit_lib.blocking.price_search import best_prices
+from bandit_lib.blocking.price_search import best_prices, net_rewards
 from bandit_lib.blocking.problem import Problem
-from bandit_lib.checks import Bools, Floats
-from bandit_lib.labels import align, kept
-from bandit_lib.model import NO_ARM
-from bandit_lib.simplex import Simplex
+from bandit_lib.blocking.ucb_cbb import TIE_NOISE, Optimistic
 
 #: The learner keeps a dense tableau, with a row and two columns for each pair.
 MOST_PAIRS = 500

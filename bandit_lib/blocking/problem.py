@@ -1,18 +1,23 @@
-"""The contextual blocking model (Basu, Papadigenopoulos, Caramanis and Shakkottai, 2021)."""
+"""The contextual blocking model, and the linear program that no player can beat.
 
+After Basu, Papadigenopoulos, Caramanis and Shakkottai (2021).
+"""
+
+import contextlib
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks, model
-from bandit_lib.blocking import bounds
-from bandit_lib.checks import Bools, Ints
-from bandit_lib.choice import draw
-from bandit_lib.labels import Axis, align, carried
-from bandit_lib.model import NO_ARM
-from bandit_lib.waiting import Waits
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import NO_ARM, draw
+from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_lib._parts.labels import Axis, align, carried
+from bandit_lib._parts.waits import Waits
+from bandit_lib._run import model
+from bandit_lib._solve.lp import solve
 
 
 class Policy(model.Policy):
@@ -56,9 +61,9 @@ class Problem(model.Problem):
         self.arm_labels, self.context_labels = arms.labels, contexts.labels
 
     @cached_property
-    def plan(self) -> bounds.Plan:
+    def plan(self) -> "Plan":
         """`solve_lp` of this problem, solved once."""
-        return bounds.solve_lp(self)
+        return solve_lp(self)
 
     @property
     def in_money(self) -> bool:
@@ -118,3 +123,72 @@ class World(model.World):
                 raise ValueError("policy selected an arm that is blocked")
             self.waits.play(arm, t)
         return arm
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A solution of the LP."""
+
+    #: Reward per round.
+    value: float
+    #: [arm, context]: the share of all rounds in which that arm serves that context.
+    shares: Floats
+
+
+def solve_lp(problem: "Problem") -> Plan:
+    """The best long-run shares z, if blocking had to be respected only on average."""
+    import cvxpy as cp
+
+    # Arms go in a standard order, so that their numbering cannot choose among tied solutions.
+    order = np.lexsort([*checked(problem).means.T, problem.delays])
+    mu, f, d = problem.means[order], problem.frequencies, problem.delays[order]
+    # A pair that earns nothing is held at 0, or the solver might block an arm for it.
+    z = cp.Variable(mu.shape, bounds=[np.zeros(mu.shape), (mu > 0).astype(float)])
+    # The solver's tolerances are absolute, so the unit of money must not reach it.
+    earnings = cp.sum(cp.multiply(in_units_of(mu, mu.max() or 1), z), axis=1)
+    limits = [cp.sum(z, axis=1) <= 1 / d, cp.sum(z, axis=0) <= f]
+    best = solve(cp.Maximize(cp.sum(earnings)), limits)
+    solution = z.value
+    if d.min() < d.max():
+        # Of tied solutions, take the one of which rounding is sure to keep the most.
+        with contextlib.suppress(ArithmeticError):  # Rounding error can put `best` out of reach.
+            solve(cp.Maximize(d / (2 * d - 1) @ earnings), [*limits, cp.sum(earnings) >= best])
+            solution = z.value
+    shares = np.clip(solution, 0, f)[np.argsort(order)]
+    return Plan(float(np.sum(problem.means * shares)), shares)
+
+
+def guarantee(problem: "Problem") -> float:
+    """d / (2d − 1) for the longest delay d: the share of the LP that rounding always earns."""
+    d = int(checked(problem).delays.max())
+    return d / (2 * d - 1)
+
+
+def in_units_of(
+    amounts: Floats, money: float, sizes: Floats | None = None, digits: int = 12
+) -> Floats:
+    """Rounded, so that a tie in one currency is a tie in all.
+
+    An amount gets four more digits for each factor of 10⁴ by which its size is under `money`.
+    The size is the amount itself, or that of the numbers from which it was worked out.
+    """
+    shares = (amounts if sizes is None else sizes) / money
+    finer = 1e4 ** np.floor(-np.log10(np.clip(shares, 1e-280, 1)) / 4)
+    return np.round(amounts / money * finer, digits) / finer
+
+
+def checked(problem: "Problem") -> "Problem":
+
+    return checks.instance("problem", problem, Problem, "blocking.Problem")
+
+
+def random_problem(
+    rng: Generator, arms: int, contexts: int, longest_delay: int, heavy_tailed: bool = False
+) -> Problem:
+    """Means uniform on [0, 1] or log-normal, frequencies Dirichlet(2), delays uniform."""
+    shape = (arms, contexts)
+    return Problem(
+        rng.lognormal(size=shape) if heavy_tailed else rng.random(shape),
+        rng.dirichlet([2] * contexts),
+        rng.integers(1, longest_delay, size=arms, endpoint=True),
+    )

@@ -5,17 +5,27 @@
 (0.95, 0.95)
 """
 
-from bandit_lib.combinatorial.bounds import Plan, greedy_guarantee, solve_lp
-from bandit_lib.combinatorial.coverage import Coverage
-from bandit_lib.combinatorial.exact import interleaving_rate, optimal_rate
 from bandit_lib.combinatorial.family import Family, Listed
 from bandit_lib.combinatorial.graphic import Graphic
 from bandit_lib.combinatorial.instances import complete_graph, random_problem, staircase
 from bandit_lib.combinatorial.matchings import Matchings
 from bandit_lib.combinatorial.matroids import Matroid, Partition, TopK, Uniform
-from bandit_lib.combinatorial.measuring import regret_growth, share_of_lp, watch
 from bandit_lib.combinatorial.policies import Greedy, Interleave, UCBGreedy, UCBInterleave
-from bandit_lib.combinatorial.problem import Policy, Problem
+from bandit_lib.combinatorial.problem import (
+    Coverage,
+    Plan,
+    Policy,
+    Problem,
+    greedy_guarantee,
+    solve_lp,
+)
+from bandit_lib.combinatorial.rates import (
+    interleaving_rate,
+    optimal_rate,
+    regret_growth,
+    share_of_lp,
+    watch,
+)
 
 __all__ = [
     "Coverage",

@@ -1,5 +1,6 @@
 """Feasible families: which sets of arms may be played in one round."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any
@@ -8,17 +9,20 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
-from bandit_lib.checks import Bools, Floats, Ints
-from bandit_lib.choice import argmax
-from bandit_lib.combinatorial.axioms import check_axioms
-from bandit_lib.engine.state import State
-from bandit_lib.labels import Axis, Labels, align
-from bandit_lib.programs import solve
+from bandit_lib._engine.state import State
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import argmax
+from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_lib._parts.labels import Axis, Labels, align
+from bandit_lib._solve.lp import solve
 
 MOST_ARMS = 10**6
 #: The most entries in a table that a family scans in every round.
 MOST_ENTRIES = 10**7
+
+#: Up to this many arms, every set is tried. Beyond, a fault can escape the spot checks.
+ARMS_CHECKED_IN_FULL = 12
+SPOT_CHECKS, ARMS_IN_A_SPOT_CHECK = 30, 7
 
 
 class Family(State, ABC):
@@ -172,3 +176,47 @@ def checked_edges(edges: ArrayLike) -> tuple[Ints, Labels]:
 def renumbered(labels: Ints) -> Ints:
     """The labels as 0, 1, 2 and so on, so that a large one costs no memory."""
     return np.unique(labels, return_inverse=True)[1].reshape(labels.shape)
+
+
+def check_axioms(family: "Family", matroid: bool) -> None:
+    """Raise an error that names the sets at fault, if any are found."""
+    nothing = np.zeros(family.arms, dtype=bool)
+    if not family.allows(nothing):
+        raise ValueError("family must be closed under subsets, but it refuses the empty set")
+    if family.arms <= ARMS_CHECKED_IN_FULL:
+        _check_around(family, nothing, np.arange(family.arms), matroid)
+        return
+    rng = np.random.default_rng(0)  # Fixed, so that a family always gets the same answer.
+    for _ in range(SPOT_CHECKS):
+        base = family.heaviest_set(rng.random(family.arms) - rng.random(), rng)
+        _check_around(family, base, rng.permutation(family.arms)[:ARMS_IN_A_SPOT_CHECK], matroid)
+
+
+def _check_around(family: "Family", base: Bools, varied: Ints, matroid: bool) -> None:
+    """Try every set that differs from `base` only in the arms `varied`."""
+    masks, bits = np.arange(2 ** len(varied)), 2 ** np.arange(len(varied))
+    sets = np.tile(base, (len(masks), 1))
+    sets[:, varied] = masks[:, None] & bits > 0
+    allowed = np.array([bool(family.allows(chosen.copy())) for chosen in sets])
+
+    def name(mask: int) -> list[int]:
+        return np.flatnonzero(sets[mask]).tolist()
+
+    # The rank of a set is the size of its largest feasible subset.
+    rank = np.where(allowed, sets[:, varied].sum(axis=1), 0)
+    for bit in bits:
+        for mask in masks[allowed & ~allowed[masks & ~bit]]:
+            raise ValueError(
+                f"family must be closed under subsets, but it allows {name(mask)} and refuses "
+                f"{name(mask & ~bit)}"
+            )
+        rank = np.maximum(rank, rank[masks & ~bit])
+    if not matroid:
+        return
+    for one, other in itertools.combinations(bits, 2):
+        stuck = allowed & ~allowed[masks | one] & ~allowed[masks | other]
+        for mask in masks[stuck & (rank[masks | one | other] > rank)]:
+            raise ValueError(
+                f"family is not a matroid: {name(mask)} cannot grow within "
+                f"{name(mask | one | other)}, which holds a larger feasible set. Use Listed."
+            )

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib.checks import Bools, Floats, Ints
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Bools, Floats, Ints
 from bandit_lib.combinatorial.family import (
     MOST_ENTRIES,
     Family,
@@ -12,7 +13,6 @@ from bandit_lib.combinatorial.family import (
     checked_edges,
     renumbered,
 )
-from bandit_lib.model import NO_ARM
 
 # Far above rounding error, and far below any difference that matters.
 TIE_NOISE = 1e-11

@@ -4,13 +4,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
-from bandit_lib.checks import Bools, Floats, Ints
-from bandit_lib.combinatorial.axioms import check_axioms
-from bandit_lib.combinatorial.family import Family, best_mixture
-from bandit_lib.labels import Axis, align, numbered
-from bandit_lib.programs import ACCURACY
-from bandit_lib.ranking import sort_positive, top
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import sort_positive, top
+from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_lib._parts.labels import Axis, align, numbered
+from bandit_lib._solve.lp import ACCURACY
+from bandit_lib.combinatorial.family import Family, best_mixture, check_axioms
 
 #: The LP of a matroid known only by its test grows a set at a time, which limits its size.
 MOST_TESTED_ARMS = 200

@@ -9,11 +9,11 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib import checks
-from bandit_lib.checks import Bools, Floats
+from bandit_lib._parts import checks
+from bandit_lib._parts.checks import Bools, Floats
+from bandit_lib._parts.counts import Optimism
+from bandit_lib._parts.waits import Interleaving
 from bandit_lib.combinatorial.problem import Policy, Problem
-from bandit_lib.optimism import Optimism
-from bandit_lib.waiting import Interleaving
 
 # Stands in for the infinite index of an untried arm, so that weights can be added and compared.
 UNTRIED = 1e6

@@ -1,6 +1,7 @@
-"""The combinatorial blocking model, with fixed or random delays."""
+"""The combinatorial blocking model, with fixed or random delays, and its linear program."""
 
 import copy
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -8,14 +9,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks, model
-from bandit_lib.checks import Bools, Floats, Ints
-from bandit_lib.choice import draw
-from bandit_lib.combinatorial import bounds
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import draw
+from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_lib._parts.labels import Axis, align, by_rounds, carried
+from bandit_lib._parts.waits import Waits
+from bandit_lib._run import model
 from bandit_lib.combinatorial.family import Family
-from bandit_lib.combinatorial.matroids import TopK
-from bandit_lib.labels import Axis, align, by_rounds, carried
-from bandit_lib.waiting import Waits
+from bandit_lib.combinatorial.matroids import TopK, Uniform
 
 
 class Policy(model.Policy):
@@ -77,9 +78,9 @@ class Problem(model.Problem):
         return shortest
 
     @cached_property
-    def plan(self) -> bounds.Plan:
+    def plan(self) -> "Plan":
         """`solve_lp` of this problem, solved once."""
-        return bounds.solve_lp(self)
+        return solve_lp(self)
 
     def worth(self, shares: Floats | Bools) -> float:
         """The mean reward of a set; for shares of the rounds, the most that they can earn."""
@@ -172,3 +173,87 @@ class World(model.World):
         for arm in range(self.chosen.size):
             total += self.means[arm] * self.chosen[arm]
         return total
+
+
+class Coverage(Problem):
+    """Arm i reaches group j if covers[i, j] is 1. Group j is a share audience[j] of everybody.
+
+    Any set may be played. `means` holds what each arm earns alone, so `Greedy` plays every
+    free arm that reaches anybody, and `Interleave` every such candidate.
+
+    >>> Coverage([[1, 1, 0], [0, 1, 1]], [0.25, 0.25, 0.5], delays=[2, 2]).plan.value
+    0.625
+    """
+
+    secrets = (*Problem.secrets, "audience")
+
+    def __init__(self, covers: ArrayLike, audience: ArrayLike, delays: ArrayLike) -> None:
+        arms, groups = Axis("arms"), Axis("groups")
+        covers = align("covers", covers, arms, groups)
+        self.covers = checks.whole_array("covers", covers, ("arms", "groups"), 0, 1)
+        audience = align("audience", audience, groups)
+        self.audience = checks.chances("audience", audience, self.covers.shape[1:], whole=False)
+        means, count = np.minimum(self.covers @ self.audience, 1), len(self.covers)
+        super().__init__(means, checked_delays(delays, arms, count), Uniform(count, count))
+        carried(arms.labels, self.family)
+        carried(arms.labels, self)
+
+    def worth(self, shares: Floats | Bools) -> float:
+        return float(
+            self.audience @ np.minimum(self.family.by_arm("shares", shares) @ self.covers, 1)
+        )
+
+    def relabelled(self, order: Ints) -> "Coverage":
+        return self._labelled(
+            Coverage(self.covers[order], self.audience, self.delays[order]), order
+        )
+
+    def world(self) -> "CoverageWorld":
+        return CoverageWorld(self)
+
+
+class CoverageWorld(World):
+    def __init__(self, problem: Coverage) -> None:
+        super().__init__(problem)
+        self.covers, self.audience = problem.covers, problem.audience
+
+    def worth(self) -> float:
+        total = 0.0
+        for group in range(self.audience.size):
+            for arm in range(self.chosen.size):
+                if self.chosen[arm] and self.covers[arm, group]:
+                    total += self.audience[group]
+                    break
+        return total
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A solution of the LP."""
+
+    #: Reward per round.
+    value: float
+    #: The share of rounds in which each arm is played.
+    shares: Floats
+
+
+def solve_lp(problem: "Problem") -> Plan:
+    """The best z in the family's convex hull, with each z_i at most 1 / (arm i's mean delay)."""
+    # An arm that earns nothing is held at 0.
+    caps = (checked(problem).means > 0) / problem.mean_delays
+    shares = problem.family.best_shares(problem.means, caps)
+    return Plan(problem.worth(shares), shares)
+
+
+def greedy_guarantee(problem: "Problem") -> float:
+    """d / (2d − 1) for the largest mean delay d. It holds when rewards add, in any family."""
+
+    if isinstance(checked(problem), Coverage):
+        raise ValueError("problem must have rewards that add: on Coverage, greedy can earn 1/d")
+    d = float(problem.mean_delays.max())
+    return d / (2 * d - 1)
+
+
+def checked(problem: "Problem") -> "Problem":
+
+    return checks.instance("problem", problem, Problem, "combinatorial.Problem")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from bandit_lib import blocking
-from bandit_lib.checks import Floats
-from bandit_lib.estimate import Estimate
-from bandit_lib.model import NO_ARM
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Floats
+from bandit_lib._run.estimate import Estimate
 from bandit_lib.planner import rule
 from bandit_lib.planner.cells import quoted, tidy
 from bandit_lib.planner.rates import Rates, exactly, is_exact

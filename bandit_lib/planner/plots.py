@@ -6,7 +6,7 @@ import warnings
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from bandit_lib.estimate import Estimate
+from bandit_lib._run.estimate import Estimate
 from bandit_lib.planner.advice import Advice
 from bandit_lib.planner.cells import printable
 from bandit_lib.planner.wording import CEILING, LABELS

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from bandit_lib.blocking.exact import scored_rate, states
-from bandit_lib.chains import MOST_STATES
-from bandit_lib.checks import Floats, Ints
-from bandit_lib.engine.compiler import compiled_function
-from bandit_lib.estimate import Estimate
-from bandit_lib.model import NO_ARM
+from bandit_lib._engine.compiler import compiled_function
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._run.estimate import Estimate
+from bandit_lib._solve.mdp import MOST_STATES
+from bandit_lib.blocking.rates import scored_rate, states
 from bandit_lib.planner import rule
 from bandit_lib.planner.sheet import Sheet
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from bandit_lib import checks
+from bandit_lib._parts import checks
 from bandit_lib.planner import header, limits, numerals, sources
 from bandit_lib.planner.cells import Cell, Grid, SheetError, place, quoted
 from bandit_lib.planner.sheet import Sheet

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bandit_lib.blocking.bounds import net_rewards
-from bandit_lib.checks import Floats, Ints
-from bandit_lib.model import NO_ARM
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib.blocking.price_search import net_rewards
 from bandit_lib.planner.sheet import Sheet
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from bandit_lib import blocking
-from bandit_lib.checks import Floats, Ints
+from bandit_lib._parts.checks import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

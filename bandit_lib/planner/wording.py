@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from bandit_lib.estimate import Estimate
+from bandit_lib._run.estimate import Estimate
 from bandit_lib.planner.advice import Advice
 from bandit_lib.planner.cells import printable
 from bandit_lib.planner.rates import is_exact

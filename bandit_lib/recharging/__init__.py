@@ -1,11 +1,18 @@
 """Recharging bandits: the longer an arm has rested, the more it pays."""
 
-from bandit_lib.recharging.bounds import Plan, guarantee, interleaving_floor, solve_lp
-from bandit_lib.recharging.exact import greedy_rate, interleaving_rate, optimal_rate
-from bandit_lib.recharging.instances import from_delays, random_problem, tight_problem
-from bandit_lib.recharging.learning import ExploreThenCommit
-from bandit_lib.recharging.planning import Greedy, RandomizeThenInterleave
-from bandit_lib.recharging.problem import Policy, Problem
+from bandit_lib.recharging.explore_then_commit import ExploreThenCommit
+from bandit_lib.recharging.greedy import Greedy
+from bandit_lib.recharging.interleave import RandomizeThenInterleave, guarantee, interleaving_floor
+from bandit_lib.recharging.problem import (
+    Plan,
+    Policy,
+    Problem,
+    from_delays,
+    random_problem,
+    solve_lp,
+    tight_problem,
+)
+from bandit_lib.recharging.rates import greedy_rate, interleaving_rate, optimal_rate
 
 __all__ = [
     "ExploreThenCommit",

@@ -1,17 +1,28 @@
-"""The recharging model (Papadigenopoulos, Caramanis and Shakkottai, 2022)."""
+"""The recharging model, and the linear program that no schedule can beat.
 
+After Papadigenopoulos, Caramanis and Shakkottai (2022).
+"""
+
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks, model
-from bandit_lib.checks import Ints
-from bandit_lib.labels import Axis, align, by_rounds, carried
-from bandit_lib.model import NO_ARM
-from bandit_lib.recharging import bounds
-from bandit_lib.waiting import Waits
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._parts.labels import Axis, align, by_rounds, carried
+from bandit_lib._parts.waits import Waits
+from bandit_lib._run import model
+from bandit_lib._solve.lp import solve
+
+#: A share or a chance under this is the solver's rounding error.
+DUST = 1e-10
+
+#: The largest table of payoffs that is made from a list of delays.
+MOST_PAYOFFS = 10**6
 
 
 class Policy(model.Policy):
@@ -54,9 +65,9 @@ class Problem(model.Problem):
         self.plays = checks.whole("plays", plays, 1, self.arms)
 
     @cached_property
-    def plan(self) -> bounds.Plan:
+    def plan(self) -> "Plan":
         """`solve_lp` of this problem, solved once."""
-        return bounds.solve_lp(self)
+        return solve_lp(self)
 
     def relabelled(self, order: Ints) -> "Problem":
         return carried(self.arm_labels, Problem(self.payoffs[order], self.plays), order)
@@ -105,3 +116,75 @@ class World(model.World):
                 raise ValueError("policy selected an arm twice in one round")
             self.waits.play(arm, t)
         return count
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A vertex at which the LP is largest."""
+
+    #: Reward per round.
+    value: float
+    #: [arm, wait − 1]: the share of all rounds in which that arm is played after that wait.
+    shares: Floats
+
+    @property
+    def chances(self) -> Floats:
+        """[arm, period − 1]: the chance that interleaving gives that arm that period."""
+        return self.shares * np.arange(1, self.shares.shape[1] + 1)
+
+    @property
+    def irregular(self) -> list[int]:
+        """The arms that are used, but have no one certain period."""
+        likeliest = self.chances.max(axis=1)
+        return np.flatnonzero((likeliest > 0) & (likeliest < 1 - DUST)).tolist()
+
+
+def solve_lp(problem: "Problem") -> Plan:
+    """The best long-run shares x, if the limit on plays had to hold only on average."""
+    import cvxpy as cp
+
+    # Arms go in a standard order, so that their numbering cannot choose among tied solutions.
+    order = np.lexsort(checked(problem).payoffs.T)
+    p, waits = problem.payoffs[order], np.arange(1, problem.longest_wait + 1)
+    # Waiting longer for the same payoff never helps, so those shares are held at 0.
+    x = cp.Variable(p.shape, bounds=[np.zeros(p.shape), np.sign(np.diff(p, prepend=0))])
+    earnings = cp.sum(cp.multiply(p / (p.max() or 1), x))
+    solve(cp.Maximize(earnings), [cp.sum(x) <= problem.plays, x @ waits <= 1])
+    shares = np.where(x.value > DUST, x.value, 0)[np.argsort(order)]
+    return Plan(float(np.sum(problem.payoffs * shares)), shares)
+
+
+def checked(problem: "Problem") -> "Problem":
+
+    return checks.instance("problem", problem, Problem, "recharging.Problem")
+
+
+def from_delays(means: ArrayLike, delays: ArrayLike, plays: int = 1) -> Problem:
+    """Blocking as recharging: an arm pays nothing until it has waited for its delay.
+
+    >>> from_delays([0.9, 0.5], [3, 1])
+    Problem(payoffs=[[0.0, 0.0, 0.9], [0.5, 0.5, 0.5]], plays=1)
+    """
+    arms = Axis("arms")
+    means, delays = align("means", means, arms), align("delays", delays, arms)
+    mu = checks.array("means", means, ("arms",), 0, 1)
+    d = checks.whole_array("delays", delays, mu.shape, 1, MOST_PAYOFFS // mu.size)
+    payoffs = mu[:, None] * (np.arange(1, d.max() + 1) >= d[:, None])
+    return carried(arms.labels, Problem(payoffs, plays))
+
+
+def tight_problem(wait: int, plays: int = 1) -> Problem:
+    """wait × plays arms that pay 1 only after that wait. Taking turns earns `plays` a round."""
+    plays = checks.whole("plays", plays, 1, MOST_PAYOFFS)
+    wait = checks.whole("wait", wait, 1, int((MOST_PAYOFFS / plays) ** 0.5))
+    return from_delays(np.ones(wait * plays), np.full(wait * plays, wait), plays)
+
+
+def random_problem(rng: Generator, arms: int, longest_wait: int, plays: int = 1) -> Problem:
+    """Each arm climbs to a uniform height, in steps whose shares of it are Dirichlet(1/2)."""
+    arms, longest_wait = (
+        checks.whole("arms", arms, 1),
+        checks.whole("longest_wait", longest_wait, 1),
+    )
+    steps = checks.generator(rng).dirichlet(np.full(longest_wait, 0.5), arms)
+    return Problem(rng.random((arms, 1)) * np.minimum(steps.cumsum(axis=1), 1), plays)

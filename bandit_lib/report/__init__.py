@@ -1,10 +1,9 @@
 """What chapters call to show their text, figures and claims, in Jupyter and on the site."""
 
+from bandit_lib._run.results import band
 from bandit_lib.report.claims import Claims
-from bandit_lib.report.figures import REFERENCE, axes, points, schedule
-from bandit_lib.report.showing import figure, slider
+from bandit_lib.report.figures import REFERENCE, axes, figure, points, schedule, slider
 from bandit_lib.report.text import number, power, say, source, table
-from bandit_lib.result import band
 
 __all__ = [
     "REFERENCE",

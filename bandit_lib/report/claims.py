@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib.estimate import Estimate
+from bandit_lib._run.estimate import Estimate
 from bandit_lib.report.text import markdown_table, number, show_markdown, with_margin
 
 Verdict = Literal["reproduced", "refuted", "undecided"]

@@ -11,7 +11,7 @@ import numpy as np
 from IPython.display import display
 from tabulate import tabulate
 
-from bandit_lib.estimate import Estimate
+from bandit_lib._run.estimate import Estimate
 
 #: The key under which an output carries data for the site builder.
 RECORD = "bandit_book"

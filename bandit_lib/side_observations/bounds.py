@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_lib import checks
-from bandit_lib.checks import Floats
-from bandit_lib.choice import largest
-from bandit_lib.programs import ACCURACY, OUT_OF_RANGE, solve
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import largest
+from bandit_lib._parts.checks import Floats
+from bandit_lib._parts.simplex import Simplex
+from bandit_lib._solve.lp import ACCURACY, OUT_OF_RANGE, solve
 from bandit_lib.side_observations.problem import Problem
-from bandit_lib.simplex import Simplex
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks, model
-from bandit_lib.checks import Bools, Floats, Ints
-from bandit_lib.labels import Axis, align
+from bandit_lib._parts import checks
+from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_lib._parts.labels import Axis, align
+from bandit_lib._run import model
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -9,13 +9,12 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib import checks
-from bandit_lib.checks import Floats
-from bandit_lib.choice import argmax
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import argmax
+from bandit_lib._parts.checks import Floats
+from bandit_lib._parts.simplex import Simplex
 from bandit_lib.side_observations.bounds import cheapest_plays
-from bandit_lib.side_observations.problem import Problem
-from bandit_lib.side_observations.weighing import Weighing
-from bandit_lib.simplex import Simplex
+from bandit_lib.side_observations.problem import Problem, Weighing
 
 FIRST_LOOK, EXPLOIT, FORCED, PLANNED = range(4)
 

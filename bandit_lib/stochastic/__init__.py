@@ -9,14 +9,12 @@ from bandit_lib.stochastic.bounds import (
 )
 from bandit_lib.stochastic.divergence import kl, kl_index
 from bandit_lib.stochastic.exp3 import Exp3
-from bandit_lib.stochastic.gaussian import Gaussian
 from bandit_lib.stochastic.gittins import gittins_index, two_arm_value
 from bandit_lib.stochastic.greedy import Greedy
-from bandit_lib.stochastic.klucb import KLUCB
-from bandit_lib.stochastic.problem import Bernoulli, Policy
+from bandit_lib.stochastic.problem import Bernoulli, Gaussian, Policy
 from bandit_lib.stochastic.table import Table
 from bandit_lib.stochastic.thompson import Thompson
-from bandit_lib.stochastic.ucb1 import UCB1
+from bandit_lib.stochastic.ucb import KLUCB, UCB1
 
 __all__ = [
     "KLUCB",

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
-from bandit_lib.checks import Floats
+from bandit_lib._parts import checks
+from bandit_lib._parts.checks import Floats
 from bandit_lib.stochastic.problem import Bernoulli, Stationary
 
 LONGEST_HINDSIGHT = 10**8

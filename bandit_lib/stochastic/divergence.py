@@ -2,8 +2,8 @@
 
 import math
 
-from bandit_lib.engine.arrays import elementwise
-from bandit_lib.engine.functions import jitable
+from bandit_lib._engine.functions import jitable
+from bandit_lib._engine.numpy_extras import elementwise
 
 BELOW_ONE = math.nextafter(1, 0)
 

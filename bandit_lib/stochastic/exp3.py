@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib import checks
-from bandit_lib.choice import draw
-from bandit_lib.engine.state import State
-from bandit_lib.model import Problem
+from bandit_lib._engine.state import State
+from bandit_lib._parts import checks
+from bandit_lib._parts.argmax import draw
+from bandit_lib._run.model import Problem
 from bandit_lib.stochastic.problem import Policy
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks
-from bandit_lib.engine.compiler import compiled_function
-from bandit_lib.labels import Axis, align
+from bandit_lib._engine.compiler import compiled_function
+from bandit_lib._parts import checks
+from bandit_lib._parts.labels import Axis, align
 
 #: The work grows like 1 / (1 − discount)².
 LARGEST_DISCOUNT = 0.999

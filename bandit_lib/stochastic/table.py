@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib import checks, model
-from bandit_lib.checks import Floats, Ints
-from bandit_lib.labels import Axis, align, carried
+from bandit_lib._parts import checks
+from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._parts.labels import Axis, align, carried
+from bandit_lib._run import model
 from bandit_lib.stochastic.problem import Policy
 
 

@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib.choice import argmax
-from bandit_lib.model import Problem
-from bandit_lib.stochastic.beta import BetaTails
-from bandit_lib.stochastic.gaussian import known_sigma
-from bandit_lib.stochastic.problem import Averaging
+from bandit_lib._parts.argmax import argmax
+from bandit_lib._run.beta_tails import BetaTails
+from bandit_lib._run.model import Problem
+from bandit_lib.stochastic.problem import Averaging, known_sigma
 
 
 class Thompson(Averaging):

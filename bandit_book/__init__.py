@@ -1,0 +1,114 @@
+"""The `bandit-book` command."""
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from bandit_book import plan, stopping
+from bandit_book.book import Book, BookError
+from bandit_lib import __version__
+from bandit_lib.planner import SheetError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Claims hold signs such as ≤, which not every terminal's encoding has.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        with stopping.interruptible():
+            options = _parser().parse_args(argv)
+            options.command(options)
+            sys.stdout.flush()
+    except (BookError, SheetError, OSError) as error:
+        if stopping.is_closed_pipe(error):
+            return 141  # As a shell reports it. Not 0: the command may not have finished.
+        print(f"bandit-book: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nbandit-book: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        stopping.flush_or_discard()
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bandit-book", description="Build, re-run and check the book, or make a plan."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(name: str, command: Callable[..., None], help: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=help, description=help)
+        added.set_defaults(command=command)
+        return added
+
+    build = add("build", _build, "run the chapters, check the claims, make the site")
+    build.add_argument("--quick", action="store_true", help="run every chapter at small scale")
+    build.add_argument("--pdf", action="store_true", help="make a PDF instead; this needs TeX")
+
+    run = add("run", _run, "run one chapter, with your own parameters")
+    run.add_argument("chapter", metavar="CHAPTER", help="its name, such as ucb1")
+
+    figure = add("figure", _figure, "make one figure again, as SVG, PDF, PNG and CSV")
+    figure.add_argument("id", metavar="ID", help="its id, such as ucb1-limit")
+    figure.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: _build/figures")
+
+    for takes_parameters in (run, figure):
+        takes_parameters.add_argument(
+            "-p",
+            "--parameter",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("NAME", "VALUE"),
+            help='for example -p horizon 10**6, or -p means "[0.9, 0.5]"',
+        )
+
+    verify = add("verify", _verify, "re-run what a downloaded figure records, and compare")
+    verify.add_argument("file", type=Path, metavar="FILE")
+
+    copy = add("copy", _copy, "copy the notebooks to a folder, overwriting nothing")
+    copy.add_argument("folder", type=Path, metavar="DIR")
+    copy.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
+
+    plan.add_to(commands)
+    return parser
+
+
+# Each command imports what it needs, so that the others start quickly.
+
+
+def _build(options: argparse.Namespace) -> None:
+    from bandit_book.site import build
+
+    build(Book.find(), options.quick, options.pdf)
+
+
+def _run(options: argparse.Namespace) -> None:
+    from bandit_book.remaking import run
+
+    book = Book.find()
+    chapter = book.chapter(options.chapter)
+    run(chapter, chapter.parse(options.parameter), book.output / "runs" / chapter.name)
+
+
+def _figure(options: argparse.Namespace) -> None:
+    from bandit_book.remaking import figure
+
+    book = Book.find()
+    chapter, folder = book.chapter_of(options.id), options.output or book.output / "figures"
+    figure(chapter, options.id, chapter.parse(options.parameter), folder)
+
+
+def _verify(options: argparse.Namespace) -> None:
+    from bandit_book.verifying import verify
+
+    verify(options.file)
+
+
+def _copy(options: argparse.Namespace) -> None:
+    from bandit_book.handout import copy
+
+    copy(Book.installed(), options.folder, solutions=not options.no_solutions)

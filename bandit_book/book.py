@@ -1,0 +1,181 @@
+"""The book's sources: where they are, the chapters in order, and their parameters."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+from bandit_book.arithmetic import evaluate
+
+PACKAGE = Path(__file__).parent
+#: The most that these parameters may be in a quick build.
+QUICK = {"horizon": 100, "runs": 25, "instances": 3}
+#: The least that these parameters may be, in any chapter.
+LEAST = {"seed": 0, "horizon": 1, "runs": 1}
+#: What a handout has in place of a solution.
+BLANK = "# Your answer"
+
+
+class BookError(Exception):
+    """A failure that the command reports in words, without a traceback."""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    path: Path
+    #: Its address on the site, without the ending.
+    page: str
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @cached_property
+    def cells(self) -> list[dict[str, Any]]:
+        try:
+            return json.loads(self.path.read_bytes())["cells"]
+        except (ValueError, KeyError) as error:
+            raise BookError(f"{self.path} is not a notebook: {error}") from None
+
+    @property
+    def code(self) -> list[str]:
+        """The source of its code cells, less the solutions."""
+        sources = [
+            "".join(cell["source"])
+            for cell in self.cells
+            if cell["cell_type"] == "code" and "solution" not in cell["metadata"].get("tags", [])
+        ]
+        return [source for source in sources if source.strip() not in ("", BLANK)]
+
+    @cached_property
+    def edited(self) -> bool:
+        """Whether its code is other than that of the chapter which came with the library."""
+        originals = [chapter for chapter in Book.installed().chapters if chapter.name == self.name]
+        return not any(original.code == self.code for original in originals)
+
+    @property
+    def title(self) -> str:
+        return "".join(self.cells[0]["source"]).partition("\n")[0].lstrip("# ")
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The assignments in the cell tagged `parameters`."""
+        values: dict[str, Any] = {}
+        for cell in self.cells:
+            if "parameters" in cell["metadata"].get("tags", []):
+                try:
+                    exec("".join(cell["source"]), {}, values)
+                except Exception as error:
+                    raise BookError(f"the parameters cell of {self.name} fails: {error}") from None
+        return values
+
+    @property
+    def quick(self) -> dict[str, Any]:
+        return {name: min(QUICK[name], x) for name, x in self.defaults.items() if name in QUICK}
+
+    @property
+    def figure_ids(self) -> list[str]:
+        """Read from the source, so that a figure can be found without running the book."""
+        code = "".join("".join(cell["source"]) for cell in self.cells)
+        return re.findall(r'report\.(?:figure|slider)\(\s*\w+,\s*"([^"]+)"', code)
+
+    def parse(self, settings: Iterable[tuple[str, str]]) -> dict[str, Any]:
+        """Parameter values from the text of a command line."""
+        defaults = self.defaults
+        values = {}
+        for name, text in settings:
+            if name not in defaults:
+                valid = "".join(f"\n  {key} = {value}" for key, value in defaults.items())
+                raise BookError(f"{self.name} has no parameter {name!r}. It has:{valid}")
+            try:
+                values[name] = _like(defaults[name], evaluate(text))
+            except (TypeError, ValueError):
+                kind = _KINDS.get(type(defaults[name]), "set in the notebook, as -p takes numbers")
+                raise BookError(f"{name} must be {kind}, got {text!r}") from None
+            if name in LEAST and isinstance(values[name], int) and values[name] < LEAST[name]:
+                raise BookError(f"{name} must be at least {LEAST[name]}, got {text}")
+        return values
+
+    def changed(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        defaults = self.defaults
+        return {name: value for name, value in parameters.items() if value != defaults[name]}
+
+
+_KINDS = {
+    int: "a whole number, such as 1000, 1e6 or 10**6",
+    float: "a number, such as 0.5 or 1/3",
+    list: 'a list of numbers, such as "[3, 2]"',
+}
+
+
+def _like(default: Any, value: Any) -> Any:
+    """`value` in the type of `default`, if nothing is lost."""
+    if isinstance(default, list):
+        if isinstance(value, list) and value:
+            element = 0.0 if any(isinstance(item, float) for item in default) else default[0]
+            return [_like(element, item) for item in value]
+    elif type(value) in (int, float) and type(default)(value) == value:
+        return type(default)(value)
+    raise ValueError
+
+
+@dataclass(frozen=True)
+class Book:
+    #: Holds _toc.yml, _config.yml and book/.
+    root: Path
+    #: Everything that the command writes goes here.
+    output: Path
+
+    @classmethod
+    def find(cls) -> Self:
+        """The book around the current folder, or else the one that came with the library."""
+        here = Path.cwd()
+        for folder in (here, *here.parents):
+            if (folder / "_toc.yml").is_file() and (folder / "book").is_dir():
+                return cls(folder, folder / "_build")
+        return cls.installed()
+
+    @classmethod
+    def installed(cls) -> Self:
+        packaged = PACKAGE / "_sources"
+        return cls(packaged if packaged.is_dir() else PACKAGE.parent, Path.cwd() / "_build")
+
+    @cached_property
+    def chapters(self) -> list[Chapter]:
+        contents = yaml.safe_load((self.root / "_toc.yml").read_bytes())
+        return [
+            Chapter(path, file.removeprefix("book/"))
+            for file in _files(contents)
+            if (path := self.root / f"{file}.ipynb").is_file()
+        ]
+
+    def chapter(self, name: str) -> Chapter:
+        for chapter in self.chapters:
+            if chapter.name == Path(name).stem:
+                return chapter
+        valid = "".join(f"\n  {chapter.name:24}{chapter.title}" for chapter in self.chapters)
+        raise BookError(f"there is no chapter {name!r}. The chapters are:{valid}")
+
+    def chapter_of(self, figure: str) -> Chapter:
+        chapters = {id: chapter for chapter in self.chapters for id in chapter.figure_ids}
+        if figure not in chapters:
+            valid = "".join(f"\n  {id}" for id in chapters)
+            raise BookError(f"there is no figure {figure!r}. The figures are:{valid}")
+        return chapters[figure]
+
+
+def in_words(parameters: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in parameters.items())
+
+
+def _files(entry: dict[str, Any]) -> Iterator[str]:
+    if "file" in entry:
+        yield entry["file"].removesuffix(".ipynb")
+    for key in ("parts", "chapters", "sections"):
+        for child in entry.get(key, []):
+            yield from _files(child)

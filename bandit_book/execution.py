@@ -1,0 +1,180 @@
+"""Executes a chapter with papermill, and reads its claims and figures from the outputs."""
+
+import copy
+import json
+import logging
+import os
+import re
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+from nbformat import NotebookNode
+
+from bandit_book import kernel
+from bandit_book.book import BookError, Chapter, in_words
+from bandit_book.commit import commit
+from bandit_lib.report.text import RECORD
+
+ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Executed:
+    """A chapter with its outputs, and what its calls to `report` left in them for the build."""
+
+    chapter: Chapter
+    notebook: NotebookNode
+
+    @property
+    def seconds(self) -> float:
+        return self.notebook.metadata[RECORD]["seconds"]
+
+    @property
+    def claims(self) -> list[dict[str, Any]]:
+        shown = self._records("claims")
+        return [claim | {"chapter": self.chapter.name} for claims in shown for claim in claims]
+
+    @property
+    def figures(self) -> list[dict[str, Any]]:
+        parameters = self.notebook.metadata[RECORD]["parameters"]
+        origin: dict[str, Any] = {
+            "chapter": self.chapter.name,
+            "parameters": dict(sorted(parameters.items())),
+        }
+        origin["edited"] = self.chapter.edited
+        return [figure | origin for figure in self._records("figure")]
+
+    def inputs_are_unchanged(self) -> bool:
+        """Whether a new run would find the same local modules and data files."""
+        inputs, places = (self.notebook.metadata[RECORD][key] for key in ("inputs", "places"))
+        if any(inputs.values()) and places != _places():
+            return False
+        return all(kernel.digest(path) == digest for path, digest in inputs.items())
+
+    def download(self) -> NotebookNode:
+        """The notebook for a reader, without the build's records."""
+        notebook = copy.deepcopy(self.notebook)
+        for part in (notebook, *_outputs(notebook)):
+            part.get("metadata", {}).pop(RECORD, None)
+        return notebook
+
+    def _records(self, kind: str) -> list[Any]:
+        found = [output.get("metadata", {}).get(RECORD, {}) for output in _outputs(self.notebook)]
+        return [record[kind] for record in found if kind in record]
+
+
+def _outputs(notebook: NotebookNode) -> list[NotebookNode]:
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+def _places() -> list[str]:
+    """What decides which local file a name leads to."""
+    return [os.getcwd(), os.environ.get("PYTHONPATH", "")]
+
+
+class _OwnKernel(AsyncKernelManager):
+    """Starts `kernel.py` in this Python, whatever kernels the user has installed."""
+
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        return KernelSpec(argv=[sys.executable, "-P", kernel.__file__, "-f", "{connection_file}"])
+
+
+def execute(chapter: Chapter, parameters: dict[str, Any], bar: bool = True) -> Executed:
+    """Run a chapter in a new kernel. The notebook that comes back is free of timestamps."""
+    for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
+        logging.getLogger(noisy).setLevel(logging.CRITICAL)
+    began = time.perf_counter()
+    try:
+        notebook, inputs = _in_kernel(chapter, parameters, bar)
+    except papermill.PapermillExecutionError as error:
+        raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
+    except DeadKernelError:
+        raise BookError(f"{chapter.name} was stopped before its end") from None
+    if any(cell.metadata.papermill.status != "completed" for cell in notebook.cells):
+        # Papermill takes a cell's `exit()` for success.
+        raise BookError(f"{chapter.name} was stopped before its end")
+    del notebook.metadata["papermill"]
+    for position, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{position}"
+        for key in ("papermill", "execution"):
+            cell.metadata.pop(key, None)
+    notebook.metadata[RECORD] = {
+        "seconds": time.perf_counter() - began,
+        "parameters": chapter.defaults | parameters,
+        "inputs": inputs,
+        "places": _places(),
+    }
+    return Executed(chapter, notebook)
+
+
+def _in_kernel(
+    chapter: Chapter, parameters: dict[str, Any], bar: bool
+) -> tuple[NotebookNode, dict[str, str | None]]:
+    """The executed notebook, and the digests of the local files that it asked for."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        settings = {
+            "path": [os.path.abspath(folder) for folder in sys.path],
+            "folder": str(chapter.path.parent.absolute()),
+        }
+        Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings))
+        (log := Path(scratch, kernel.INPUTS)).touch()
+        notebook = papermill.execute_notebook(
+            chapter.path,
+            None,
+            parameters,
+            kernel_name="python3",
+            kernel_manager_class=_OwnKernel,
+            progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
+            extra_arguments=[scratch, "--log-level=CRITICAL"],
+        )
+        return notebook, dict(map(json.loads, log.read_bytes().splitlines()))
+
+
+def _explained(
+    error: papermill.PapermillExecutionError, chapter: Chapter, changed: dict[str, Any]
+) -> str:
+    """A line if the parameters are to blame, and a traceback if the code may be."""
+    trace = ANSI_COLOUR.sub("", "\n".join(error.traceback))
+    last_frame = ANSI_COLOUR.sub("", "".join(error.traceback[-2:-1]))
+    # It was raised on purpose if the marked line says so, or is in an extension such as NumPy's.
+    meant = re.search(r"^-*> *\d+ +raise\b|\.pyx:\d", last_frame, re.MULTILINE)
+    refusal = meant and error.ename in ("ValueError", "TypeError")
+    # The book's own code works at its defaults, so there every failure comes from a change.
+    untouched = not (chapter.edited or (commit() or "").endswith("-dirty"))
+    if changed and (refusal or untouched or error.ename == "MemoryError"):
+        kind = "" if refusal else f"{error.ename}: "
+        return f"{chapter.name} cannot run with {in_words(changed)}: {kind}{error.evalue}".rstrip(
+            ": "
+        )
+    summary = f"{chapter.name} failed in cell {error.exec_count}: {error.ename}: {error.evalue}"
+    return f"{trace}\n\n{summary}"
+
+
+def print_claims(claims: list[dict[str, Any]]) -> None:
+    for claim in claims:
+        note = "" if claim["verdict"] == claim["expected"] else f" (expected {claim['expected']})"
+        line = (
+            f"  {claim['verdict']:11}{claim['id']}: measured {claim['measured']}, "
+            f"predicted {claim['predicted']}{note}"
+        )
+        print(line, flush=True)
+
+
+def require_expected(claims: list[dict[str, Any]], allow_undecided: bool = False) -> None:
+    surprises = [
+        f"\n  {claim['id']} in {claim['chapter']} is {claim['verdict']}, not {claim['expected']}"
+        for claim in claims
+        if claim["verdict"] != claim["expected"]
+        and not (allow_undecided and claim["verdict"] == "undecided")
+    ]
+    if surprises:
+        raise BookError("not every verdict is the expected one:" + "".join(surprises))

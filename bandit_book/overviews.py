@@ -1,0 +1,81 @@
+"""What the build writes about the whole book: its claims, its figures and its status."""
+
+import json
+import os
+import platform
+from typing import Any
+
+from bandit_book import citing, pages, provenance
+from bandit_book.commit import commit
+from bandit_book.execution import Executed
+from bandit_book.software import versions
+from bandit_lib import __version__
+from bandit_lib.report.claims import claims_table
+from bandit_lib.report.text import markdown_table
+
+
+def tally(claims: list[dict[str, Any]]) -> str:
+    verdicts = [claim["verdict"] for claim in claims]
+    kinds = [kind for kind in ("reproduced", "refuted", "undecided") if kind in verdicts]
+    return ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds)
+
+
+def summary(book: list[Executed], quick: bool) -> str:
+    claims = [claim for executed in book for claim in executed.claims]
+    suffix = f".\n\n{pages.QUICK_NOTICE}" if quick else ", each as its chapter expects."
+    count = f'<a href="#the-claims">{len(claims)} claims</a>'
+    return f"This build checked {count}: {tally(claims)}{suffix}"
+
+
+def claims(book: list[Executed]) -> str:
+    return "\n\n".join(f"**{_link(one)}**\n\n{claims_table(one.claims)}" for one in book)
+
+
+def gallery(book: list[Executed]) -> str:
+    parts = []
+    for executed in book:
+        parts += [f"**{_link(executed)}**", "::::{grid} 1 2 2 2\n:gutter: 3"]
+        parts += [
+            f":::{{grid-item}}\n:class: thumbnail\n\n"
+            f"```{{image}} /figures/{figure['id']}.*\n"
+            f":alt: {json.dumps(figure['alt'], ensure_ascii=False)}\n```\n\n"
+            f"{{ref}}`{figure['id']} <fig-{figure['id']}>`<br>{pages.downloads(figure, '../')}\n:::"
+            for figure in executed.figures
+        ]
+        parts.append("::::")
+    return "\n\n".join(parts)
+
+
+def status(book: list[Executed]) -> str:
+    made_with = {"bandit-book": __version__, "commit": commit() or "not recorded"} | versions()
+    made_with["machine"] = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    chapters = {
+        "Chapter": [_link(executed) for executed in book],
+        "Seconds": [f"{executed.seconds:.0f}" for executed in book],
+        "Claims": [tally(executed.claims) for executed in book],
+    }
+    software = {"Made with": list(made_with), "Version": list(made_with.values())}
+    return f"{markdown_table(chapters)}\n\n{markdown_table(software)}"
+
+
+def manifest(book: list[Executed]) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": figure["id"],
+            "chapter": executed.chapter.name,
+            "files": [f"figures/{figure['id']}.{ending}" for ending in provenance.ENDINGS],
+            "page": f"{executed.chapter.page}.html#fig-{figure['id']}",
+            "caption": figure["caption"],
+            "alt": figure["alt"],
+            "credit": citing.credit(figure),
+            "bibtex": citing.bibtex(executed.chapter, figure),
+            "command": citing.command(executed.chapter, figure),
+            "provenance": provenance.record(figure),
+        }
+        for executed in book
+        for figure in executed.figures
+    ]
+
+
+def _link(executed: Executed) -> str:
+    return f"[{executed.chapter.title}](/{executed.chapter.page}.ipynb)"

@@ -1,0 +1,115 @@
+"""A figure's files, each with the record of how it was made."""
+
+import base64
+import io
+import json
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+import pypdf
+from PIL import PngImagePlugin
+
+from bandit_book import pictures, software, tables
+from bandit_book.book import BookError
+from bandit_book.commit import commit
+from bandit_book.pictures import KEY
+from bandit_lib import __version__
+
+ENDINGS = ("svg", "pdf", "png", "csv")
+#: Far above the largest figure's files, which have under 2 MB.
+MOST_BYTES = 50 * 10**6
+#: A PNG's signature and its first chunk, which has to stay first.
+PNG_HEAD = 33
+
+FORMAT = 2
+#: The keys of a record, with their types, in each format. The first does not state its number.
+KEYS: dict[int, dict[str, Any]] = {
+    1: {"figure": str, "chapter": str, "version": str, "commit": str | None}
+    | {"parameters": dict, "seed": object, "numbers": str}
+}
+KEYS[2] = KEYS[1] | {"format": int, "packages": dict, "edited": bool, "frame": int | None}
+
+Figure = dict[str, Any]
+
+
+def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
+    made_at = commit()
+    if made_at and figure["edited"]:
+        made_at = f"{made_at.removesuffix('-dirty')}-dirty"
+    return {
+        "format": FORMAT,
+        "figure": figure["id"],
+        "frame": frame,
+        "chapter": figure["chapter"],
+        "edited": figure["edited"],
+        "version": __version__,
+        "commit": made_at,
+        "packages": software.versions(),
+        "parameters": figure["parameters"],
+        "seed": figure["parameters"].get("seed"),
+        "numbers": tables.fingerprint(figure["rows"]),
+    }
+
+
+def frames(figure: Figure) -> list[dict[str, Any]]:
+    return figure.get("slider", {}).get("frames", [])
+
+
+def files(figure: Figure, frame: int | None = None) -> dict[str, bytes]:
+    """The downloads of a figure, or the pictures of one frame of its slider, by their names."""
+    text = json.dumps(record(figure, frame))
+    if frame is None:
+        stem, made = figure["id"], {f"{figure['id']}.csv": tables.write(figure["rows"], text)}
+    else:
+        stem, made = f"{figure['id']}-{frame}", {}
+    drawn = (figure if frame is None else frames(figure)[frame])["files"]
+    return made | {f"{stem}.{ending}": stamped(drawn, ending, text) for ending in drawn}
+
+
+def stamped(drawn: dict[str, str], ending: str, text: str) -> bytes:
+    """One of the pictures that a chapter drew, with `text` as its record."""
+    raw, out = base64.b64decode(drawn[ending]), io.BytesIO()
+    if ending == "svg":
+        entry = f'<metadata id="{KEY}">{escape(text)}</metadata>\n</svg>'
+        out.write(raw.replace(b"</svg>", entry.encode()))
+    elif ending == "png":
+        out.write(raw[:PNG_HEAD])
+        PngImagePlugin.putchunk(out, b"tEXt", f"{KEY}\0{text}".encode())
+        out.write(raw[PNG_HEAD:])
+    else:
+        writer = pypdf.PdfWriter(clone_from=io.BytesIO(raw))
+        writer.add_metadata({f"/{KEY}": text})
+        writer.write(out)
+    return out.getvalue()
+
+
+def read(path: Path) -> tuple[dict[str, Any], Any]:
+    """The record in a download, and its decoded rows or picture."""
+    ending = path.suffix.lower()[1:]
+    if ending not in ENDINGS:
+        raise BookError(f"{path} must be one of a figure's downloads: {', '.join(ENDINGS)}")
+    if path.stat().st_size > MOST_BYTES:
+        raise BookError(f"{path} has over {MOST_BYTES // 10**6} MB, more than any figure")
+    content = path.read_bytes()
+    advice = "Verify the file as it was downloaded."
+    try:
+        text, decoded = tables.read(content) if ending == "csv" else pictures.read(ending, content)
+        found = json.loads(text)
+        format = found.get("format", 1)
+        newer = format > FORMAT
+    except tables.Mismatch as fault:
+        raise BookError(f"{path} is not as the book writes it: {fault}. {advice}") from None
+    except Exception:  # Each format's parser has errors of its own, and all mean the same here.
+        raise BookError(
+            f"{path} is damaged, or has no readable record of how it was made. A program that "
+            f"edits or converts a figure may drop it. {advice}"
+        ) from None
+    if newer:
+        raise BookError(f"{path} has a record in format {format}, which needs a newer bandit-book")
+    kinds = KEYS.get(format, KEYS[FORMAT])
+    wrong = found.keys() ^ kinds.keys() or {k for k in kinds if not isinstance(found[k], kinds[k])}
+    if wrong or format not in KEYS:
+        key = min(wrong, default="format")
+        raise BookError(f"{path} has no readable record: its {key!r} has been edited. {advice}")
+    return found, decoded

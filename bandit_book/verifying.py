@@ -1,0 +1,102 @@
+"""`bandit-book verify`: compares a download with the same figure from a new run.
+
+The record is only data: it names a chapter that came with the library, and gives it numbers.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from bandit_book import pictures, provenance, remaking, software, tables
+from bandit_book.book import Book, BookError, in_words
+from bandit_book.commit import commit
+from bandit_book.provenance import Figure
+from bandit_lib import __version__
+
+Record = dict[str, Any]
+
+
+def verify(path: Path) -> None:
+    record, content = provenance.read(path)
+    differences = "".join(f"\n  {line}" for line in _differences(record))
+    try:
+        figure = _remake(path, record)
+        if path.suffix.lower() == ".csv":
+            print(_check_rows(path, record, content, figure))
+        else:
+            print(_check_picture(path, record, content, figure))
+    except BookError as error:
+        causes = differences and f"\nIf the file is as it was made, the cause may be:{differences}"
+        raise BookError(f"{error}{causes}") from None
+    print("Not checked: the version, commit and packages in the record, which no run can confirm.")
+    if differences:
+        print(f"By the record, these differ:{differences}")
+
+
+def _remake(path: Path, record: Record) -> Figure:
+    chapter = Book.installed().chapter_of(record["figure"])
+    if record["chapter"] != chapter.name:
+        raise BookError(f"{record['figure']} is in {chapter.name}, not in {record['chapter']!r}")
+    parameters = chapter.parse((name, repr(value)) for name, value in record["parameters"].items())
+    if record["seed"] != parameters.get("seed"):
+        raise BookError(f"{path} records two different seeds, so it has been edited")
+    print(f"Running {chapter.name} with {in_words(chapter.defaults | parameters)}", flush=True)
+    return remaking.remake(chapter, record["figure"], parameters)
+
+
+def _check_rows(path: Path, record: Record, rows: list[tables.Row], figure: Figure) -> str:
+    try:
+        own = tables.fingerprint(tables.match(rows, figure))
+    except tables.Mismatch as fault:
+        same_run = record["numbers"] == tables.fingerprint(figure["rows"])
+        edited = " Its rows have been edited." if same_run else ""
+        raise BookError(
+            f"the numbers in {path} do not match those of the new run: {fault}.{edited}"
+        ) from None
+    if record.get("frame") is not None:
+        raise BookError(f"{path} records a frame, as only a picture does, so it has been edited")
+    if record["numbers"] != own:
+        _check_digest(path, record, figure)
+    return f"The numbers match: {len(rows):,} points of {figure['id']}, with their labels."
+
+
+def _check_picture(path: Path, record: Record, picture: Any, figure: Figure) -> str:
+    ending, name, drawn = path.suffix.lower()[1:], figure["id"], figure["files"]
+    if record.get("frame") is not None:
+        if record["frame"] not in range(len(provenance.frames(figure))):
+            raise BookError(f"{name} has no frame {record['frame']}")
+        frame = provenance.frames(figure)[record["frame"]]
+        name, drawn = f"{name} at {figure['slider']['name']} = {frame['value']}", frame["files"]
+    try:
+        pictures.compare(picture, pictures.read(ending, provenance.stamped(drawn, ending, "-"))[1])
+    except tables.Mismatch as fault:
+        raise BookError(f"the picture in {path} does not match the new one: {fault}.") from None
+    _check_digest(path, record, figure)
+    return f"The picture and its numbers match: {name}."
+
+
+def _check_digest(path: Path, record: Record, figure: Figure) -> None:
+    if not tables.could_give(figure["rows"], record["numbers"]):
+        raise BookError(f"the numbers that {path} records do not match those of the new run.")
+
+
+def _differences(record: Record) -> list[str]:
+    """Between what the record says that it was made with, and what is installed here."""
+    then = {"bandit-book": record["version"], "commit": record["commit"]}
+    here = {"bandit-book": __version__, "commit": commit()}
+    if "packages" in record:
+        then, here = record["packages"] | then, here | software.versions()
+    lines = [
+        f"{name}{' (it draws the pictures)' * (name in software.DRAWING)}: "
+        f"{then.get(name)!r:.60} in the file, {here[name]!r} here"
+        for name in here
+        if then.get(name) != here[name]
+    ]
+    if "packages" not in record:
+        numpy, matplotlib = (software.versions()[name] for name in ("numpy", "matplotlib"))
+        lines.append(
+            "packages: unknown, as the record is in format 1; "
+            f"here numpy is {numpy} and matplotlib is {matplotlib}"
+        )
+    if record.get("edited"):
+        lines.insert(0, "the notebook: an edited one made the file, and verify runs the book's own")
+    return lines

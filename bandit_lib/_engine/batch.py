@@ -1,0 +1,112 @@
+"""Plays a batch of runs on one worker, and sees that how they are run makes no difference."""
+
+import copy
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bandit_lib._engine import loop
+from bandit_lib._engine.compiler import compiled_loop
+from bandit_lib._engine.program import Parcel, Program
+from bandit_lib._engine.progress import Progress
+from bandit_lib._engine.randomness import global_random_state, reseedable_generator, run_seeds
+from bandit_lib._engine.state import Block
+
+SLICE_SECONDS = 0.05
+
+#: How much is played both ways.
+OPENING_ROUNDS, OPENING_RUNS = 300, 2
+
+_agreed: set[tuple] = set()
+
+
+@dataclass(frozen=True)
+class Job:
+    program: Program | Parcel
+    seed: int
+    times: np.ndarray
+    width: int
+    leaps: bool
+    compiled: bool
+    progress: Progress
+
+    def play(self, runs: range) -> np.ndarray:
+        """Records [run, checkpoint, width], as `loop.record` writes them."""
+        program = self.program.open()
+        rngs, rng_states = zip(reseedable_generator(), reseedable_generator(), strict=True)
+        seeds, progress = run_seeds(self.seed, runs), self.progress
+        records = np.empty((len(runs), len(self.times), self.width))
+        times = self.times.copy()  # Another process may receive it read-only.
+
+        def play(advance: Callable[..., Any], states: Any, memory: np.ndarray, part: slice) -> None:
+            arguments = (*states, rngs, rng_states, seeds[part], memory, memory.copy(), times)
+            cursor, steps, done = (0, 0, 1), 256, 0
+            while cursor[0] < len(records[part]) and not progress.stopped:
+                began = time.perf_counter()
+                cursor = advance(*arguments, records[part], self.leaps, cursor, steps)
+                elapsed = time.perf_counter() - began
+                steps = 1 + int(steps * SLICE_SECONDS / max(elapsed, SLICE_SECONDS / 8))
+                before, done = done, cursor[0] * int(times[-1]) + cursor[2] - 1
+                progress.add(done - before)
+
+        if self.compiled:
+            block = Block(program.layout)
+            try:
+                play(compiled_loop(program), block.addresses, block.memory, slice(None))
+            except (ArithmeticError, IndexError) as error:
+                error.add_note(
+                    "It arose in compiled code. With compiled=False, Python shows where."
+                )
+                raise
+        else:
+            program.refresh_helpers()
+            for run in range(len(runs)):
+                if not progress.stopped:
+                    states = copy.deepcopy(program.layout.roots)
+                    play(loop.advance, states, np.empty(0), slice(run, run + 1))
+        return records
+
+
+def require_same_both_ways(program: Program, job: Job, runs: int, arms: int) -> None:
+    """Play the opening compiled and plain, once for each version of the code and its settings."""
+    rounds = min(int(job.times[-1]), OPENING_ROUNDS)
+    fields = [program.layout.fields[id(s)] for s in program.layout.within(program.policy)]
+    settings = [x for values in fields for x in values.values() if np.isscalar(x)]
+    if (key := (program.digest, program.types, repr(settings), arms, rounds)) in _agreed:
+        return
+    times = np.append(job.times[job.times < rounds], rounds)
+    width = 2 + vars(program.policy)["diagnostics"].size + arms
+    opening = replace(job, times=times, width=width, progress=Progress())
+    compiled_loop(program)
+    # Python goes first, since its errors show the reader's line.
+    with np.errstate(all="ignore"):
+        plain = replace(opening, compiled=False).play(range(min(runs, OPENING_RUNS)))
+    compiled = opening.play(range(len(plain)))
+    differs = ~np.isclose(compiled, plain, 1e-6, equal_nan=True).all(axis=(0, 2))
+    if differs.any():
+        raise ValueError(
+            f"policy {type(program.policy).__name__} plays differently compiled and as plain "
+            f"Python, by round {times[differs][0]}. The usual causes: np.argsort orders ties "
+            'differently unless kind="mergesort"; NumPy adds booleans and small integers in their '
+            "own type; np.empty is read before it is written. Or pass compiled=False."
+        )
+    _agreed.add(key)
+
+
+def play_plain(job: Job, runs: range) -> np.ndarray:
+    """Plain Python can keep state outside the policy. If any has changed, run 0 must repeat."""
+    program = job.program.open()
+    job, before = replace(job, program=program), (program.digest, global_random_state())
+    records = job.play(runs)
+    if before != (Program(*program.layout.roots).digest, global_random_state()):
+        again = job.play(runs[:1])
+        if not job.progress.stopped and not np.array_equal(again, records[:1], equal_nan=True):
+            raise ValueError(
+                f"policy {type(program.policy).__name__} plays differently with the same seed: it "
+                "uses global randomness, or keeps what it learns outside self. Draw from rng, and "
+                "create all state in start."
+            )
+    return records

@@ -1,0 +1,147 @@
+"""A world and a policy, with all the code that the loop will reach through them."""
+
+import inspect
+import pickle
+import uuid
+import weakref
+from functools import cached_property
+from types import FunctionType
+from typing import Any
+
+import cloudpickle
+import numba
+import numpy as np
+from numba.extending import is_jitted
+
+from bandit_lib._engine import functions, loop
+from bandit_lib._engine.numba_internals import CODE, StateType
+from bandit_lib._engine.reading import Reading, digest, home, is_library
+from bandit_lib._engine.state import Layout, State, is_field
+
+_in_this_process: weakref.WeakValueDictionary[str, "Program"] = weakref.WeakValueDictionary()
+
+
+class Program:
+    """It reads the code as it stands when it is made, so make one for each simulation."""
+
+    def __init__(self, world: State, policy: State) -> None:
+        self.world, self.policy = world, policy
+        self.layout = layout = Layout(world, policy)
+        self.loop = Reading(loop.advance)
+        self.readings = {id(state): Reading() for state in layout.states}
+        #: For each state, its methods and other members that the code may use, fields apart.
+        self.used: dict[int, dict[str, Any]] = {id(state): {} for state in layout.states}
+        wanted, done = set(self.loop.attributes), set[str]()
+        while new := sorted(wanted - done):
+            done.update(new)
+            for key, members in layout.members.items():
+                for name in (n for n in new if n in members and not is_field(members[n])):
+                    self.used[key][name] = members[name]
+                    self.readings[key].add((name, *_unwrapped(members[name])))
+                wanted |= self.readings[key].attributes
+        self._refuse_other_randomness()
+        #: The states in which a reader's code takes part. Their indices are checked.
+        self.own = {
+            id(state)
+            for root in layout.roots
+            if any(map(self._is_own, layout.within(root)))
+            for state in layout.within(root)
+        }
+
+    def _is_own(self, state: State) -> bool:
+        members = self.layout.members[id(state)].values()
+        code = [
+            *self.readings[id(state)].functions,
+            *filter(inspect.isfunction, members),
+        ]
+        return not all(map(is_library, [type(state), *code]))
+
+    def _refuse_other_randomness(self) -> None:
+        for reading in self.readings.values():
+            for value, reader in reading.found:
+                # An installed package may merely fall back on global randomness.
+                file = reader.__code__.co_filename if reader else ""
+                if home(value).startswith(("numpy.random", "random", "_random")) and not (
+                    (reader and is_library(reader)) or "site-packages" in file
+                ):
+                    raise ValueError(
+                        f"policy {type(self.policy).__name__} uses global randomness or a "
+                        "generator of its own, so its runs would be alike or not repeat. Draw from "
+                        "the rng that select and begin are given, as in rng.integers(3)."
+                    )
+
+    @cached_property
+    def digest(self) -> str:
+        readings = [self.loop, *self.readings.values()]
+        return digest(np.__version__, numba.__version__, [reading.digest for reading in readings])
+
+    @cached_property
+    def types(self) -> tuple[StateType, ...]:
+        return tuple(map(self._type, self.layout.roots))
+
+    def _type(self, value: Any) -> Any:
+        if not isinstance(value, State):
+            array = np.asarray(value)
+            kind = numba.from_dtype(array.dtype)
+            return numba.types.Array(kind, array.ndim, "C") if array.ndim else kind
+        key = id(value)
+        fields = {name: self._type(field) for name, field in self.layout.fields[key].items()}
+        used, checked = self.used[key], key in self.own
+        # A function kept on the object itself is not passed `self`.
+        static = [name for name in used if name in vars(value)]
+        version = digest(self.readings[key].digest, static, checked)
+        if version not in CODE:
+            code = {}
+            for name, member in used.items():
+                kind, function = (staticmethod, member) if name in static else _unwrapped(member)
+                if isinstance(functions.as_written(function), FunctionType) or kind is staticmethod:
+                    code[name] = kind, functions.compiled(function, checked)
+            CODE[version] = code
+        return StateType(type(value).__name__, fields, version)
+
+    def refresh_helpers(self) -> None:
+        """Call this before playing as plain Python."""
+        for reading in self.readings.values():
+            for value, _ in reading.found:
+                if is_jitted(value) and functions.as_written(value) is not value:
+                    functions.refresh(value)
+
+    def open(self) -> "Program":
+        return self
+
+    def __reduce__(self) -> tuple:
+        # As bytes, which a scheduler in this process passes on unopened. Unpickling a notebook's
+        # class here would cut its methods off from the notebook's globals.
+        _in_this_process[name := uuid.uuid4().hex] = self
+        return Parcel, (name, self.digest, self._pickled)
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        return cloudpickle.dumps((self.world, self.policy))
+
+
+class Parcel:
+    """A program on its way to a worker."""
+
+    def __init__(self, name: str, digest: str, content: bytes) -> None:
+        self.name, self.digest, self.content = name, digest, content
+
+    def open(self) -> Program:
+        program = _in_this_process.get(self.name) or Program(*pickle.loads(self.content))
+        if program.digest != self.digest:
+            raise RuntimeError(
+                f"policy {type(program.policy).__name__} would play differently on the workers: "
+                "they have other code, another NumPy or numba, or another value of a global that "
+                "it reads. A worker imports a module from its file, so pass settings to the "
+                "policy's __init__, and restart the workers after an edit."
+            )
+        return program
+
+
+def _unwrapped(member: Any) -> tuple[type, Any]:
+    """What kind of member it is, and the function in it."""
+    if isinstance(member, property):
+        return property, member.fget
+    if isinstance(member, staticmethod | classmethod):
+        return type(member), member.__func__
+    return FunctionType, member

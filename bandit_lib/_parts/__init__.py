@@ -1,0 +1,1 @@
+"""What a round uses: argmax, counts, waits and the simplex method; and checks on input."""

@@ -1,0 +1,190 @@
+"""How a policy picks: the highest score, the k highest, or a weighted draw."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_lib._engine.functions import jitable, outlined
+from bandit_lib._parts.checks import Floats, Ints
+
+NO_ARM = -1
+
+#: Arrays this long are searched in passes that compile to vector instructions.
+LONG = 64
+
+
+@jitable
+def argmax(scores: Floats, rng: Generator) -> int:
+    """The position of the highest score. Ties are broken at random."""
+    if scores.size < LONG:
+        best, top = 0, scores[0]
+        for i in range(1, scores.size):
+            if scores[i] > top:
+                best, top = i, scores[i]
+        if _reaching(scores, top) == 1:
+            return best
+    return _any_highest(scores, rng)
+
+
+@outlined
+def _any_highest(scores: Floats, rng: Generator) -> int:
+    flaws = 0
+    for i in range(scores.size):
+        flaws += np.isnan(scores[i])
+    if flaws:
+        raise ValueError("scores must not be NaN. Is 0 / 0 computed for an unplayed arm?")
+    top = largest(scores)
+    ties = _reaching(scores, top)
+    place, skips = 0, int(rng.random() * ties) if ties > 1 else 0
+    for block in range(scores.size // LONG):
+        passed = _reaching(scores[block * LONG : (block + 1) * LONG], top)
+        if passed > skips:
+            break
+        place, skips = place + LONG, skips - passed
+    while skips > 0 or scores[place] != top:
+        place, skips = place + 1, skips - (scores[place] == top)
+    return place
+
+
+@jitable
+def _reaching(scores: Floats, top: float) -> int:
+    count = 0
+    for i in range(scores.size):
+        count += not scores[i] < top  # Counts NaN too, which keeps its check off the usual path.
+    return count
+
+
+@jitable
+def largest(scores: Floats) -> float:
+    """As `scores.max()`, which is slower to compile and to run. It is −∞ if there are none."""
+    if scores.size >= LONG:
+        return _largest_by_bits(scores)
+    top = -np.inf
+    for i in range(scores.size):
+        top = max(top, scores[i])
+    return top
+
+
+@outlined
+def _largest_by_bits(scores: Floats) -> float:
+    # The compiler has vector instructions for the largest integer, but not for the largest float.
+    key = np.int64(-(2**63))
+    for i in range(scores.size):
+        key = max(key, _in_order(np.float64(scores[i]).view(np.int64)))
+    return np.int64(_in_order(key)).view(np.float64)
+
+
+@jitable
+def _in_order(bits: Any) -> Any:
+    """A float's bits as an integer that sorts as the float does, and back again."""
+    return bits ^ ((bits >> 63) & (2**63 - 1))
+
+
+@jitable
+def runner_up(scores: Floats, leader: int) -> float:
+    """The highest score apart from the leader's."""
+    return max(largest(scores[:leader]), largest(scores[leader + 1 :]))
+
+
+@jitable
+def draw(cumulative: Floats, rng: Generator) -> int:
+    """Position i with probability cumulative[i] − cumulative[i−1]; the length with the rest."""
+    u = rng.random()
+    low, high = 0, cumulative.size
+    while high - low > 16:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if cumulative[middle] <= u else (low, middle)
+    # Counting has no branch to mispredict, so it beats bisection on a short range.
+    position = low
+    for i in range(low, high):
+        position += cumulative[i] <= u
+    return position
+
+
+def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
+    """Write the positions of the k ≥ 1 highest scores into `chosen`, and return how many.
+
+    A score of −∞ is never chosen, and ties are broken at random. The positions are in no
+    particular order. `chosen` needs room for min(k, n) of them. The cost is of order n log k.
+
+    >>> chosen = np.zeros(2, dtype=np.int64)
+    >>> top(np.array([0.5, -np.inf, 0.2, 0.9]), 2, chosen, np.random.default_rng(0)), chosen
+    (2, array([0, 3]))
+    """
+    if k == 1:
+        return _top_one(scores, chosen, rng)
+    cutoff = _kth_highest(scores, k, chosen) if k < scores.size else -np.inf
+    count, ties = 0, 0
+    for i in range(scores.size):
+        if np.isnan(scores[i]):
+            raise ValueError("scores must not be NaN")
+        ties += scores[i] == cutoff
+    if ties == 1 and cutoff > -np.inf:
+        return k  # The heap is the answer.
+    for i in range(scores.size):
+        if scores[i] > cutoff:
+            chosen[count] = i
+            count += 1
+    for i in range(scores.size if cutoff > -np.inf else 0):
+        if scores[i] == cutoff and count < k:
+            # Taking each with chance places / ties makes every set of them equally likely.
+            if k - count == ties or rng.random() * ties < k - count:
+                chosen[count] = i
+                count += 1
+            ties -= 1
+    return count
+
+
+def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
+    """One pass settles it, unless it meets a tie or a NaN."""
+    best, highest, doubtful = -1, -np.inf, False
+    for i in range(scores.size):
+        if scores[i] > highest:
+            best, highest = i, scores[i]
+        elif not (scores[i] < highest or scores[i] == -np.inf):
+            doubtful = True
+    if doubtful or best >= 0:
+        chosen[0] = argmax(scores, rng) if doubtful else best
+    return int(best >= 0)
+
+
+def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:
+    """Keeps the best k positions so far in a heap, with the lowest score at its root."""
+    for slot in range(k - 1, -1, -1):
+        _sink(scores, k, heap, slot, slot)
+    for i in range(k, scores.size):
+        if scores[i] > scores[heap[0]]:
+            _sink(scores, k, heap, 0, i)
+    return scores[heap[0]]
+
+
+def sort_positive(scores: Floats, order: Ints, rng: Generator) -> int:
+    """Write the positions of the positive scores into `order`, highest first. Return how many."""
+    count = 0
+    for i in range(scores.size):
+        if scores[i] > 0:
+            # Shuffling as they arrive puts ties in a random order, whatever the sort does.
+            place = int(rng.random() * (count + 1))
+            order[count] = order[place]
+            order[place] = i
+            count += 1
+    # Heapsort, which needs no memory of its own.
+    for slot in range(count // 2 - 1, -1, -1):
+        _sink(scores, count, order, slot, order[slot])
+    for size in range(count - 1, 0, -1):
+        last, order[size] = order[size], order[0]
+        _sink(scores, size, order, 0, last)
+    return count
+
+
+def _sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
+    """Put `position` in `slot`, or as far under it as the heap's order demands."""
+    while 2 * slot + 1 < k:
+        child = 2 * slot + 1
+        if child + 1 < k:
+            child += scores[heap[child + 1]] < scores[heap[child]]
+        if scores[heap[child]] >= scores[position]:
+            break
+        heap[slot], slot = heap[child], child
+    heap[slot] = position

@@ -1,0 +1,52 @@
+"""Waiting, which blocking and recharging share, and the schedule that interleaves arms."""
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_lib._engine.state import State
+from bandit_lib._parts.checks import LARGEST_COUNT, Ints
+
+
+class Waits(State):
+    """How long each arm has rested. It is free once it has rested for its delay.
+
+    At the start every arm has rested for ever.
+
+    >>> waits = Waits(np.array([3]))
+    >>> waits.play(0, t=1)
+    >>> int(waits.wait(0, t=3)), bool(waits.free(0, t=3)), bool(waits.free(0, t=4))
+    (2, False, True)
+    """
+
+    def __init__(self, delays: Ints) -> None:
+        self.delays = np.array(delays, dtype=np.int64)
+        self.last_played = np.full(len(delays), -LARGEST_COUNT)
+
+    def play(self, arm: int, t: int) -> None:
+        self.last_played[arm] = t
+
+    def block(self, arm: int, t: int, delay: int) -> None:
+        """As `play`, with a delay that was drawn for this play."""
+        self.last_played[arm], self.delays[arm] = t, delay
+
+    def wait(self, arm: int, t: int) -> int:
+        """Rounds since the arm's last play, counted up to its delay."""
+        return min(t - self.last_played[arm], self.delays[arm])
+
+    def free(self, arm: int, t: int) -> bool:
+        return t - self.last_played[arm] >= self.delays[arm]
+
+
+class Interleaving(State):
+    """Each arm is a candidate once in its period, at an offset drawn once for the whole run."""
+
+    def __init__(self, arms: int) -> None:
+        self.periods = np.zeros(arms, dtype=np.int64)
+        self.offsets = np.zeros(arms, dtype=np.int64)
+
+    def assign(self, arm: int, period: int, rng: Generator) -> None:
+        """Give `arm` a period and a uniform offset. With period 0 it is never a candidate."""
+        self.periods[arm], self.offsets[arm] = period, int(rng.random() * period)
+
+    def candidate(self, arm: int, t: int) -> bool:
+        return self.periods[arm] > 0 and t % self.periods[arm] == self.offsets[arm]

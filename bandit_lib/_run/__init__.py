@@ -1,0 +1,1 @@
+"""Ways to play a policy, and the shortcuts that `simulate` takes. Nothing here knows a model."""

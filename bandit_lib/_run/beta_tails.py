@@ -1,0 +1,52 @@
+"""Draws from Beta distributions, at less cost when only a high draw would matter."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_lib._engine.state import State
+
+#: Where a tail starts, in standard deviations above the mean. It affects the speed alone.
+TAIL_START = 2
+#: With larger counts the density, a difference of huge logarithms, is too coarse to use.
+LARGEST_COUNT = 10**5
+
+
+class BetaTails(State):
+    """For each arm, an exponential curve that lies over the upper tail of its Beta density.
+
+    The density is log-concave, so the tangent to its logarithm at the cutoff is such a curve.
+    """
+
+    def __init__(self, arms: int) -> None:
+        self.a, self.b = np.ones(arms), np.ones(arms)
+        self.cutoffs = np.full(arms, np.inf)
+        self.rates, self.areas = np.zeros(arms), np.zeros(arms)
+
+    def fit(self, arm: int, a: float, b: float) -> None:
+        """Give the arm the law Beta(a, b), where a and b are at least 1."""
+        self.a[arm], self.b[arm], self.cutoffs[arm] = a, b, np.inf
+        cutoff = (a + TAIL_START * math.sqrt(a * b / (a + b + 1))) / (a + b)
+        if cutoff < 1 and a + b < LARGEST_COUNT:
+            rate = (b - 1) / (1 - cutoff) - (a - 1) / cutoff
+            scale = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
+            density = math.exp(scale + (a - 1) * math.log(cutoff) + (b - 1) * math.log1p(-cutoff))
+            if density < rate:
+                self.cutoffs[arm], self.rates[arm], self.areas[arm] = cutoff, rate, density / rate
+
+    def draw(self, arm: int, to_beat: float, rng: Generator) -> float:
+        """A draw from the arm's law, except that one under `to_beat` may come back as 0."""
+        a, b, cutoff = self.a[arm], self.b[arm], self.cutoffs[arm]
+        if to_beat <= cutoff:
+            return rng.beta(a, b)
+        # With a chance equal to the area under the curve, pick a point of that area. Keep it if
+        # it is under the density too. Each x past the cutoff then comes up as often as it should.
+        if rng.random() < self.areas[arm]:
+            fall = rng.standard_exponential()
+            x = cutoff + fall / self.rates[arm]
+            if x < 1:
+                ratio = (a - 1) * math.log(x / cutoff) + (b - 1) * math.log((1 - x) / (1 - cutoff))
+                if rng.random() < math.exp(ratio + fall):
+                    return x
+        return 0.0

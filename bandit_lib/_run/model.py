@@ -1,0 +1,195 @@
+"""What a model is made of: a problem, the world that plays it out, and its policies."""
+
+import copy
+import inspect
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_lib._engine.randomness import global_random_state
+from bandit_lib._engine.reading import Reading, is_library
+from bandit_lib._engine.state import State
+from bandit_lib._parts.checks import LARGEST_COUNT, Floats, Ints
+from bandit_lib._run.hooks import check_hooks
+
+
+class Policy(State):
+    """A way to play. Each model's subclass fixes the arguments of `select` and `update`.
+
+    `start` is ordinary Python: it plans, and creates the policy's state as attributes. The
+    other methods are compiled. Every run begins from a copy of what `start` left.
+    """
+
+    #: A planner sets this. Without it, `start` gets the problem with its means removed.
+    knows_means: ClassVar[bool] = False
+    #: Names of the running totals in `diagnostics`, which a result records at each checkpoint.
+    diagnostic_names: tuple[str, ...] = ()
+    diagnostics: Floats
+    select: Callable[..., Any]
+
+    def __init_subclass__(cls) -> None:
+        # A leap is proved for one rule of play, so a subclass must not inherit it.
+        if "leap" not in vars(cls):
+            cls.leap = Policy.leap  # type: ignore[method-assign]
+
+    def start(self, problem: Any) -> None:
+        """Prepare to play `problem`."""
+
+    def keep_totals(self, names: Iterable[str]) -> None:
+        """Create `diagnostics`. For `start` to call, if the names depend on the problem."""
+        self.diagnostic_names = tuple(names)
+        self.diagnostics = np.zeros(len(self.diagnostic_names))
+
+    def begin(self, rng: Generator) -> None:
+        """Make the random choices that last for a whole run."""
+
+    def leap(self, t: int, arm: int, means: Floats) -> int:
+        """For how many rounds, from t on, the policy is sure to keep playing `arm`.
+
+        The simulator then draws those rounds at once. The true `means` serve only to bound
+        where the estimates can go: a leap changes the running time, not the law of a run.
+        """
+        return 1
+
+    def __repr__(self) -> str:
+        names = inspect.signature(type(self)).parameters
+        settings = [f"{name}={vars(self)[name]!r}" for name in names if name in vars(self)]
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+
+class World(State):
+    """One run of a problem: it draws the rewards, enforces the rules and keeps the score."""
+
+    def __init__(self, arms: int) -> None:
+        self.reward = 0.0
+        # Kept apart from the reward, whose rounding error at 10**12 rounds would swamp it.
+        self.regret = 0.0
+        self.pulls = np.zeros(arms, dtype=np.int64)
+
+    def play(self, policy: Any, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+        """Play round t, or leap over at most `room` rounds. Return how many were played."""
+        raise NotImplementedError
+
+    def checked(self, arm: int) -> int:
+        if not 0 <= arm < self.pulls.size:
+            raise ValueError("policy selected an arm that does not exist")
+        return arm + 0  # To numba, a choice that began as None is not yet a number.
+
+
+class BestArmWorld(World):
+    """A world in which regret is measured against always playing the best arm."""
+
+    def __init__(self, means: Floats) -> None:
+        super().__init__(len(means))
+        self.means, self.gaps = means, means.max() - means
+
+    def leap(self, policy: Any, t: int, arm: int, room: int) -> int:
+        """How many rounds to play at once: at least one, and at most `room`."""
+        return max(1, min(int(policy.leap(t, arm, self.means)), room)) if room > 1 else 1
+
+    def score(self, arm: int, rounds: int) -> None:
+        self.pulls[arm] += rounds
+        self.reward += rounds * self.means[arm]
+        self.regret += rounds * self.gaps[arm]
+
+
+class Problem(ABC):
+    """An instance of a model. It is checked when it is made, and cannot change afterwards."""
+
+    #: The class from which this model's policies derive.
+    policy_type: ClassVar[type[Policy]]
+    #: What regret is measured against.
+    benchmark: ClassVar[str]
+    #: The attributes that a learner must not see.
+    secrets: ClassVar[tuple[str, ...]] = ("means",)
+    #: The longest horizon that the problem defines.
+    rounds: int = LARGEST_COUNT
+    arms: int
+    #: Each arm's label, if the problem was made from labelled input.
+    arm_labels: tuple[Any, ...] | None = None
+
+    @abstractmethod
+    def world(self) -> World:
+        """A fresh run."""
+
+    @abstractmethod
+    def relabelled(self, order: Ints) -> "Problem":
+        """The same problem, with arm order[i] renamed i."""
+
+    def admit(self, policy: Policy) -> None:
+        """Refuse a policy that does not fit this problem."""
+        if isinstance(policy, type):
+            raise TypeError(f"policy must be an instance: write {policy.__name__}()")
+        if not isinstance(policy, self.policy_type):
+            raise TypeError(
+                f"policy {_public_name(type(policy))} does not fit {_public_name(type(self))}, "
+                f"which takes a {_public_name(self.policy_type)}"
+            )
+        check_hooks(policy, self.policy_type)
+
+    def started(self, policy: Policy) -> Policy:
+        """A copy of `policy`, ready for round 1."""
+        self.admit(policy)
+        if is_library(type(policy)):
+            return self._start(policy)
+        before, player = global_random_state(), self._start(policy)
+        if global_random_state() != before and (
+            Reading(vars(player)).digest != Reading(vars(self._start(policy))).digest
+        ):
+            raise ValueError(
+                f"policy {type(policy).__name__} uses global randomness in start, which all runs "
+                "share. Make a run's random choices in begin(self, rng)."
+            )
+        arrays = [item for item in vars(player).items() if isinstance(item[1], np.ndarray)]
+        for (name, one), (other_name, other) in itertools.combinations(arrays, 2):
+            # Each run works on a copy, in which a view would come apart from its array.
+            if one is not other and one.flags.writeable and np.shares_memory(one, other):
+                raise ValueError(f"policy keeps {name} and {other_name} as views of one array")
+        return copy.deepcopy(player)  # Its parts, too, must share nothing with their classes.
+
+    def _start(self, policy: Policy) -> Policy:
+        player = copy.deepcopy(policy)
+        player.keep_totals(policy.diagnostic_names)
+        player.start(self if policy.knows_means else self._without_secrets())
+        return player
+
+    def _without_secrets(self) -> Self:
+        public = copy.copy(self)
+        for name in self.secrets:
+            vars(public).pop(name, None)
+        return public
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self.secrets:
+            raise AttributeError(
+                f"a learner cannot see problem.{name}; a planner declares knows_means = True"
+            )
+        return super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):
+            raise AttributeError(f"{name} cannot change: make a new problem instead")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        values = {name: vars(self).get(name) for name in inspect.signature(type(self)).parameters}
+        settings = [
+            f"{name}={value.tolist() if isinstance(value, np.ndarray) else value!r}"
+            for name, value in values.items()
+        ]
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+
+def checked_problem(problem: Any) -> Problem:
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
+    return problem
+
+
+def _public_name(cls: type) -> str:
+    package, *path = cls.__module__.split(".")
+    return f"{path[0]}.{cls.__name__}" if package == "bandit_lib" else cls.__name__

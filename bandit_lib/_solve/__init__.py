@@ -1,0 +1,1 @@
+"""Offline solvers: linear programs, and Markov decision processes."""

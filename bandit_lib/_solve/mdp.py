@@ -1,0 +1,174 @@
+"""Finite Markov chains and decision processes: the states, and what they earn in the long run."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bandit_lib._parts.checks import Bools, Floats, Ints
+
+Node = TypeVar("Node", bound=Hashable)
+
+#: The most states that an exact calculation takes on. Five arms of delay 7 have 4,051.
+MOST_STATES = 5_000
+#: The same, if some of them all but never lead to the others.
+MOST_ELIMINATED = 1_500
+#: Policy iteration ignores an improvement under this share of the rate, as rounding error.
+TOLERANCE = 1e-11
+MOST_IMPROVEMENTS, MOST_SWEEPS = 200, 2_000
+
+
+def explore(start: Node, moves: Callable[[Node], Iterable[Node]]) -> tuple[list[Node], Ints]:
+    """The states reachable from `start`, which comes first, and successors[state, move]."""
+    states, numbers, successors = [start], {start: 0}, []
+    for state in states:
+        for successor in moves(state):
+            if successor not in numbers:
+                if len(states) == MOST_STATES:
+                    raise ValueError(
+                        f"problem has more than {MOST_STATES:,} states, too many for an exact "
+                        "answer. Estimate it by simulation instead."
+                    )
+                numbers[successor] = len(states)
+                states.append(successor)
+            successors.append(numbers[successor])
+    return states, np.reshape(successors, (len(states), -1))
+
+
+def best_rate(
+    successors: Ints, payoffs: Floats, frequencies: Floats, chances: Floats | None = None
+) -> float:
+    """The best rate from state 0, by policy iteration.
+
+    Each round brings a context, with the given frequencies. A move then earns
+    payoffs[move, state, context], which is −∞ if it is forbidden, and leads to
+    successors[move, state]; or, with chances[move, state, outcome], to one of several.
+    """
+    targets = np.atleast_3d(successors)
+    odds = np.ones(targets.shape) if chances is None else chances
+
+    def ahead(values: Floats) -> Floats:
+        return values[successors] if chances is None else np.sum(odds * values[targets], axis=2)
+
+    allowed = np.isfinite(payoffs[:, :, 0])
+    moves = np.arange(len(payoffs))[:, None, None]
+
+    # Rounds of damped value iteration cost far less than exact steps, and save most of them.
+    values = np.zeros(allowed.shape[1])
+    for _ in range(30):
+        worth = payoffs + ahead(values)[:, :, None]
+        values += 0.7 * (worth.max(axis=0) @ frequencies - values)
+    choices = worth.argmax(axis=0)
+
+    for _ in range(MOST_IMPROVEMENTS):
+        rates, values = _evaluate(targets, odds, payoffs, frequencies, moves == choices)
+        slack = TOLERANCE * rates.max()
+        # A policy may have several recurrent classes. Heading for a better one comes first.
+        prospects = np.where(allowed, ahead(rates), -np.inf)
+        promising = prospects >= prospects.max(axis=0) - slack
+        worth = payoffs + np.where(promising, ahead(values), -np.inf)[:, :, None]
+        current = np.take_along_axis(worth, choices[None], axis=0)[0]
+        better = worth.max(axis=0) > current + slack + 1e-14 * np.abs(values).max()
+        if not better.any():
+            return float(rates[0])
+        choices = np.where(better, worth.argmax(axis=0), choices)
+    # A very rare context can leave the steps to circle on rounding error. But whatever the values,
+    # no policy earns more than the most that a round adds to one, and that may prove the rate.
+    values = np.zeros(allowed.shape[1])
+    for _ in range(MOST_SWEEPS):
+        added = (payoffs + ahead(values)[:, :, None]).max(axis=0) @ frequencies - values
+        if added.max() <= rates[0] * (1 + 1e-9):
+            return float(rates[0])
+        values += 0.7 * (added - added[0])
+    raise ArithmeticError(
+        "problem has chances too far apart in size for policy iteration to settle"
+    )
+
+
+def _evaluate(
+    successors: Ints, chances: Floats, payoffs: Floats, frequencies: Floats, policy: Bools
+) -> tuple[Floats, Floats]:
+    """`long_run` for the choices policy[move, state, context]."""
+    rewards = np.sum(np.where(policy, payoffs, 0), axis=0) @ frequencies
+    taken = (policy @ frequencies)[:, :, None] * chances
+    return long_run(np.concatenate(successors, axis=1), np.concatenate(taken, axis=1), rewards)
+
+
+def long_run(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats, Floats]:
+    """The rate g from each state, and relative values h with g + h = rewards + P h.
+
+    State s earns rewards[s], then goes to successors[s, move] with probability chances[s, move].
+    The equations are solved directly, so a periodic or slowly mixing chain is no obstacle.
+    """
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import splu
+
+    size = len(rewards)
+    states = np.arange(size)
+    moving = (chances > 0) & (successors != states[:, None])
+    sources, targets, flows = np.nonzero(moving)[0], successors[moving], chances[moving]
+    anchors = _anchors(size, sources, targets)
+    settled, anchored = anchors >= 0, anchors == states
+
+    # The matrix is I − P. But h is 0 at an anchor, so that column can carry its class's rate.
+    rows, columns = np.concatenate([sources, sources]), np.concatenate([sources, targets])
+    entries, kept = np.concatenate([flows, -flows]), ~anchored[columns]
+    rows = np.concatenate([rows[kept], states[settled]])
+    columns = np.concatenate([columns[kept], anchors[settled]])
+    entries = np.concatenate([entries[kept], np.ones(settled.sum())])
+
+    def by_elimination() -> tuple[Floats, Floats]:
+        return _by_elimination(csc_array((flows, (sources, targets)), (size, size)), rewards)
+
+    try:
+        factors = splu(csc_array((entries, (rows, columns)), shape=(size, size)))
+    except RuntimeError:  # Rounding has made it singular.
+        return by_elimination()
+    solve = factors.solve
+
+    rates = np.where(settled, solve(rewards)[anchors], 0)
+    # Any other state has the average rate of the classes in which it may end.
+    rates += solve(np.bincount(sources, flows * rates[targets], size) * ~settled)
+    values = solve(rewards - rates)
+    if flows.min(initial=1) < 1e-3 and abs(factors.U.diagonal()).min() < 1e-7:
+        rates, _ = by_elimination()  # So small a pivot has lost most of its digits.
+    return rates, values
+
+
+def _by_elimination(moves: Any, rewards: Floats) -> tuple[Floats, Floats]:
+    """`long_run` for a chain whose parts barely meet, where subtraction would lose the links.
+
+    Each state in turn is bypassed, which only adds and multiplies chances. It is slow.
+    """
+    if (size := len(rewards)) > MOST_ELIMINATED:
+        raise ArithmeticError("problem has chances too far apart in size for an exact answer")
+    onward, visits, bypassed = moves.toarray(), np.eye(size), np.zeros(size, dtype=bool)
+    for k in range(size):
+        onward[k, bypassed] = onward[k, k] = 0
+        # A state that leads nowhere else is the last of its recurrent class, and stays.
+        if leaving := onward[k].sum():
+            onward[k], visits[k], bypassed[k] = onward[k] / leaving, visits[k] / leaving, True
+            into = k + 1 + np.flatnonzero(onward[k + 1 :, k])
+            visits[into] += np.outer(onward[into, k], visits[k])
+            onward[into] += np.outer(onward[into, k], onward[k])
+
+    def unwound(amounts: Floats) -> Floats:
+        for k in np.flatnonzero(bypassed)[::-1]:
+            amounts[k] += onward[k] @ amounts
+        return amounts
+
+    rates = unwound(visits @ rewards / visits.sum(axis=1) * ~bypassed)
+    return rates, unwound(visits @ (rewards - rates) * bypassed)
+
+
+def _anchors(size: int, sources: Ints, targets: Ints) -> Ints:
+    """For each state, the first state of its recurrent class, or −1 if it is transient."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = csr_array((np.ones(len(sources)), (sources, targets)), shape=(size, size))
+    _, classes = connected_components(graph, connection="strong")
+    _, firsts = np.unique(classes, return_index=True)
+    firsts[classes[sources[classes[sources] != classes[targets]]]] = -1
+    # A lone class takes in the transient states too: they share its rate, however late they join.
+    return np.full(size, firsts.max()) if np.sum(firsts >= 0) == 1 else firsts[classes]

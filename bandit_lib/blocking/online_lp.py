@@ -1,0 +1,91 @@
+"""The linear program that no online player can beat, and the prices that it sets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_lib._solve.lp import solve
+from bandit_lib.blocking.problem import Plan, Problem, checked, in_units_of
+
+#: Up to this many pairs of an arm and a context go to the solver at once.
+FEW_PAIRS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class OnlinePlan(Plan):
+    """A solution of the online LP."""
+
+    #: [arm]: the dual's value for the rounds that a play blocks.
+    prices: Floats
+
+
+def online_bound(problem: Problem) -> OnlinePlan:
+    """The LP with one more fact: an arm is free or not before the context is drawn.
+
+    >>> boat = online_bound(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3]))
+    >>> round(boat.value, 9), boat.prices
+    (12.5, array([25.]))
+    """
+    firsts, kinds, units = arm_kinds(checked(problem))
+    money, f = problem.means.max() or 1, problem.frequencies
+    mu, d = in_units_of(problem.means[firsts], money), problem.delays[firsts]
+    # A solution uses few pairs. So solve on some, and add those that beat the resulting prices.
+    pairs = _most_promising(mu) if mu.size > FEW_PAIRS else mu > 0
+    # A context that only one blocking arm can serve never runs short. The solver cannot tell, if
+    # that arm is nearly always free.
+    contested = (units + (d == 1)) @ (mu > 0) > 1
+    while True:
+        z, context_values = _solve_on(pairs, mu, f, d, units)
+        context_values = np.where(contested, context_values, 0)
+        prices = break_even(mu - context_values, f, d)
+        gains = mu - context_values - prices[:, None] - np.minimum(1e-11, 1e-9 * mu)
+        missing = _most_promising(np.where(pairs, 0, gains))
+        if not missing.any():
+            shares = (z / units[:, None])[kinds]
+            return OnlinePlan(float(np.sum(problem.means * shares)), shares, money * prices[kinds])
+        pairs |= missing
+
+
+def _solve_on(pairs: Bools, mu: Floats, f: Floats, d: Ints, units: Ints) -> tuple[Floats, Floats]:
+    """The best shares on these pairs, as totals over identical arms, and the contexts' duals."""
+    import cvxpy as cp
+    from scipy.sparse import eye_array
+
+    shares, (arms, contexts) = np.zeros(mu.shape), np.nonzero(pairs)
+    if not pairs.any():
+        return shares, np.zeros(f.size)
+    z, free = cp.Variable(arms.size, nonneg=True), cp.Variable(d.size)
+    plays = eye_array(d.size, format="csc")[:, arms] @ z
+    served_once = eye_array(f.size, format="csc")[:, contexts] @ z <= f
+    limits = [free + cp.multiply(d - 1, plays) == units, z <= cp.multiply(f[contexts], free[arms])]
+    solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits])
+    shares[pairs] = np.maximum(z.value, 0)
+    return shares, np.asarray(served_once.dual_value)
+
+
+def _most_promising(gains: Floats) -> Bools:
+    """The few largest positive gains of each arm, and of each context."""
+    ranks = [np.argsort(-gains, axis, kind="stable").argsort(axis) for axis in (0, 1)]
+    return (np.minimum(*ranks) < 4) & (gains > 0)
+
+
+def break_even(rewards: Floats, offers: Floats, delays: Ints) -> Floats:
+    """(d − 1) g, for the best rate g of each arm on its own.
+
+    Arm i is offered rewards[i, j] with chance offers[i, j], and takes the best few of them.
+    """
+    best_first = np.argsort(-rewards, axis=1)
+    chances = np.take_along_axis(np.broadcast_to(offers, rewards.shape), best_first, axis=1)
+    earned = np.cumsum(chances * np.take_along_axis(rewards, best_first, axis=1), axis=1)
+    rates = earned / (1 + (delays[:, None] - 1) * np.cumsum(chances, axis=1))
+    return (delays - 1) * rates.max(axis=1, initial=0)
+
+
+def arm_kinds(problem: Problem) -> tuple[Ints, Ints, Ints]:
+    """An arm of each kind, each arm's kind, and the units of each kind.
+
+    Identical arms are of one kind. The order of the kinds does not depend on that of the arms.
+    """
+    arms = np.column_stack([problem.delays, problem.means])
+    return np.unique(arms, axis=0, return_index=True, return_inverse=True, return_counts=True)[1:]
