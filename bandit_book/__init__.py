@@ -1,14 +1,17 @@
 """The `bandit-book` command."""
 
 import argparse
+import functools
+import importlib.util
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bandit_book import plan, stopping
-from bandit_book.book import Book, BookError
-from bandit_lib import __version__
-from bandit_lib.planner import SheetError
+from bandit_book import stopping
+from bandit_book.stopping import BookError
+
+#: What the extra `[book]` brings, by the names that are imported.
+EXTRA = ("yaml", "papermill", "ipykernel", "pypdf", "jupyter_book", "sphinx-mathjax-offline")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             options = _parser().parse_args(argv)
             options.command(options)
             sys.stdout.flush()
-    except (BookError, SheetError, OSError) as error:
+    except (BookError, OSError) as error:
         if stopping.is_closed_pipe(error):
             return 141  # As a shell reports it. Not 0: the command may not have finished.
         print(f"bandit-book: {error}", file=sys.stderr)
@@ -33,6 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
+    # Loading the library takes long enough for Ctrl-C to land in it, so `main` must be running.
+    from bandit_book import plan
+    from bandit_lib import __version__
+
     parser = argparse.ArgumentParser(
         prog="bandit-book", description="Build, re-run and check the book, or make a plan."
     )
@@ -41,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
 
     def add(name: str, command: Callable[..., None], help: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=help, description=help)
-        added.set_defaults(command=command)
+        added.set_defaults(command=functools.partial(_with_the_extra, name, command))
         return added
 
     build = add("build", _build, "run the chapters, check the claims, make the site")
@@ -77,16 +84,28 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _with_the_extra(name: str, command: Callable[..., None], options: argparse.Namespace) -> None:
+    if not all(map(importlib.util.find_spec, EXTRA)):
+        raise BookError(
+            f"{name} needs the book's tools, the extra [book]. In a clone, install them with:\n"
+            '  pip install ".[book]"\n'
+            'From a git address: pip install "bandit-book[book] @ git+ADDRESS"'
+        )
+    command(options)
+
+
 # Each command imports what it needs, so that the others start quickly.
 
 
 def _build(options: argparse.Namespace) -> None:
+    from bandit_book.book import Book
     from bandit_book.site import build
 
     build(Book.find(), options.quick, options.pdf)
 
 
 def _run(options: argparse.Namespace) -> None:
+    from bandit_book.book import Book
     from bandit_book.remaking import run
 
     book = Book.find()
@@ -95,6 +114,7 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _figure(options: argparse.Namespace) -> None:
+    from bandit_book.book import Book
     from bandit_book.remaking import figure
 
     book = Book.find()
@@ -109,6 +129,7 @@ def _verify(options: argparse.Namespace) -> None:
 
 
 def _copy(options: argparse.Namespace) -> None:
+    from bandit_book.book import Book
     from bandit_book.handout import copy
 
     copy(Book.installed(), options.folder, solutions=not options.no_solutions)

@@ -11,6 +11,7 @@ from typing import Any, Self
 import yaml
 
 from bandit_book.arithmetic import evaluate
+from bandit_book.stopping import BookError
 
 PACKAGE = Path(__file__).parent
 #: The most that these parameters may be in a quick build.
@@ -19,10 +20,6 @@ QUICK = {"horizon": 100, "runs": 25, "instances": 3}
 LEAST = {"seed": 0, "horizon": 1, "runs": 1}
 #: What a handout has in place of a solution.
 BLANK = "# Your answer"
-
-
-class BookError(Exception):
-    """A failure that the command reports in words, without a traceback."""
 
 
 @dataclass(frozen=True)

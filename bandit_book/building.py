@@ -9,8 +9,9 @@ import joblib
 import nbformat
 
 from bandit_book import execution, kernel, outputs, overviews, software
-from bandit_book.book import Book, BookError, Chapter
+from bandit_book.book import Book, Chapter
 from bandit_book.execution import Executed
+from bandit_book.stopping import BookError
 from bandit_lib.report.text import RECORD
 
 #: A kernel takes about 0.5 GB, and the long simulations use every core anyway.

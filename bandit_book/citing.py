@@ -4,9 +4,10 @@ import os
 import re
 import shlex
 
-from bandit_book.book import BookError, Chapter
+from bandit_book.book import Chapter
 from bandit_book.commit import commit
 from bandit_book.provenance import Figure, record
+from bandit_book.stopping import BookError
 from bandit_lib import __version__
 
 AUTHOR, TITLE, YEAR = "The Bandit Book contributors", "The Bandit Book", 2027

@@ -19,8 +19,9 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 
 from bandit_book import kernel
-from bandit_book.book import BookError, Chapter, in_words
+from bandit_book.book import Chapter, in_words
 from bandit_book.commit import commit
+from bandit_book.stopping import BookError
 from bandit_lib.report.text import RECORD
 
 ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -3,7 +3,7 @@
 import uuid
 from pathlib import Path
 
-from bandit_book.book import BookError
+from bandit_book.stopping import BookError
 
 
 def require_writable(folder: Path, *names: str) -> None:

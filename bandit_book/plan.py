@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bandit_book.outputs import require_writable
+from bandit_book.stopping import BookError
 from bandit_lib import planner
 from bandit_lib.planner.cells import printable
 
@@ -48,7 +49,7 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         if options.report:
             advice.write_report(options.report)
     except ValueError as error:
-        raise planner.SheetError(f"{options.file}: {error}") from None
+        raise BookError(f"{options.file}: {error}") from None
     print(json.dumps(advice.to_dict(), indent=2) if options.json else advice)
     if options.report:
         print(printable(f"Wrote {options.report}"), file=sys.stderr)
@@ -57,18 +58,18 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
 def _check_report(path: Path) -> None:
     """A large plan takes a while, so a report that cannot be written is refused first."""
     if path.suffix.lower() not in (".html", ".htm"):
-        raise planner.SheetError(f"the report's name must end in .html, got {path.name!r}")
+        raise BookError(f"the report's name must end in .html, got {path.name!r}")
     if not path.parent.is_dir():
-        raise planner.SheetError(f"cannot write to {path}: there is no folder {path.parent}")
+        raise BookError(f"cannot write to {path}: there is no folder {path.parent}")
     require_writable(path.parent, path.name)
 
 
 def _write_example(name: str, path: Path) -> None:
     if path.suffix.lower() != ".csv":
-        raise planner.SheetError(f"{path}: an example's name must end in .csv.")
+        raise BookError(f"{path}: an example's name must end in .csv.")
     try:
         with path.open("xb") as file:
             file.write((EXAMPLES / f"{name}.csv").read_bytes())
     except FileExistsError:
-        raise planner.SheetError(f"{path} exists, and was left alone. Give another name.") from None
+        raise BookError(f"{path} exists, and was left alone. Give another name.") from None
     print(printable(f"Wrote {path}. Next: bandit-book plan {path}"))

@@ -11,9 +11,9 @@ import pypdf
 from PIL import PngImagePlugin
 
 from bandit_book import pictures, software, tables
-from bandit_book.book import BookError
 from bandit_book.commit import commit
 from bandit_book.pictures import KEY
+from bandit_book.stopping import BookError
 from bandit_lib import __version__
 
 ENDINGS = ("svg", "pdf", "png", "csv")

@@ -6,7 +6,8 @@ from typing import Any
 import nbformat
 
 from bandit_book import execution, outputs, provenance
-from bandit_book.book import BookError, Chapter
+from bandit_book.book import Chapter
+from bandit_book.stopping import BookError
 
 
 def run(chapter: Chapter, parameters: dict[str, Any], folder: Path) -> None:

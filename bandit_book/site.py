@@ -11,8 +11,9 @@ from pathlib import Path
 import nbformat
 
 from bandit_book import building, citing, outputs, overviews, pages, provenance
-from bandit_book.book import Book, BookError
+from bandit_book.book import Book
 from bandit_book.execution import ANSI_COLOUR, Executed
+from bandit_book.stopping import BookError
 
 
 def build(book: Book, quick: bool = False, pdf: bool = False) -> None:

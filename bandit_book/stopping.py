@@ -1,4 +1,4 @@
-"""A command is stopped from outside: by Ctrl-C, or by a reader that closes its pipe."""
+"""How a command stops early: on a failure, on Ctrl-C, or when a reader closes its pipe."""
 
 import _thread
 import contextlib
@@ -9,6 +9,10 @@ import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
+
+
+class BookError(Exception):
+    """A failure that the command reports in words, without a traceback."""
 
 
 @contextlib.contextmanager

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from bandit_book import pictures, provenance, remaking, software, tables
-from bandit_book.book import Book, BookError, in_words
+from bandit_book.book import Book, in_words
 from bandit_book.commit import commit
 from bandit_book.provenance import Figure
+from bandit_book.stopping import BookError
 from bandit_lib import __version__
 
 Record = dict[str, Any]

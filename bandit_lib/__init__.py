@@ -7,6 +7,9 @@
 True
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
 from bandit_lib._parts.argmax import NO_ARM, argmax
 from bandit_lib._run.check_policy import check_policy
@@ -15,7 +18,9 @@ from bandit_lib._run.player import Player
 from bandit_lib._run.results import Comparison, Result
 from bandit_lib._run.simulate import compare, simulate
 from bandit_lib._run.trace import trace
-from bandit_lib.planner import plan
+
+if TYPE_CHECKING:
+    from bandit_lib.planner import plan
 
 __version__ = "0.2.0"
 __all__ = [
@@ -36,3 +41,11 @@ __all__ = [
     "stochastic",
     "trace",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The planner is loaded on first use."""
+    if name not in ("plan", "planner"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    planner = importlib.import_module("bandit_lib.planner")
+    return planner.plan if name == "plan" else planner

@@ -13,7 +13,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import bandit_lib
 from bandit_book import building, execution, main
-from bandit_book.book import Book, BookError, Chapter
+from bandit_book.book import Book, Chapter
+from bandit_book.stopping import BookError
 from tests.helpers import ROOT
 
 EXPERIMENT = """

@@ -22,6 +22,7 @@ REWRITES = {
     r"Cannot bind": "Check the arguments. A compiled function takes none after a bare *.",
     r"^NameError": "Define or import that name before the simulation.",
     r"math\.log\(.*,": "Write math.log(x) / math.log(base).",
+    r"(?s)cannot be determined.*:=": "Assign on a line of its own, without :=.",
     r"IMPORT_NAME": "Move the import to the top of the file.",
     r"rng\.dirichlet": "Write g = rng.gamma(alpha), and then g / g.sum().",
     r"rng\.multinomial": "Write arm = rng.choice(p.size, p=p).",

@@ -88,7 +88,7 @@ def require_same_both_ways(program: Program, job: Job, runs: int, arms: int) -> 
     differs = ~np.isclose(compiled, plain, 1e-6, equal_nan=True).all(axis=(0, 2))
     if differs.any():
         raise ValueError(
-            f"policy {type(program.policy).__name__} plays differently compiled and as plain "
+            f"policy {program.name} plays differently compiled and as plain "
             f"Python, by round {times[differs][0]}. The usual causes: np.argsort orders ties "
             'differently unless kind="mergesort"; NumPy adds booleans and small integers in their '
             "own type; np.empty is read before it is written. Or pass compiled=False."
@@ -101,11 +101,14 @@ def play_plain(job: Job, runs: range) -> np.ndarray:
     program = job.program.open()
     job, before = replace(job, program=program), (program.digest, global_random_state())
     records = job.play(runs)
-    if before != (Program(*program.layout.roots).digest, global_random_state()):
+    if before != (
+        Program(program.world, program.policy, program.name).digest,
+        global_random_state(),
+    ):
         again = job.play(runs[:1])
         if not job.progress.stopped and not np.array_equal(again, records[:1], equal_nan=True):
             raise ValueError(
-                f"policy {type(program.policy).__name__} plays differently with the same seed: it "
+                f"policy {program.name} plays differently with the same seed: it "
                 "uses global randomness, or keeps what it learns outside self. Draw from rng, and "
                 "create all state in start."
             )

@@ -75,8 +75,9 @@ def compiled_loop(program: Program) -> Callable[..., Any]:
                 if not program.own or _was_interrupted(error):
                     raise
                 select = program.policy.select  # type: ignore[attr-defined]
-                name = type(program.policy).__name__
-                raise advice.refusal(error, name, getattr(select, "__func__", select)) from None
+                raise advice.refusal(
+                    error, program.name, getattr(select, "__func__", select)
+                ) from None
     return _loops[key]
 
 

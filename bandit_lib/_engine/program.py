@@ -24,8 +24,8 @@ _in_this_process: weakref.WeakValueDictionary[str, "Program"] = weakref.WeakValu
 class Program:
     """It reads the code as it stands when it is made, so make one for each simulation."""
 
-    def __init__(self, world: State, policy: State) -> None:
-        self.world, self.policy = world, policy
+    def __init__(self, world: State, policy: State, name: str) -> None:
+        self.world, self.policy, self.name = world, policy, name
         self.layout = layout = Layout(world, policy)
         self.loop = Reading(loop.advance)
         self.readings = {id(state): Reading() for state in layout.states}
@@ -65,7 +65,7 @@ class Program:
                     (reader and is_library(reader)) or "site-packages" in file
                 ):
                     raise ValueError(
-                        f"policy {type(self.policy).__name__} uses global randomness or a "
+                        f"policy {self.name} uses global randomness or a "
                         "generator of its own, so its runs would be alike or not repeat. Draw from "
                         "the rng that select and begin are given, as in rng.integers(3)."
                     )
@@ -112,25 +112,25 @@ class Program:
     def __reduce__(self) -> tuple:
         # As bytes, which a scheduler in this process passes on unopened. Unpickling a notebook's
         # class here would cut its methods off from the notebook's globals.
-        _in_this_process[name := uuid.uuid4().hex] = self
-        return Parcel, (name, self.digest, self._pickled)
+        _in_this_process[token := uuid.uuid4().hex] = self
+        return Parcel, (token, self.digest, self._pickled)
 
     @cached_property
     def _pickled(self) -> bytes:
-        return cloudpickle.dumps((self.world, self.policy))
+        return cloudpickle.dumps((self.world, self.policy, self.name))
 
 
 class Parcel:
     """A program on its way to a worker."""
 
-    def __init__(self, name: str, digest: str, content: bytes) -> None:
-        self.name, self.digest, self.content = name, digest, content
+    def __init__(self, token: str, digest: str, content: bytes) -> None:
+        self.token, self.digest, self.content = token, digest, content
 
     def open(self) -> Program:
-        program = _in_this_process.get(self.name) or Program(*pickle.loads(self.content))
+        program = _in_this_process.get(self.token) or Program(*pickle.loads(self.content))
         if program.digest != self.digest:
             raise RuntimeError(
-                f"policy {type(program.policy).__name__} would play differently on the workers: "
+                f"policy {program.name} would play differently on the workers: "
                 "they have other code, another NumPy or numba, or another value of a global that "
                 "it reads. A worker imports a module from its file, so pass settings to the "
                 "policy's __init__, and restart the workers after an edit."

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib._engine.functions import jitable, outlined
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._parts.checks import Bools, Floats, Ints
 
 NO_ARM = -1
 
@@ -188,3 +188,26 @@ def _sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
             break
         heap[slot], slot = heap[child], child
     heap[slot] = position
+
+
+def best_free(scores: Floats, free: Bools, rng: Generator) -> int:
+    """The free arm with the highest positive score, or `NO_ARM`. Ties are broken at random."""
+    chosen, best, second = NO_ARM, 0.0, 0.0
+    for arm in range(free.size):
+        offer = scores[arm] * free[arm]
+        second = max(second, min(best, offer))
+        if offer > best:
+            chosen, best = arm, offer
+    return _any_tied(scores, free, best, rng) if 0 < second == best else chosen
+
+
+@outlined
+def _any_tied(scores: Floats, free: Bools, best: float, rng: Generator) -> int:
+    ties = 0
+    for arm in range(free.size):
+        ties += int(free[arm] and scores[arm] == best)
+    arm, skips = NO_ARM, int(rng.random() * ties)
+    while skips >= 0:
+        arm += 1
+        skips -= int(free[arm] and scores[arm] == best)
+    return arm

@@ -16,6 +16,8 @@ Kind = TypeVar("Kind")
 
 # Below 2**53, so that a count of rounds is exact as a float.
 LARGEST_COUNT = 10**15
+# Beyond this, squares and running sums would leave the range of a float.
+LARGEST_SCALE = 1e100
 
 #: NumPy would make floats of these, by dropping a unit or an imaginary part.
 NOT_PLAIN = {

@@ -1,4 +1,4 @@
-"""The optimistic index that the learners of the blocking models share."""
+"""The table of plays and average rewards that learners keep."""
 
 import math
 
@@ -7,30 +7,25 @@ import numpy as np
 from bandit_lib._engine.state import State
 
 
-class Optimism(State):
-    """Indices min(cap, average + √(exploration · ln t / plays)), equal to the cap before a play.
+class Counts(State):
+    """`pulls`, `totals` and `averages`, for each arm or pair. An average is infinite at first.
 
-    >>> optimism = Optimism(2, exploration=0.25, cap=1)
-    >>> optimism.observe(0, reward=0.25)
-    >>> optimism.refresh(t=math.e)
-    >>> optimism.indices
-    array([0.75, 1.  ])
+    >>> counts = Counts()
+    >>> counts.count_from_zero(2)
+    >>> counts.count(0, total=1.0, plays=4)
+    >>> counts.averages, [float(counts.ucb_index(item, 1.0)) for item in range(2)]
+    (array([0.25,  inf]), [0.75, inf])
     """
 
-    def __init__(self, size: int, exploration: float, cap: float = math.inf) -> None:
-        self.exploration, self.cap = float(exploration), float(cap)
-        self.plays, self.widths = np.zeros(size), np.zeros(size)
-        self.totals, self.averages = np.zeros(size), np.full(size, np.inf)
-        self.indices = np.full(size, self.cap)
+    def count_from_zero(self, size: int) -> None:
+        self.pulls, self.totals = np.zeros(size), np.zeros(size)
+        self.averages = np.full(size, np.inf)
 
-    def observe(self, item: int, reward: float) -> None:
-        self.plays[item] += 1
-        self.totals[item] += reward
-        self.averages[item] = self.totals[item] / self.plays[item]
-        self.widths[item] = 1 / math.sqrt(self.plays[item])
+    def count(self, item: int, total: float, plays: int) -> None:
+        self.pulls[item] += plays
+        self.totals[item] += total
+        self.averages[item] = self.totals[item] / self.pulls[item]
 
-    def refresh(self, t: float) -> None:
-        """Bring `indices` up to round t."""
-        level = math.sqrt(self.exploration * math.log(t))
-        for item in range(self.indices.size):
-            self.indices[item] = min(self.cap, self.averages[item] + level * self.widths[item])
+    def ucb_index(self, item: int, level: float) -> float:
+        """average + √(level / pulls)."""
+        return self.averages[item] + math.sqrt(level / max(self.pulls[item], 1.0))

@@ -43,10 +43,17 @@ class Interleaving(State):
     def __init__(self, arms: int) -> None:
         self.periods = np.zeros(arms, dtype=np.int64)
         self.offsets = np.zeros(arms, dtype=np.int64)
+        self.next_turns = np.zeros(arms, dtype=np.int64)
 
-    def assign(self, arm: int, period: int, rng: Generator) -> None:
-        """Give `arm` a period and a uniform offset. With period 0 it is never a candidate."""
-        self.periods[arm], self.offsets[arm] = period, int(rng.random() * period)
+    def assign(self, arm: int, period: int, t: int, rng: Generator) -> None:
+        """From round t, give `arm` a period and a uniform offset. Period 0 drops it."""
+        offset = int(rng.random() * period)
+        self.periods[arm], self.offsets[arm] = period, offset
+        self.next_turns[arm] = t + (offset - t) % period if period else 0
 
-    def candidate(self, arm: int, t: int) -> bool:
-        return self.periods[arm] > 0 and t % self.periods[arm] == self.offsets[arm]
+    def takes_turn(self, arm: int, t: int) -> bool:
+        """Whether t mod period = offset. Ask once for each arm in every round."""
+        if self.next_turns[arm] != t:
+            return False
+        self.next_turns[arm] += self.periods[arm]
+        return True

@@ -1,16 +1,41 @@
-"""Draws from Beta distributions, at less cost when only a high draw would matter."""
+"""The shortcut for Thompson sampling: a Beta draw costs less when only a high one would matter."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bandit_lib._engine.state import State
+from bandit_lib._run.shortcuts import Shortcut
 
 #: Where a tail starts, in standard deviations above the mean. It affects the speed alone.
 TAIL_START = 2
 #: With larger counts the density, a difference of huge logarithms, is too coarse to use.
 LARGEST_COUNT = 10**5
+
+
+class LeaderDrawsFirst(Shortcut):
+    """The arm played last draws first. Most rivals then need one coin to learn that they lose."""
+
+    same_draws = False
+
+    def __init__(self, policy: Any, problem: Any) -> None:
+        super().__init__(policy, problem)
+        self.leader, self.rivals = 0, BetaTails(problem.arms)
+
+    def select(self, t: int, rng: Generator) -> int:
+        last = self.leader
+        a, b = self.policy.posterior(last)
+        top = rng.beta(a, b)
+        for arm in range(self.policy.pulls.size):
+            if arm != last:
+                draw = self.rivals.draw(arm, top, rng)
+                if draw > top:
+                    self.leader, top = arm, draw
+        if self.leader != last:
+            self.rivals.fit(last, a, b)
+        return self.leader
 
 
 class BetaTails(State):

@@ -5,6 +5,7 @@ import inspect
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from bandit_lib._engine.reading import Reading, is_library
 from bandit_lib._engine.state import State
 from bandit_lib._parts.checks import LARGEST_COUNT, Floats, Ints
 from bandit_lib._run.hooks import check_hooks
+from bandit_lib._solve.lp import Plan
 
 
 class Policy(State):
@@ -62,7 +64,15 @@ class Policy(State):
 
 
 class World(State):
-    """One run of a problem: it draws the rewards, enforces the rules and keeps the score."""
+    """One run of a problem: it draws the rewards, enforces the rules and keeps the score.
+
+    A round is `ask`, and then `tell` for each reward that is seen. `play` does both, on rewards
+    that it draws. `Player` and `trace` also use the methods marked "by hand".
+    """
+
+    #: Whether a round can show the rewards of several arms, and whether `tell` gets all at once.
+    by_arm: ClassVar[bool] = False
+    tells_once: ClassVar[bool] = True
 
     def __init__(self, arms: int) -> None:
         self.reward = 0.0
@@ -74,10 +84,39 @@ class World(State):
         """Play round t, or leap over at most `room` rounds. Return how many were played."""
         raise NotImplementedError
 
+    def ask(self, policy: Any, t: int, rng: Generator) -> Any:
+        """Have the policy choose, and hold it to the rules."""
+        return self.checked(policy.select(t, rng))
+
+    def tell(self, policy: Any, arm: int, reward: Any) -> None:
+        policy.update(arm, reward)
+
     def checked(self, arm: int) -> int:
         if not 0 <= arm < self.pulls.size:
             raise ValueError("policy selected an arm that does not exist")
         return arm + 0  # To numba, a choice that began as None is not yet a number.
+
+    def set_context(self, context: Any) -> None:
+        """By hand: what the round brings."""
+        if context is not None:
+            raise ValueError("context is for a blocking.Problem, and this model has none")
+
+    def shown(self) -> dict[str, Any]:
+        """By hand: what `ask` has just shown the policy."""
+        return {}
+
+    def choice(self, answer: Any) -> int | list[int]:
+        """By hand: the arm or arms, from what `ask` returned."""
+        return int(answer)
+
+    def seen(self, arm: int) -> list[int]:
+        """By hand: the arms whose rewards a play of `arm` shows."""
+        return [arm]
+
+    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
+        """By hand: end the round in which `arms` were played. `delays` is a list, or None."""
+        for arm, reward in rewards.items():
+            self.tell(policy, arm, reward)
 
 
 class BestArmWorld(World):
@@ -97,6 +136,18 @@ class BestArmWorld(World):
         self.regret += rounds * self.gaps[arm]
 
 
+class LPWorld(World):
+    """A world in which regret is measured against a linear program."""
+
+    def __init__(self, problem: "LPProblem") -> None:
+        super().__init__(problem.arms)
+        self.bound = problem.plan.value
+
+    def score(self, earned: float) -> None:
+        self.reward += earned
+        self.regret += self.bound - earned
+
+
 class Problem(ABC):
     """An instance of a model. It is checked when it is made, and cannot change afterwards."""
 
@@ -108,6 +159,8 @@ class Problem(ABC):
     secrets: ClassVar[tuple[str, ...]] = ("means",)
     #: The longest horizon that the problem defines.
     rounds: int = LARGEST_COUNT
+    #: Whether `Player` may be told how long each arm stayed blocked.
+    takes_delays: ClassVar[bool] = False
     arms: int
     #: Each arm's label, if the problem was made from labelled input.
     arm_labels: tuple[Any, ...] | None = None
@@ -119,6 +172,10 @@ class Problem(ABC):
     @abstractmethod
     def relabelled(self, order: Ints) -> "Problem":
         """The same problem, with arm order[i] renamed i."""
+
+    def reward_range(self, policy: Policy) -> tuple[float, float]:
+        """The least and the most that a reward can be."""
+        return 0, 1
 
     def admit(self, policy: Policy) -> None:
         """Refuse a policy that does not fit this problem."""
@@ -182,6 +239,21 @@ class Problem(ABC):
             for name, value in values.items()
         ]
         return f"{type(self).__name__}({', '.join(settings)})"
+
+
+class LPProblem(Problem):
+    """A problem that is scored against a linear program, which no player can beat."""
+
+    benchmark = "the LP bound"
+    secrets: ClassVar[tuple[str, ...]] = ("means", "plan")
+
+    @cached_property
+    def plan(self) -> Any:
+        """`solve_lp` of this problem, solved once."""
+        return self._solve_lp()
+
+    @abstractmethod
+    def _solve_lp(self) -> Plan: ...
 
 
 def checked_problem(problem: Any) -> Problem:

@@ -19,6 +19,7 @@ from bandit_lib._parts import checks
 from bandit_lib._parts.checks import Ints
 from bandit_lib._run.model import Policy, Problem, checked_problem
 from bandit_lib._run.results import Comparison, Result
+from bandit_lib._run.shortcuts import with_shortcut
 
 if TYPE_CHECKING:
     pass
@@ -52,7 +53,8 @@ def simulate(
         what `joblib.parallel_config` says, which is how to use a Dask cluster.
     :param times: rounds after which to record; ten a decade by default. The horizon is added.
     :param count_pulls: also record each arm's plays, in `Result.pulls`.
-    :param leaps: draw at once the rounds in which the policy is sure to repeat itself.
+    :param leaps: allow the shortcuts that change the draws, though not the law of a run. Above
+        all, the rounds in which the policy is sure to repeat itself are drawn at once.
     :param compiled: False runs the same code as plain Python, far more slowly.
     :param progress: show a bar once the work has lasted two seconds.
     """
@@ -67,10 +69,12 @@ def simulate(
     width = 2 + len(names) + (problem.arms if count_pulls else 0)
     _refuse_if_too_large(runs, len(checkpoints), width)
 
-    program = Program(problem.world(), player)
+    world, leaps = problem.world(), bool(leaps)
+    program = Program(world, with_shortcut(player, problem, leaps), type(policy).__name__)
+    if id(player) in program.own and is_library(type(player)):
+        # The shortcuts are proved for the library's own code, and not for a method patched in.
+        program = Program(world, player, program.name)
     compiled = compiled and not numba.config.DISABLE_JIT
-    # The library's leaps are proved for its own code, and not for a method patched in.
-    leaps = bool(leaps) and not (id(player) in program.own and is_library(type(player)))
     # More workers than cores would only cost memory.
     workers = min(joblib.effective_n_jobs(n_jobs), joblib.effective_n_jobs(-1), runs)
     batches = _split(runs, 1 if workers == 1 else workers * BATCHES_PER_WORKER)

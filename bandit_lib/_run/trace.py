@@ -1,11 +1,9 @@
 """`trace`: one run, decision by decision."""
 
 import copy
-import functools
-import inspect
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,8 +31,8 @@ def trace(
 ) -> "pd.DataFrame":
     """A row for each round: what the policy was shown, what it played and what it learnt.
 
-    This is that `run` of `simulate` with the same seed and `leaps=False`, as plain Python, so a
-    debugger or `print` works in the policy. It takes up to 10⁶ rounds.
+    This is that `run` of `simulate` with the same seed and `leaps=False`. It plays the bare policy
+    as plain Python, so a debugger or `print` works in it. It takes up to 10⁶ rounds.
 
     :param watch: attributes of the policy to record, as they are when it has just chosen.
         One that shares its name with another column is headed `policy.NAME`.
@@ -47,48 +45,28 @@ def trace(
 
     horizon = checks.whole("horizon", horizon, 1, min(checked_problem(problem).rounds, MOST_ROUNDS))
     rngs = run_generators(checks.whole("seed", seed, 0, math.inf), checks.whole("run", run, 0))
-    world = problem.world()
-    spy = _Spy(problem, problem.started(policy), [watch] if isinstance(watch, str) else list(watch))
-    spy.policy.begin(rngs[1])
-    rows = []
+    world, player = problem.world(), problem.started(policy)
+    watched, ask, tell = [watch] if isinstance(watch, str) else list(watch), world.ask, world.tell
+    rows: list[dict[str, Any]] = []
+
+    def ask_and_note(*arguments: Any) -> Any:
+        answer = ask(*arguments)
+        row = copy.deepcopy(world.shown())
+        for name in watched:
+            column = f"policy.{name}" if name in (*row, *COLUMNS) else name
+            row[column] = copy.deepcopy(operator.attrgetter(name)(player))
+        rows.append(row | {"played": world.choice(answer), "feedback": {}})
+        return answer
+
+    def tell_and_note(policy: Policy, arm: int, reward: Any) -> None:
+        rows[-1]["feedback"][int(arm)] = np.copy(reward).tolist()
+        tell(policy, arm, reward)
+
+    vars(world).update(ask=ask_and_note, tell=tell_and_note)
+    player.begin(rngs[1])
     for t in range(1, horizon + 1):
-        world.play(spy, t, 1, *rngs)
-        rows.append(spy.row() | {"reward": float(world.reward), "regret": float(world.regret)})
+        world.play(player, t, 1, *rngs)
+        rows[-1] |= {"reward": float(world.reward), "regret": float(world.regret)}
+        if world.tells_once:
+            rows[-1]["feedback"] = rows[-1]["feedback"].get(rows[-1]["played"], math.nan)
     return pd.DataFrame(rows, index=pd.RangeIndex(1, horizon + 1, name="round"))
-
-
-class _Spy:
-    """Stands between a world and a policy, and notes what passes."""
-
-    def __init__(self, problem: Problem, policy: Policy, watched: list[str]) -> None:
-        self.policy, self.watched = policy, watched
-        # The names come from the model, since a policy may call its arguments what it likes.
-        self.arguments = list(inspect.signature(problem.policy_type.select).parameters)[1:]
-
-    def select(self, *arguments: Any) -> Any:
-        named = zip(self.arguments, arguments, strict=True)
-        self.shown = {k: copy.copy(v) for k, v in named if k not in ("t", "chosen", "rng")}
-        self.feedback: dict[int, Any] = {}
-        self.choice = self.policy.select(*arguments)
-        for name in self.watched:
-            column = f"policy.{name}" if name in (*self.arguments, *COLUMNS) else name
-            self.shown[column] = copy.deepcopy(operator.attrgetter(name)(self.policy))
-        return self.choice
-
-    def __getattr__(self, name: str) -> Callable[..., None]:
-        """Any other call gives feedback. Its first argument is an arm, and its last a reward."""
-        return functools.partial(self._tell, name)
-
-    def _tell(self, method: str, arm: int, *arguments: Any) -> None:
-        self.feedback[int(arm)] = np.copy(arguments[-1]).tolist()
-        getattr(self.policy, method)(arm, *arguments)
-
-    def row(self) -> dict[str, Any]:
-        if "chosen" in self.arguments:
-            return self.shown | {"played": list(self.feedback), "feedback": self.feedback}
-        alone = self.feedback.get(self.choice, math.nan)
-        on_graph = hasattr(self.policy, "observe")
-        return self.shown | {
-            "played": int(self.choice),
-            "feedback": self.feedback if on_graph else alone,
-        }

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,17 @@ OPTIONS = {
 }
 #: Keeps the solver from dropping small entries, and from changing the units that it is given.
 AS_GIVEN = {"small_matrix_value": 1e-12, "presolve": "off", "simplex_scale_strategy": 0}
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A solution of a model's LP."""
+
+    #: Reward per round.
+    value: float
+    #: The share of all rounds in which each arm is played: [arm] in a combinatorial problem,
+    #: [arm, context] in a blocking one, and [arm, wait − 1] in a recharging one.
+    shares: Floats
 
 
 class Program(NamedTuple):

@@ -18,17 +18,21 @@ TOLERANCE = 1e-11
 MOST_IMPROVEMENTS, MOST_SWEEPS = 200, 2_000
 
 
+def limit(count: int, most: float, things: str) -> None:
+    if count > most:
+        raise ValueError(
+            f"problem has more than {most:,} {things}, too many for an exact answer. "
+            "Estimate it by simulation, or bound it by solve_lp."
+        )
+
+
 def explore(start: Node, moves: Callable[[Node], Iterable[Node]]) -> tuple[list[Node], Ints]:
     """The states reachable from `start`, which comes first, and successors[state, move]."""
     states, numbers, successors = [start], {start: 0}, []
     for state in states:
         for successor in moves(state):
             if successor not in numbers:
-                if len(states) == MOST_STATES:
-                    raise ValueError(
-                        f"problem has more than {MOST_STATES:,} states, too many for an exact "
-                        "answer. Estimate it by simulation instead."
-                    )
+                limit(len(states) + 1, MOST_STATES, "states")
                 numbers[successor] = len(states)
                 states.append(successor)
             successors.append(numbers[successor])

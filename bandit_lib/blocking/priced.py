@@ -1,18 +1,19 @@
 """Policies that charge each arm a price for the rounds that a play blocks."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts.argmax import best_free
 from bandit_lib._parts.checks import Bools, Floats
 from bandit_lib._parts.labels import align, kept
 from bandit_lib._parts.simplex import Simplex
-from bandit_lib.blocking.greedy import Scored
+from bandit_lib.blocking.greedy import TIE_NOISE, Optimistic, Scored
 from bandit_lib.blocking.price_search import best_prices, net_rewards
 from bandit_lib.blocking.problem import Problem
-from bandit_lib.blocking.ucb_cbb import TIE_NOISE, Optimistic
 
 #: The learner keeps a dense tableau, with a row and two columns for each pair.
 MOST_PAIRS = 500
@@ -55,26 +56,22 @@ class UCBPriced(Optimistic):
         rows = [np.eye(arms * f.size) + blocked, np.tile(np.eye(f.size), arms)]
         self.program = Simplex(np.vstack(rows), np.tile(f, arms + 1))
         self.gains, self.prices = np.zeros(arms * f.size), np.zeros(arms)
-        self.next_pricing = 1.0
+        self.scores, self.next_pricing = np.zeros(arms), 1.0
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
-        self.optimism.refresh(t)
         if t >= self.next_pricing:
-            self.reprice(rng)
+            self.reprice(t, rng)
             self.next_pricing = REPRICING * t
-        chosen, best = NO_ARM, 0.0
+        log_t = math.log(t)
         for arm in range(free.size):
-            net = self.optimism.indices[arm * self.contexts + context] - self.prices[arm]
-            net -= TIE_NOISE * rng.random()
-            if free[arm] and net > best:
-                chosen, best = arm, net
-        return chosen
+            # The prices carry the LP's noise, which would settle a tie the same way for long.
+            net = self.index(arm, context, log_t) - self.prices[arm]
+            self.scores[arm] = net - TIE_NOISE * rng.random()
+        return best_free(self.scores, free, rng)
 
-    def reprice(self, rng: Generator) -> None:
+    def reprice(self, t: int, rng: Generator) -> None:
         """Solve the online LP on the indices, and read p = (d − 1) Σ f y from its duals y."""
-        for pair in range(self.gains.size):
-            self.gains[pair] = self.optimism.indices[pair] + TIE_NOISE * rng.random()
-        self.program.maximise(self.gains)
+        self.program.maximise(self.noisy_indices(t, self.gains, rng))
         for arm in range(self.prices.size):
             rate = 0.0
             for j in range(self.contexts):

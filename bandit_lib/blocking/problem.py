@@ -4,8 +4,7 @@ After Basu, Papadigenopoulos, Caramanis and Shakkottai (2021).
 """
 
 import contextlib
-from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -14,10 +13,10 @@ from numpy.typing import ArrayLike
 from bandit_lib._parts import checks
 from bandit_lib._parts.argmax import NO_ARM, draw
 from bandit_lib._parts.checks import Bools, Floats, Ints
-from bandit_lib._parts.labels import Axis, align, carried
+from bandit_lib._parts.labels import Axis, align, carried, numbered
 from bandit_lib._parts.waits import Waits
 from bandit_lib._run import model
-from bandit_lib._solve.lp import solve
+from bandit_lib._solve.lp import Plan, solve
 
 
 class Policy(model.Policy):
@@ -31,7 +30,7 @@ class Policy(model.Policy):
         """Learn from the reward of the arm just played."""
 
 
-class Problem(model.Problem):
+class Problem(model.LPProblem):
     """Context j comes with probability frequencies[j], and arm i then earns means[i, j].
 
     An arm played in round t is free again in round t + delays[i]. If no mean is above 1,
@@ -43,8 +42,6 @@ class Problem(model.Problem):
     """
 
     policy_type = Policy
-    benchmark = "the LP bound"
-    secrets = ("means", "plan")
 
     def __init__(self, means: ArrayLike, frequencies: ArrayLike, delays: ArrayLike) -> None:
         arms, contexts = Axis("arms"), Axis("contexts")
@@ -60,14 +57,15 @@ class Problem(model.Problem):
         self.delays = checks.whole_array("delays", align("delays", delays, arms), (self.arms,), 1)
         self.arm_labels, self.context_labels = arms.labels, contexts.labels
 
-    @cached_property
-    def plan(self) -> "Plan":
-        """`solve_lp` of this problem, solved once."""
+    def _solve_lp(self) -> Plan:
         return solve_lp(self)
 
     @property
     def in_money(self) -> bool:
         return bool(self.means.max() > 1)
+
+    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+        return 0, checks.LARGEST_SCALE if policy.knows_means else 1
 
     def admit(self, policy: model.Policy) -> None:
         super().admit(policy)
@@ -92,29 +90,29 @@ class Problem(model.Problem):
         return World(self)
 
 
-class World(model.World):
+class World(model.LPWorld):
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.arms)
+        super().__init__(problem)
         self.means, self.waits = problem.means, Waits(problem.delays)
-        self.in_money = problem.in_money
-        self.bound = problem.plan.value
+        self.in_money, self.context_labels = problem.in_money, problem.context_labels
         cumulative = np.cumsum(problem.frequencies)
         self.cumulative_frequencies = cumulative / cumulative[-1]
-        self.free = np.ones(problem.arms, dtype=bool)
+        self.context, self.free = 0, np.ones(problem.arms, dtype=bool)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         # Both draws are made whatever is played, so that all policies meet the same contexts.
         context, luck = draw(self.cumulative_frequencies, rng), rng.random()
-        arm, mean = self.choose(policy, t, context, policy_rng), 0.0
+        self.context = context
+        arm, mean = self.ask(policy, t, policy_rng), 0.0
         if arm != NO_ARM:
             self.pulls[arm] += 1
             mean = self.means[arm, context]
-            policy.update(arm, context, mean if self.in_money else 1.0 if luck < mean else 0.0)
-        self.reward += mean
-        self.regret += self.bound - mean
+            self.tell(policy, arm, mean if self.in_money else 1.0 if luck < mean else 0.0)
+        self.score(mean)
         return 1
 
-    def choose(self, policy: Policy, t: int, context: int, rng: Generator) -> int:
+    def ask(self, policy: Policy, t: int, rng: Generator) -> int:
+        context = self.context
         for arm in range(self.free.size):
             self.free[arm] = self.waits.free(arm, t)
         arm = policy.select(t, context, self.free, rng) + 0  # As in `checked`.
@@ -124,18 +122,18 @@ class World(model.World):
             self.waits.play(arm, t)
         return arm
 
+    def tell(self, policy: Policy, arm: int, reward: float) -> None:
+        policy.update(arm, self.context, reward)
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """A solution of the LP."""
+    def set_context(self, context: Any) -> None:
+        (number,) = numbered("context", [context], self.context_labels)
+        self.context = checks.whole("context", number, 0, self.means.shape[1] - 1)
 
-    #: Reward per round.
-    value: float
-    #: [arm, context]: the share of all rounds in which that arm serves that context.
-    shares: Floats
+    def shown(self) -> dict[str, Any]:
+        return {"context": self.context, "free": self.free}
 
 
-def solve_lp(problem: "Problem") -> Plan:
+def solve_lp(problem: Problem) -> Plan:
     """The best long-run shares z, if blocking had to be respected only on average."""
     import cvxpy as cp
 
@@ -158,7 +156,7 @@ def solve_lp(problem: "Problem") -> Plan:
     return Plan(float(np.sum(problem.means * shares)), shares)
 
 
-def guarantee(problem: "Problem") -> float:
+def guarantee(problem: Problem) -> float:
     """d / (2d − 1) for the longest delay d: the share of the LP that rounding always earns."""
     d = int(checked(problem).delays.max())
     return d / (2 * d - 1)
@@ -177,7 +175,7 @@ def in_units_of(
     return np.round(amounts / money * finer, digits) / finer
 
 
-def checked(problem: "Problem") -> "Problem":
+def checked(problem: Problem) -> Problem:
 
     return checks.instance("problem", problem, Problem, "blocking.Problem")
 

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,13 +9,11 @@ from bandit_lib._parts.checks import Bools, Floats, Ints
 from bandit_lib._run.estimate import Estimate
 from bandit_lib._run.simulate import simulate
 from bandit_lib._solve import mdp
+from bandit_lib._solve.waits import Process, process_of_waits
 from bandit_lib.blocking.problem import Policy, Problem, checked
 
 #: The limit on states × contexts × arms, which keeps the tables to a few hundred megabytes.
 MOST_CHOICES = 10**7
-
-#: (arm, rounds until it is free), for the arms that are blocked.
-Blocked = frozenset[tuple[int, int]]
 
 
 def rate(problem: Problem, policy: Policy) -> float:
@@ -41,7 +38,7 @@ def rate(problem: Problem, policy: Policy) -> float:
 
 def scored_rate(problem: Problem, scores: Floats) -> float:
     """The rate of playing the free arm with the highest positive scores[arm, context]."""
-    successors, _ = _process(problem)
+    successors = _process(problem).successors[:, :, 0]
     # The choice depends only on which arms are free, and many states agree on that.
     free, set_of_state = _free_sets(tuple(problem.delays.tolist()))
     offers = np.where(free[:, :, None], scores[:, None, :], 0)
@@ -57,7 +54,7 @@ def scored_rate(problem: Problem, scores: Floats) -> float:
 def states(problem: Problem) -> float:
     """The number of states, or infinity if the problem is too large for an exact answer."""
     try:
-        return _process(problem)[0].shape[1]
+        return len(_process(problem).states)
     except ValueError:
         return math.inf
 
@@ -68,9 +65,7 @@ def optimal_rate(problem: Problem) -> float:
     >>> round(optimal_rate(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3])), 9)
     12.5
     """
-    successors, allowed = _process(checked(problem))
-    payoffs = np.where(allowed[:, :, None], _payoffs(problem)[:, None, :], -np.inf)
-    return mdp.best_rate(successors, payoffs, problem.frequencies)
+    return _process(checked(problem)).best_rate(_payoffs(problem)[:, None, :], problem.frequencies)
 
 
 def _payoffs(problem: Problem) -> Floats:
@@ -78,38 +73,22 @@ def _payoffs(problem: Problem) -> Floats:
     return np.vstack([problem.means, np.zeros(problem.contexts)])
 
 
-def _process(problem: Problem) -> tuple[Ints, Bools]:
-    """[move, state]: the next state, and whether the move is allowed. State 0 has all arms free."""
-    successors, allowed = _wait_graph(tuple(problem.delays.tolist()))
-    if allowed.shape[1] * problem.means.size > MOST_CHOICES:
-        raise ValueError(
-            f"problem has more than {MOST_CHOICES:,} combinations of state, context and arm, too "
-            "many for an exact answer. Estimate it by simulation instead."
-        )
-    return successors, allowed
+def _process(problem: Problem) -> Process:
+    process = _wait_process(tuple(problem.delays.tolist()))
+    choices = len(process.states) * problem.means.size
+    mdp.limit(choices, MOST_CHOICES, "combinations of state, context and arm")
+    return process
 
 
 @functools.lru_cache(maxsize=256)
-def _wait_graph(delays: tuple[int, ...]) -> tuple[Ints, Bools]:
-    def moves(waits: Blocked) -> Iterator[Blocked]:
-        blocked = dict(waits)
-        later = frozenset((arm, wait - 1) for arm, wait in waits if wait > 1)
-        for arm, delay in enumerate(delays):
-            yield later if arm in blocked or delay == 1 else later | {(arm, delay - 1)}
-        yield later
-
-    states, successors = mdp.explore(Blocked(), moves)
-    allowed = np.ones((len(delays) + 1, len(states)), dtype=bool)
-    for state, waits in enumerate(states):
-        for arm, _ in waits:
-            allowed[arm, state] = False
-    return np.ascontiguousarray(successors.T), allowed
+def _wait_process(delays: tuple[int, ...]) -> Process:
+    return process_of_waits([*([arm] for arm in range(len(delays))), []], delays)
 
 
 @functools.lru_cache(maxsize=256)
 def _free_sets(delays: tuple[int, ...]) -> tuple[Bools, Ints]:
     """[arm, set]: the sets of free arms that occur; and the set of each state."""
-    return np.unique(_wait_graph(delays)[1][:-1], axis=1, return_inverse=True)
+    return np.unique(_wait_process(delays).chances[:-1, :, 0] > 0, axis=1, return_inverse=True)
 
 
 def measured_rate(

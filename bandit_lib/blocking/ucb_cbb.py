@@ -1,7 +1,6 @@
-"""Learners for contextual blocking. They know the frequencies and the delays, but no means.
+"""UCB-CBB, after Basu, Papadigenopoulos, Caramanis and Shakkottai (2021).
 
-UCB-CBB is after Basu, Papadigenopoulos, Caramanis and Shakkottai (2021). Its constants are our
-own choice.
+It knows the frequencies and the delays, but no means. Its constants are our own choice.
 """
 
 import math
@@ -9,43 +8,15 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import NO_ARM, argmax, draw
-from bandit_lib._parts.checks import LARGEST_COUNT, Bools
-from bandit_lib._parts.counts import Optimism
+from bandit_lib._engine.state import State
+from bandit_lib._parts.argmax import NO_ARM, draw
+from bandit_lib._parts.checks import LARGEST_COUNT, Bools, Floats, Ints
 from bandit_lib._parts.simplex import Simplex
-from bandit_lib.blocking.problem import Policy, Problem
+from bandit_lib.blocking.greedy import Optimistic
+from bandit_lib.blocking.problem import Problem
 from bandit_lib.blocking.rounding import kept_shares
 
-# Far above the solver's tolerance, and far below any difference that the data could show.
-TIE_NOISE = 1e-7
 MOST_PAIRS, MOST_WAITS = 10_000, 100_000
-
-
-class Optimistic(Policy):
-    """A learner with the index min(1, average + √(3 ln t / 2n)) for each arm and context."""
-
-    def start(self, problem: Problem) -> None:
-        self.contexts = problem.contexts
-        self.optimism = Optimism(problem.arms * problem.contexts, exploration=1.5, cap=1)
-
-    def update(self, arm: int, context: int, reward: float) -> None:
-        self.optimism.observe(arm * self.contexts + context, reward)
-
-
-class UCBGreedy(Optimistic):
-    """Play the free arm with the largest index."""
-
-    def start(self, problem: Problem) -> None:
-        super().start(problem)
-        self.offers = np.zeros(problem.arms)
-
-    def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
-        self.optimism.refresh(t)
-        for arm in range(free.size):
-            index = self.optimism.indices[arm * self.contexts + context]
-            self.offers[arm] = index if free[arm] else -1.0
-        arm = argmax(self.offers, rng)
-        return arm if free[arm] else NO_ARM
 
 
 def lag_per_log(longest_delay: int) -> float:
@@ -71,71 +42,78 @@ class UCBCBB(Optimistic):
         self.audit = bool(audit)
 
     def start(self, problem: Problem) -> None:
-        arms, contexts, self.delays = problem.arms, problem.contexts, problem.delays
-        self.longest_delay = int(self.delays.max())
-        if arms * contexts > MOST_PAIRS or arms * self.longest_delay > MOST_WAITS:
-            raise ValueError(
-                f"problem is too large for UCBCBB, which takes {MOST_PAIRS:,} pairs of an arm "
-                f"and a context, and arms × longest delay up to {MOST_WAITS:,}"
-            )
         super().start(problem)
+        self.program, self.recent = _program(problem), RecentRounds(problem.delays)
         self.frequencies, self.kept = problem.frequencies, kept_shares(problem)
-        by_arm = np.repeat(np.eye(arms), contexts, axis=1)
-        by_context = np.tile(np.eye(contexts), arms)
-        limits = np.concatenate([1 / self.delays, self.frequencies])
-        self.program = Simplex(np.vstack([by_arm, by_context]), limits)
-        self.gains, self.cumulative = np.zeros(arms * contexts), np.zeros(arms)
-
-        # What is known of the rounds before `oldest`.
-        self.oldest = 1
-        self.free_from = np.ones(arms, dtype=np.int64)
-        # The rounds since, in rings: round t is at t & mask.
-        ring = 2 ** lag(LARGEST_COUNT, self.longest_delay).bit_length()
-        self.mask, self.now = ring - 1, 0
-        self.pairs, self.rewards = np.full(ring, NO_ARM), np.zeros(ring)
-        self.attempts = np.zeros((ring, arms))
-        self.returning, self.chance_free = np.zeros((2 * ring, arms)), np.zeros(arms)
+        self.gains, self.cumulative = np.zeros(self.pulls.size), np.zeros(problem.arms)
         if self.audit:
-            self.keep_totals(f"{arm},{context}" for arm, context in np.ndindex(arms, contexts))
+            self.keep_totals(f"{i},{j}" for i, j in np.ndindex(problem.arms, problem.contexts))
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
-        self.catch_up(max(1, t - lag(t, self.longest_delay)))
-        self.plan(rng)
-        self.find_chances_free(t)
-        z = self.program.vertex.reshape((free.size, self.contexts))
-        total = 0.0
+        recent = self.recent
+        recent.release(max(1, t - lag(t, recent.longest_delay)), self)
+        z, total = self.plan(rng).reshape((free.size, self.contexts)), 0.0
+        recent.open_round(t)
         for arm in range(free.size):
             total += z[arm, context] / self.frequencies[context]
             self.cumulative[arm] = total
-            self.attempts[t & self.mask, arm] = self.thinning(arm) * z[arm].sum()
+            recent.note_attempt(arm, self.thinning(arm) * z[arm].sum())
         for pair in range(self.diagnostics.size):
             arm = pair // self.contexts
-            served = self.chance_free[arm] * self.thinning(arm)
-            self.diagnostics[pair] += served * self.program.vertex[pair]
-        self.now, self.pairs[t & self.mask] = t, NO_ARM
+            served = recent.chance_free[arm] * self.thinning(arm)
+            self.diagnostics[pair] += served * z[arm, pair % self.contexts]
         arm = draw(self.cumulative, rng)
         played = arm < free.size and free[arm] and rng.random() < self.thinning(arm)
         return arm if played else NO_ARM
 
     def update(self, arm: int, context: int, reward: float) -> None:
-        self.pairs[self.now & self.mask] = arm * self.contexts + context
-        self.rewards[self.now & self.mask] = reward
+        self.recent.hold(arm, arm * self.contexts + context, reward)
 
-    def catch_up(self, oldest: int) -> None:
-        """Learn from the rounds before `oldest`, and from no later one."""
+    def plan(self, rng: Generator) -> Floats:
+        """Z: a vertex of the LP on the old indices."""
+        self.program.maximise(self.noisy_indices(self.recent.oldest, self.gains, rng))
+        return self.program.vertex
+
+    def thinning(self, arm: int) -> float:
+        """β = min(1, a / q): the chance of playing a drawn arm that is free."""
+        return self.kept[arm] / max(self.recent.chance_free[arm], self.kept[arm])
+
+
+class RecentRounds(State):
+    """The rounds from `oldest` on. UCB-CBB may use its plans for them, but not what happened."""
+
+    def __init__(self, delays: Ints) -> None:
+        arms, self.delays, self.longest_delay = delays.size, delays, int(delays.max())
+        self.oldest, self.now = 1, 0
+        #: When each arm is free, by the rounds before `oldest`.
+        self.free_from = np.ones(arms, dtype=np.int64)
+        # These are rings: round t is at t & mask.
+        ring = 2 ** lag(LARGEST_COUNT, self.longest_delay).bit_length()
+        self.mask, self.attempts = ring - 1, np.zeros((ring, arms))
+        self.arms, self.pairs = np.full(ring, NO_ARM), np.zeros(ring, dtype=np.int64)
+        self.rewards = np.zeros(ring)
+        self.returning, self.chance_free = np.zeros((2 * ring, arms)), np.zeros(arms)
+
+    def release(self, oldest: int, learner: Optimistic) -> None:
+        """Let the learner count the rounds before `oldest`."""
         for w in range(self.oldest, oldest):
-            pair = self.pairs[w & self.mask]
-            if pair != NO_ARM:
-                self.optimism.observe(pair, self.rewards[w & self.mask])
-                self.free_from[pair // self.contexts] = w + self.delays[pair // self.contexts]
+            arm = self.arms[w & self.mask]
+            if arm != NO_ARM:
+                learner.count(self.pairs[w & self.mask], self.rewards[w & self.mask], 1)
+                self.free_from[arm] = w + self.delays[arm]
         self.oldest = oldest
 
-    def plan(self, rng: Generator) -> None:
-        """Solve the LP on the old indices. They tie at 1 for long, so noise picks the vertex."""
-        self.optimism.refresh(self.oldest)
-        for pair in range(self.gains.size):
-            self.gains[pair] = self.optimism.indices[pair] + TIE_NOISE * rng.random()
-        self.program.maximise(self.gains)
+    def open_round(self, t: int) -> None:
+        self.now, self.arms[t & self.mask] = t, NO_ARM
+        self.find_chances_free(t)
+
+    def note_attempt(self, arm: int, chance: float) -> None:
+        """The chance that this round plays the arm, if it is free."""
+        self.attempts[self.now & self.mask, arm] = chance
+
+    def hold(self, arm: int, pair: int, reward: float) -> None:
+        place = self.now & self.mask
+        self.arms[place], self.pairs[place], self.rewards[place] = arm, pair, reward
 
     def find_chances_free(self, t: int) -> None:
         """q: each arm's chance of being free in round t, given the rounds before `oldest`."""
@@ -154,6 +132,14 @@ class UCBCBB(Optimistic):
         for arm in range(q.size):
             q[arm] += returning[rounds, arm]
 
-    def thinning(self, arm: int) -> float:
-        """β = min(1, a / q): the chance of playing a drawn arm that is free."""
-        return self.kept[arm] / max(self.chance_free[arm], self.kept[arm])
+
+def _program(problem: Problem) -> Simplex:
+    """The constraints of `solve_lp`, for the simplex method."""
+    arms, contexts = problem.arms, problem.contexts
+    if arms * contexts > MOST_PAIRS or arms * int(problem.delays.max()) > MOST_WAITS:
+        raise ValueError(
+            f"problem is too large for UCBCBB, which takes {MOST_PAIRS:,} pairs of an arm "
+            f"and a context, and arms × longest delay up to {MOST_WAITS:,}"
+        )
+    rows = np.repeat(np.eye(arms), contexts, axis=1), np.tile(np.eye(contexts), arms)
+    return Simplex(np.vstack(rows), np.concatenate([1 / problem.delays, problem.frequencies]))

@@ -1,9 +1,7 @@
 """The combinatorial blocking model, with fixed or random delays, and its linear program."""
 
 import copy
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +13,7 @@ from bandit_lib._parts.checks import Bools, Floats, Ints
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.waits import Waits
 from bandit_lib._run import model
+from bandit_lib._solve.lp import Plan
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.matroids import TopK, Uniform
 
@@ -30,7 +29,7 @@ class Policy(model.Policy):
         """Learn from a reward. It is called once for each arm just played."""
 
 
-class Problem(model.Problem):
+class Problem(model.LPProblem):
     """Each round, play a set of free arms from `family`. Arm i pays 1 with probability means[i].
 
     :param delays: a whole number for each arm, or a table in which delays[arm, d − 1] is the
@@ -42,9 +41,7 @@ class Problem(model.Problem):
     array([2., 1.])
     """
 
-    policy_type = Policy
-    benchmark = "the LP bound"
-    secrets: ClassVar[tuple[str, ...]] = ("means", "plan")
+    policy_type, takes_delays = Policy, True
 
     def __init__(self, means: ArrayLike, delays: ArrayLike, family: Family | None = None) -> None:
         arms = Axis("arms")
@@ -77,9 +74,7 @@ class Problem(model.Problem):
             raise ValueError("delays must be fixed for interleaving. Greedy takes random ones.")
         return shortest
 
-    @cached_property
-    def plan(self) -> "Plan":
-        """`solve_lp` of this problem, solved once."""
+    def _solve_lp(self) -> Plan:
         return solve_lp(self)
 
     def worth(self, shares: Floats | Bools) -> float:
@@ -130,10 +125,12 @@ def _checked_family(family: Family | None, arms: int) -> Family:
     return family
 
 
-class World(model.World):
+class World(model.LPWorld):
+    by_arm, tells_once = True, False
+
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.arms)
-        self.means, self.family, self.bound = problem.means, problem.family, problem.plan.value
+        super().__init__(problem)
+        self.means, self.family = problem.means, problem.family
         self.shortest, chances = problem.delay_law
         cumulative = np.cumsum(chances, axis=1)
         self.cumulative_chances = cumulative / cumulative[:, -1:]
@@ -141,7 +138,7 @@ class World(model.World):
         self.free, self.chosen = np.ones(problem.arms, bool), np.zeros(problem.arms, bool)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
-        self.choose(policy, t, policy_rng)
+        self.ask(policy, t, policy_rng)
         earned = self.worth()
         for arm in range(self.free.size):
             # Every arm draws, played or not, so that all policies meet the same luck.
@@ -151,12 +148,11 @@ class World(model.World):
             if self.chosen[arm]:
                 self.waits.block(arm, t, self.shortest[arm] + extra)
                 self.pulls[arm] += 1
-                policy.update(arm, 1.0 if luck < self.means[arm] else 0.0)
-        self.reward += earned
-        self.regret += self.bound - earned
+                self.tell(policy, arm, 1.0 if luck < self.means[arm] else 0.0)
+        self.score(earned)
         return 1
 
-    def choose(self, policy: Policy, t: int, rng: Generator) -> None:
+    def ask(self, policy: Policy, t: int, rng: Generator) -> None:
         for arm in range(self.free.size):
             self.free[arm], self.chosen[arm] = self.waits.free(arm, t), False
         if policy.select(t, self.free, self.chosen, rng) is not None:  # type: ignore[func-returns-value]
@@ -173,6 +169,19 @@ class World(model.World):
         for arm in range(self.chosen.size):
             total += self.means[arm] * self.chosen[arm]
         return total
+
+    def shown(self) -> dict[str, Any]:
+        return {"free": self.free}
+
+    def choice(self, answer: None) -> list[int]:
+        return np.flatnonzero(self.chosen).tolist()
+
+    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
+        if delays is None and self.cumulative_chances.shape[1] > 1:
+            raise ValueError("delays are random in this problem, so update needs those that came")
+        for arm, delay in zip(arms, delays or self.shortest[arms], strict=True):
+            self.waits.block(arm, t, delay)
+        super().settle(policy, t, arms, rewards, delays)
 
 
 class Coverage(Problem):
@@ -227,17 +236,7 @@ class CoverageWorld(World):
         return total
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """A solution of the LP."""
-
-    #: Reward per round.
-    value: float
-    #: The share of rounds in which each arm is played.
-    shares: Floats
-
-
-def solve_lp(problem: "Problem") -> Plan:
+def solve_lp(problem: Problem) -> Plan:
     """The best z in the family's convex hull, with each z_i at most 1 / (arm i's mean delay)."""
     # An arm that earns nothing is held at 0.
     caps = (checked(problem).means > 0) / problem.mean_delays
@@ -245,7 +244,7 @@ def solve_lp(problem: "Problem") -> Plan:
     return Plan(problem.worth(shares), shares)
 
 
-def greedy_guarantee(problem: "Problem") -> float:
+def greedy_guarantee(problem: Problem) -> float:
     """d / (2d − 1) for the largest mean delay d. It holds when rewards add, in any family."""
 
     if isinstance(checked(problem), Coverage):
@@ -254,6 +253,6 @@ def greedy_guarantee(problem: "Problem") -> float:
     return d / (2 * d - 1)
 
 
-def checked(problem: "Problem") -> "Problem":
+def checked(problem: Problem) -> Problem:
 
     return checks.instance("problem", problem, Problem, "combinatorial.Problem")

@@ -1,8 +1,6 @@
 """Long-run reward per round: exact on small problems, or by simulation."""
 
 import itertools
-import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -11,6 +9,7 @@ from bandit_lib._run.estimate import Estimate
 from bandit_lib._run.simulate import simulate
 from bandit_lib._run.trace import trace
 from bandit_lib._solve import mdp
+from bandit_lib._solve.waits import process_of_waits
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.problem import Policy, Problem, checked
 
@@ -20,13 +19,10 @@ MOST_TRANSITIONS = 300_000
 #: Interleaving's rate is a sum over every set of candidates.
 MOST_INTERLEAVED_ARMS = 16
 
-#: (arm, rounds since its play), for the arms that are blocked.
-Blocked = frozenset[tuple[int, int]]
-
 
 def interleaving_rate(problem: Problem) -> float:
     """What `Interleave` earns in any one round, as a mean over its offsets. At most 16 arms."""
-    _limit(checked(problem).arms, MOST_INTERLEAVED_ARMS, "arms")
+    mdp.limit(checked(problem).arms, MOST_INTERLEAVED_ARMS, "arms")
     chance, rng = 1 / problem.fixed_delays, np.random.default_rng(0)  # Tied sets earn the same.
     sets = np.array(list(itertools.product([False, True], repeat=problem.arms)))
     chances = np.where(sets, chance, 1 - chance).prod(axis=1)
@@ -40,12 +36,12 @@ def optimal_rate(problem: Problem) -> float:
 
     It takes at most 32 arms, 2,000 feasible sets, 5,000 states and 300,000 transitions.
     """
-    _limit(checked(problem).arms, MOST_ARMS, "arms")
+    mdp.limit(checked(problem).arms, MOST_ARMS, "arms")
     sets = _feasible_sets(problem.family)
-    successors, chances = _process(problem, sets)
+    shortest, law = problem.delay_law
+    process = process_of_waits(sets, shortest.tolist(), law, most_transitions=MOST_TRANSITIONS)
     worths = np.array([problem.worth(_marked(arms, problem.arms)) for arms in sets])
-    payoffs = np.where(chances.any(axis=2), worths, -np.inf).T[:, :, None]
-    return mdp.best_rate(successors.swapaxes(0, 1), payoffs, np.ones(1), chances.swapaxes(0, 1))
+    return process.best_rate(worths[:, None, None])
 
 
 def _feasible_sets(family: Family) -> list[list[int]]:
@@ -54,53 +50,12 @@ def _feasible_sets(family: Family) -> list[list[int]]:
         for arm in range(max(members, default=-1) + 1, family.arms):
             if family.allows(_marked([*members, arm], family.arms)):
                 sets.append([*members, arm])
-        _limit(len(sets), MOST_SETS, "feasible sets")
+        mdp.limit(len(sets), MOST_SETS, "feasible sets")
     return sets
 
 
 def _marked(members: list[int], arms: int) -> Bools:
     return np.bincount(members, minlength=arms) > 0
-
-
-def _process(problem: Problem, sets: list[list[int]]) -> tuple[Ints, Floats]:
-    """[state, set, outcome]: the next state, and its chance, which is 0 if an arm is blocked."""
-    shortest, law = problem.delay_law
-    tails = np.cumsum(law[:, ::-1], axis=1)[:, ::-1]
-    # The chance that an arm returns now, given that it has not yet.
-    hazards = np.divide(law, tails, out=np.ones_like(law), where=tails > 0).tolist()
-    width, waits = 2 ** int(np.sum(law[:, 1:].any(axis=1))), shortest.tolist()
-    chances: list[float] = []
-
-    def fates(arm: int, age: int) -> list[tuple[float, tuple]]:
-        returns = hazards[arm][age + 1 - waits[arm]] if age + 1 >= waits[arm] else 0
-        return [fate for fate in [(returns, ()), (1 - returns, (arm, age + 1))] if fate[0] > 0]
-
-    played = [fates(arm, 0) for arm in range(problem.arms)]
-
-    def moves(state: Blocked) -> Iterator[Blocked]:
-        _limit(len(chances) + len(sets) * width, MOST_TRANSITIONS, "transitions")
-        waiting, blocked = [fates(*pair) for pair in state], {arm for arm, _ in state}
-        for members in sets:
-            unused = width
-            if blocked.isdisjoint(members):
-                for outcome in itertools.product(*waiting, *(played[arm] for arm in members)):
-                    chances.append(math.prod([chance for chance, _ in outcome]))
-                    yield frozenset([pair for _, pair in outcome if pair])
-                    unused -= 1
-            chances.extend([0.0] * unused)
-            yield from [state] * unused
-
-    states, successors = mdp.explore(Blocked(), moves)
-    shape = (len(states), len(sets), width)
-    return successors.reshape(shape), np.reshape(chances, shape)
-
-
-def _limit(count: int, most: int, things: str) -> None:
-    if count > most:
-        raise ValueError(
-            f"problem has more than {most:,} {things}, too many for an exact answer. "
-            "Estimate it by simulation, or bound it by solve_lp."
-        )
 
 
 def watch(problem: Problem, policy: Policy, horizon: int, seed: int = 0) -> tuple[Bools, Bools]:

@@ -1,7 +1,6 @@
 """Randomize-then-interleave, after Papadigenopoulos, Caramanis and Shakkottai (2022)."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
@@ -10,9 +9,6 @@ from bandit_lib._parts.argmax import draw, top
 from bandit_lib._parts.checks import Floats, Ints
 from bandit_lib._parts.waits import Interleaving
 from bandit_lib.recharging.problem import Policy, Problem, checked
-
-if TYPE_CHECKING:
-    from bandit_lib.recharging.problem import Problem
 
 
 class Interleaver(Policy):
@@ -24,8 +20,6 @@ class Interleaver(Policy):
         self.interleaving = Interleaving(arms)
         self.offers, self.cumulative = np.zeros(arms), np.zeros(longest_wait)
         self.candidates = np.zeros(arms, dtype=np.int64)
-        # The next round in which each arm is a candidate. Keeping it saves a division a round.
-        self.due = np.zeros(arms, dtype=np.int64)
 
     def randomize(self, t: int, rng: Generator) -> None:
         """From round t, give each arm the period τ with chance τ·x, and a uniform offset."""
@@ -35,17 +29,13 @@ class Interleaver(Policy):
                 total += (column + 1) * self.shares[arm, column]
                 self.cumulative[column] = total
             period = draw(self.cumulative, rng) + 1
-            self.interleaving.assign(arm, period if period <= self.cumulative.size else 0, rng)
-            for first in range(t, t + period):
-                if self.interleaving.candidate(arm, first):
-                    self.due[arm] = first
+            self.interleaving.assign(arm, period if period <= self.cumulative.size else 0, t, rng)
 
     def interleave(self, t: int, waits: Ints, chosen: Ints, rng: Generator) -> int:
         """Choose the candidates that pay most now."""
         found = 0
         for arm in range(waits.size):
-            if self.due[arm] == t:
-                self.due[arm] += self.interleaving.periods[arm]
+            if self.interleaving.takes_turn(arm, t):
                 self.candidates[found] = arm
                 self.offers[found] = self.payoffs[arm, waits[arm] - 1]
                 found += 1
@@ -84,13 +74,13 @@ class RandomizeThenInterleave(Interleaver):
         return self.interleave(t, waits, chosen, rng)
 
 
-def guarantee(problem: "Problem") -> float:
+def guarantee(problem: Problem) -> float:
     """γ = 1 − kᵏ / (eᵏ k!) for k plays: the share of the LP that interleaving always earns."""
     k = checked(problem).plays
     return 1 - math.exp(k * math.log(k) - k - math.lgamma(k + 1))
 
 
-def interleaving_floor(problem: "Problem") -> float:
+def interleaving_floor(problem: Problem) -> float:
     """What interleaving would earn in a round if no arm gained by waiting beyond its period.
 
     It lies between the guarantee and the true rate, and needs no list of states.

@@ -4,7 +4,7 @@ After Papadigenopoulos, Caramanis and Shakkottai (2022).
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +16,7 @@ from bandit_lib._parts.checks import Floats, Ints
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.waits import Waits
 from bandit_lib._run import model
+from bandit_lib._solve import lp
 from bandit_lib._solve.lp import solve
 
 #: A share or a chance under this is the solver's rounding error.
@@ -39,7 +40,7 @@ class Policy(model.Policy):
         """Learn from one of the arms just played."""
 
 
-class Problem(model.Problem):
+class Problem(model.LPProblem):
     """Up to `plays` arms are played in a round. Each pays 1 with chance payoffs[arm, wait − 1].
 
     The wait is the number of rounds since the arm's last play. Payoffs must not fall as it
@@ -51,7 +52,6 @@ class Problem(model.Problem):
     """
 
     policy_type = Policy
-    benchmark = "the LP bound"
     secrets = ("payoffs", "plan")
 
     def __init__(self, payoffs: ArrayLike, plays: int = 1) -> None:
@@ -64,9 +64,7 @@ class Problem(model.Problem):
         self.arms, self.longest_wait = self.payoffs.shape
         self.plays = checks.whole("plays", plays, 1, self.arms)
 
-    @cached_property
-    def plan(self) -> "Plan":
-        """`solve_lp` of this problem, solved once."""
+    def _solve_lp(self) -> "Plan":
         return solve_lp(self)
 
     def relabelled(self, order: Ints) -> "Problem":
@@ -76,28 +74,29 @@ class Problem(model.Problem):
         return World(self)
 
 
-class World(model.World):
+class World(model.LPWorld):
+    by_arm, tells_once = True, False
+
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.arms)
-        self.payoffs, self.bound = problem.payoffs, problem.plan.value
+        super().__init__(problem)
+        self.payoffs = problem.payoffs
         self.waits = Waits(np.full(problem.arms, problem.longest_wait))
-        self.shown_waits = np.zeros(problem.arms, dtype=np.int64)
+        # The policy gets its own copy of the waits, which it might change.
+        self.shown_waits, self.played_after = np.zeros((2, problem.arms), dtype=np.int64)
         self.chosen = np.zeros(problem.plays, dtype=np.int64)
-        self.chosen_waits = np.zeros(problem.plays, dtype=np.int64)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         earned = 0.0
-        for place in range(self.choose(policy, t, policy_rng)):
-            arm, wait = self.chosen[place], self.chosen_waits[place]
+        for place in range(self.ask(policy, t, policy_rng)):
+            arm = self.chosen[place]
             self.pulls[arm] += 1
-            mean = self.payoffs[arm, wait - 1]
+            mean = self.payoffs[arm, self.played_after[arm] - 1]
             earned += mean
-            policy.update(arm, wait, 1.0 if rng.random() < mean else 0.0)
-        self.reward += earned
-        self.regret += self.bound - earned
+            self.tell(policy, arm, 1.0 if rng.random() < mean else 0.0)
+        self.score(earned)
         return 1
 
-    def choose(self, policy: Policy, t: int, rng: Generator) -> int:
+    def ask(self, policy: Policy, t: int, rng: Generator) -> int:
         for arm in range(self.shown_waits.size):
             self.shown_waits[arm] = self.waits.wait(arm, t)
         for place in range(self.chosen.size):
@@ -107,25 +106,27 @@ class World(model.World):
             raise ValueError("policy must select between 0 and problem.plays arms in a round")
         for place in range(count):
             if self.chosen[place] == NO_ARM:
-                raise ValueError(
-                    "policy's select must write its arms in chosen, and return how many"
-                )
+                raise ValueError("policy must write its arms in chosen, and return how many")
             arm = self.checked(self.chosen[place])
-            self.chosen_waits[place] = self.waits.wait(arm, t)
-            if self.chosen_waits[place] == 0:
+            self.played_after[arm] = self.waits.wait(arm, t)
+            if self.played_after[arm] == 0:
                 raise ValueError("policy selected an arm twice in one round")
             self.waits.play(arm, t)
         return count
 
+    def tell(self, policy: Policy, arm: int, reward: float) -> None:
+        policy.update(arm, self.played_after[arm], reward)
+
+    def shown(self) -> dict[str, Any]:
+        return {"waits": self.shown_waits}
+
+    def choice(self, answer: int) -> list[int]:
+        return self.chosen[:answer].tolist()
+
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(lp.Plan):
     """A vertex at which the LP is largest."""
-
-    #: Reward per round.
-    value: float
-    #: [arm, wait − 1]: the share of all rounds in which that arm is played after that wait.
-    shares: Floats
 
     @property
     def chances(self) -> Floats:
@@ -139,7 +140,7 @@ class Plan:
         return np.flatnonzero((likeliest > 0) & (likeliest < 1 - DUST)).tolist()
 
 
-def solve_lp(problem: "Problem") -> Plan:
+def solve_lp(problem: Problem) -> Plan:
     """The best long-run shares x, if the limit on plays had to hold only on average."""
     import cvxpy as cp
 
@@ -154,7 +155,7 @@ def solve_lp(problem: "Problem") -> Plan:
     return Plan(float(np.sum(problem.payoffs * shares)), shares)
 
 
-def checked(problem: "Problem") -> "Problem":
+def checked(problem: Problem) -> Problem:
 
     return checks.instance("problem", problem, Problem, "recharging.Problem")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from bandit_lib._parts.checks import Floats
 from bandit_lib._solve import mdp
+from bandit_lib._solve.waits import process_of_waits
 from bandit_lib.recharging.problem import DUST, Problem, checked
 
 #: The most sets of arms that a round may offer: enough for 8 arms and any number of plays.
@@ -24,12 +25,10 @@ def optimal_rate(problem: Problem) -> float:
     0.775
     """
     sets, full = _sets(problem), _full_waits(problem)
-    states, successors = mdp.explore(
-        full, lambda waits: (_later(waits, played, full) for played in sets)
-    )
-    offers = problem.payoffs[np.arange(problem.arms), np.array(states) - 1]
-    payoffs = np.array([offers[:, list(played)].sum(axis=1) for played in sets])
-    return mdp.best_rate(successors.T, payoffs[:, :, None], np.ones(1))
+    process = process_of_waits(sets, full, blocking=False)
+    rested = [[dict(state).get(*pair) for pair in enumerate(full)] for state in process.states]
+    offers = problem.payoffs[np.arange(problem.arms), np.array(rested) - 1]
+    return process.best_rate(np.array([offers[:, list(x)].sum(axis=1) for x in sets])[:, :, None])
 
 
 def greedy_rate(problem: Problem) -> float:
@@ -108,9 +107,5 @@ def _sets(problem: Problem) -> list[Numbers]:
     arms, sizes = range(checked(problem).arms), range(problem.plays + 1)
     every = (played for size in sizes for played in itertools.combinations(arms, size))
     sets = list(itertools.islice(every, MOST_SETS + 1))
-    if len(sets) > MOST_SETS:
-        raise ValueError(
-            f"problem offers more than {MOST_SETS} sets of arms in a round, too many for an exact "
-            "answer. Bound it with solve_lp, or simulate it."
-        )
+    mdp.limit(len(sets), MOST_SETS, "sets of arms in a round")
     return sets

@@ -11,14 +11,13 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
-from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bandit_lib._parts.checks import Bools
 from bandit_lib._run.estimate import Estimate
 from bandit_lib.report.plotted import logarithmic, plotted
-from bandit_lib.report.text import RECORD, number, show_markdown
+from bandit_lib.report.text import RECORD, number, show, show_markdown
 
 # Okabe and Ito's colours. Each has its own dashes too, so curves differ in grey as well.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -141,10 +140,9 @@ def _show(fig: Figure, id: str, caption: str, alt: str, **more: Any) -> None:
     caption, alt = " ".join(caption.split()), " ".join(alt.split())
     files = {format: _saved(fig, format) for format in FORMATS}
     plt.close(fig)
-    display(
+    show(
         {"image/png": files["png"], "text/plain": alt},
-        raw=True,
-        metadata={
+        {
             "image/png": {"width": 720, "alt": alt},
             RECORD: {"figure": {"id": id, "caption": caption, "alt": alt, "files": files} | more},
         },

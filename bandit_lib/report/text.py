@@ -3,12 +3,12 @@
 import inspect
 import math
 import re
+import sys
 import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from IPython.display import display
 from tabulate import tabulate
 
 from bandit_lib._run.estimate import Estimate
@@ -18,8 +18,17 @@ RECORD = "bandit_book"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+def show(content: dict[str, Any], metadata: dict[str, Any]) -> None:
+    """Hand an output to Jupyter. The library does not install that, so elsewhere it is printed."""
+    if "IPython" not in sys.modules:
+        return print(content["text/plain"])
+    from IPython.display import display
+
+    display(content, raw=True, metadata=metadata)
+
+
 def show_markdown(text: str, **record: Any) -> None:
-    display({"text/markdown": text, "text/plain": text}, raw=True, metadata={RECORD: record})
+    show({"text/markdown": text, "text/plain": text}, {RECORD: record})
 
 
 def say(text: str) -> None:

@@ -81,6 +81,8 @@ class GraphProblem(model.Problem):
 
 
 class World(model.BestArmWorld):
+    by_arm, tells_once = True, False
+
     def __init__(self, means: Floats, reveals: Bools) -> None:
         super().__init__(means)
         self.reveals = reveals
@@ -88,12 +90,18 @@ class World(model.BestArmWorld):
     def play(
         self, policy: GraphPolicy, t: int, room: int, rng: Generator, policy_rng: Generator
     ) -> int:
-        arm = self.checked(policy.select(t, policy_rng))
+        arm = self.ask(policy, t, policy_rng)
         for seen in range(self.means.size):
             if self.reveals[arm, seen]:
-                policy.observe(seen, 1.0 if rng.random() < self.means[seen] else 0.0)
+                self.tell(policy, seen, 1.0 if rng.random() < self.means[seen] else 0.0)
         self.score(arm, 1)
         return 1
+
+    def tell(self, policy: GraphPolicy, arm: int, reward: float) -> None:
+        policy.observe(arm, reward)
+
+    def seen(self, arm: int) -> list[int]:
+        return np.flatnonzero(self.reveals[arm]).tolist()
 
 
 def independence_number(problem: GraphProblem) -> int:

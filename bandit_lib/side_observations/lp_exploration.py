@@ -14,12 +14,12 @@ from bandit_lib._parts.argmax import argmax
 from bandit_lib._parts.checks import Floats
 from bandit_lib._parts.simplex import Simplex
 from bandit_lib.side_observations.bounds import cheapest_plays
-from bandit_lib.side_observations.problem import Problem, Weighing
+from bandit_lib.side_observations.problem import Estimating, Problem
 
 FIRST_LOOK, EXPLOIT, FORCED, PLANNED = range(4)
 
 
-class LPExploration(Weighing):
+class LPExploration(Estimating):
     """Exploit if the evidence suffices; else observe a neglected arm; else follow the LP.
 
     :param factor: F, how many times the lower bound's information to gather.
@@ -37,7 +37,6 @@ class LPExploration(Weighing):
         super().start(problem)
         self.floor = 1 / (2 * problem.noise.min(axis=0).max() ** 2 * problem.arms)
         self.scores = np.zeros(problem.arms)
-        self.no_slack = np.zeros(problem.arms)
         self.program = Simplex(self.weights, self.scores)
         self.branch = FIRST_LOOK
 
@@ -46,7 +45,7 @@ class LPExploration(Weighing):
             self.branch = FIRST_LOOK
             return self.best_observer(t - 1, rng)
         best = argmax(self.estimates, rng)
-        if self.evidence(best, self.no_slack) >= self.factor * math.log(t):
+        if self.evidence(best, self.estimates) >= self.factor * math.log(t):
             self.branch = EXPLOIT
             return best
         neglected = self.least_known(rng)
@@ -57,15 +56,18 @@ class LPExploration(Weighing):
         self.branch = PLANNED
         return self.most_behind_plan(t, best, rng)
 
-    def evidence(self, best: int, slack: Floats) -> float:
-        """The least information·gap²/2 over the arms, if each estimate may be off by `slack`."""
+    def evidence(self, best: int, estimates: Floats) -> float:
+        """The least information·gap²/2 over the arms. The best arm takes the least gap."""
         evidence, least_gap = np.inf, np.inf
-        for j in range(slack.size):
+        for j in range(estimates.size):
             if j != best:
-                gap = max(self.estimates[best] - self.estimates[j] - slack[best] - slack[j], 0.0)
+                gap = max(estimates[best] - estimates[j], 0.0)
                 evidence = min(evidence, self.information[j] * gap**2 / 2)
                 least_gap = min(least_gap, gap)
         return min(evidence, self.information[best] * least_gap**2 / 2)
+
+    def best_observer(self, arm: int, rng: Generator) -> int:
+        return argmax(self.weights[:, arm], rng)
 
     def least_known(self, rng: Generator) -> int:
         for j in range(self.scores.size):
@@ -84,9 +86,3 @@ class LPExploration(Weighing):
     def update_many(self, arm: int, averages: Floats, rounds: int) -> None:
         self.weigh(arm, averages, rounds)
         self.diagnostics[self.branch] += rounds
-
-    def leap(self, t: int, arm: int, means: Floats) -> int:
-        return self.safe_leap(t, arm, means) if self.branch == EXPLOIT else 1
-
-    def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
-        return self.evidence(arm, self.slack) >= self.factor * math.log(t + rounds)

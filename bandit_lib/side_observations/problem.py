@@ -1,13 +1,13 @@
 """The Gaussian model (Wu, György and Szepesvári, 2015)."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import argmax
 from bandit_lib._parts.checks import Floats, Ints
 from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._run import model
@@ -15,11 +15,6 @@ from bandit_lib.stochastic.problem import gaps
 
 # Beyond these, 1 / noise² and its running sums would leave the range of a float.
 LEAST_NOISE, MOST_NOISE = 1e-100, 1e100
-
-# A Gaussian walk strays this many final standard deviations with probability under 3e-15.
-DEVIATIONS = 8.0
-# A leap that fails costs more than a round, so after one the policy steps for a while.
-ROUNDS_BETWEEN_TRIES = 32
 
 
 class Policy(model.Policy):
@@ -74,6 +69,9 @@ class Problem(model.Problem):
         """1 / noise²: the information that a play of the row gives about the column."""
         return 1 / self.noise**2
 
+    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+        return -checks.LARGEST_SCALE, checks.LARGEST_SCALE
+
     def without_side_observations(self) -> "Problem":
         """The same arms, each observed by itself alone."""
         noise = np.where(np.eye(self.arms, dtype=bool), self.noise, np.inf)
@@ -88,13 +86,15 @@ class Problem(model.Problem):
 
 
 class World(model.BestArmWorld):
+    by_arm = True
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.means)
         self.noise = problem.noise
         self.observations = np.zeros(problem.arms)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
-        arm = self.checked(policy.select(t, policy_rng))
+        arm = self.ask(policy, t, policy_rng)
         rounds = self.leap(policy, t, arm, room)
         shrink = 1 / math.sqrt(rounds)
         for j in range(self.means.size):
@@ -102,14 +102,22 @@ class World(model.BestArmWorld):
             seen = noise < np.inf
             self.observations[j] = self.means[j] + noise * rng.standard_normal() if seen else np.nan
         if rounds == 1:
-            policy.update(arm, self.observations)
+            self.tell(policy, arm, self.observations)
         else:
             policy.update_many(arm, self.observations, rounds)
         self.score(arm, rounds)
         return rounds
 
+    def seen(self, arm: int) -> list[int]:
+        return np.flatnonzero(self.noise[arm] < np.inf).tolist()
 
-class Weighing(Policy):
+    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
+        self.tell(
+            policy, arms[0], np.array([rewards.get(j, np.nan) for j in range(self.means.size)])
+        )
+
+
+class Estimating(Policy):
     """A policy that estimates each mean by its observations, weighted by 1 / noise²."""
 
     def start(self, problem: Problem) -> None:
@@ -117,8 +125,6 @@ class Weighing(Policy):
         self.pulls = np.zeros(problem.arms)
         self.information = np.zeros(problem.arms)
         self.estimates = np.zeros(problem.arms)
-        self.slack = np.zeros(problem.arms)
-        self.stride = 1
 
     def update(self, arm: int, observations: Floats) -> None:
         self.update_many(arm, observations, 1)
@@ -135,27 +141,3 @@ class Weighing(Policy):
                 self.estimates[j] += (
                     (averages[j] - self.estimates[j]) * gained / self.information[j]
                 )
-
-    def best_observer(self, arm: int, rng: Generator) -> int:
-        """The arm whose play says most about `arm`."""
-        return argmax(self.weights[:, arm], rng)
-
-    def safe_leap(self, t: int, arm: int, means: Floats) -> int:
-        """A leap that survives each estimate's drift and its widest wandering."""
-        if self.stride == 1 and t % ROUNDS_BETWEEN_TRIES:
-            return 1
-        rounds = min(2 * self.stride, t)
-        while rounds > 1:
-            for j in range(means.size):
-                gained = rounds * self.weights[arm, j]
-                drift = gained * abs(means[j] - self.estimates[j])
-                self.slack[j] = (drift + DEVIATIONS * math.sqrt(gained)) / self.information[j]
-            if self.keeps_playing(arm, t, rounds):
-                break
-            rounds //= 2
-        self.stride = rounds
-        return rounds
-
-    def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
-        """Whether `arm` is chosen for `rounds` rounds, if no estimate moves beyond its `slack`."""
-        return False

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib._parts.argmax import argmax
-from bandit_lib._parts.checks import Floats
-from bandit_lib.side_observations.problem import Problem, Weighing
+from bandit_lib.side_observations.problem import Estimating, Problem
 
 
-class Indexing(Weighing):
+class Indexing(Estimating):
     """A policy that plays the largest index. An unseen arm's index is infinite."""
 
     def start(self, problem: Problem) -> None:
@@ -37,24 +36,14 @@ class UCB(Indexing):
             self.weights = seen * self.weights.min(axis=0, where=seen, initial=np.inf)
 
     def select(self, t: int, rng: Generator) -> int:
-        level = 2 * math.log(t)
+        log_t = math.log(t)
         for j in range(self.indices.size):
             if self.information[j] > 0:
-                self.indices[j] = self.estimates[j] + math.sqrt(level / self.information[j])
+                self.indices[j] = self.index(self.estimates[j], self.information[j], log_t)
         return argmax(self.indices, rng)
 
-    def leap(self, t: int, arm: int, means: Floats) -> int:
-        return self.safe_leap(t, arm, means) if t > self.indices.size else 1
-
-    def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
-        information = self.information[arm] + rounds * self.weights[arm, arm]
-        lowest = self.estimates[arm] - self.slack[arm] + math.sqrt(2 * math.log(t) / information)
-        level = 2 * math.log(t + rounds)
-        for j in range(self.indices.size):
-            highest = self.estimates[j] + self.slack[j] + math.sqrt(level / self.information[j])
-            if j != arm and highest >= lowest:
-                return False
-        return True
+    def index(self, estimate: float, information: float, log_t: float) -> float:
+        return estimate + math.sqrt(2 * log_t / information)
 
 
 class Thompson(Indexing):

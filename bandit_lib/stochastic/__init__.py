@@ -1,5 +1,8 @@
 """Stochastic bandits: each arm pays independent rewards with a fixed, unknown mean."""
 
+from typing import Any
+
+from bandit_lib._run import beta_tails, ceilings, shortcuts
 from bandit_lib.stochastic.bounds import (
     hindsight_premium,
     hoeffding_bound,
@@ -14,7 +17,7 @@ from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.problem import Bernoulli, Gaussian, Policy
 from bandit_lib.stochastic.table import Table
 from bandit_lib.stochastic.thompson import Thompson
-from bandit_lib.stochastic.ucb import KLUCB, UCB1
+from bandit_lib.stochastic.ucb import KLUCB, UCB1, IndexPolicy
 
 __all__ = [
     "KLUCB",
@@ -23,6 +26,7 @@ __all__ = [
     "Exp3",
     "Gaussian",
     "Greedy",
+    "IndexPolicy",
     "Policy",
     "Table",
     "Thompson",
@@ -36,3 +40,17 @@ __all__ = [
     "ucb1_bound",
     "ucb1_limit",
 ]
+
+
+def _shortcut(policy: Any, problem: Any) -> type[shortcuts.Shortcut] | None:
+    """Those for one class are not for its subclasses, which may play by another rule."""
+    exactly = None if isinstance(problem, Gaussian) else type(policy)
+    if exactly is Thompson:
+        return beta_tails.LeaderDrawsFirst
+    if isinstance(policy, IndexPolicy) and policy.monotone:
+        special: Any = {UCB1: ceilings.LineCeiling, KLUCB: ceilings.TangentCeilings}
+        return special.get(exactly, ceilings.Ceilings)
+    return None
+
+
+shortcuts.CHOOSERS[Policy] = _shortcut

@@ -9,13 +9,11 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._parts.checks import LARGEST_SCALE, Floats, Ints
+from bandit_lib._parts.counts import Counts
 from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._run import model
 from bandit_lib.stochastic.divergence import kl
-
-# Beyond this, squares and running sums would leave the range of a float.
-LARGEST_SCALE = 1e100
 
 
 class Policy(model.Policy):
@@ -36,23 +34,17 @@ class Policy(model.Policy):
         raise NotImplementedError("a policy that leaps must define update_many")
 
 
-class Averaging(Policy):
-    """A policy that keeps each arm's average reward, infinite at first, and 1 / √pulls."""
+class Averaging(Policy, Counts):
+    """A policy that keeps each arm's `pulls`, `totals` and `averages`."""
 
     def start(self, problem: model.Problem) -> None:
-        self.pulls = np.zeros(problem.arms)
-        self.totals = np.zeros(problem.arms)
-        self.averages = np.full(problem.arms, np.inf)
-        self.widths = np.zeros(problem.arms)
+        self.count_from_zero(problem.arms)
 
     def update(self, arm: int, reward: float) -> None:
         self.update_many(arm, reward, 1)
 
     def update_many(self, arm: int, total: float, rounds: int) -> None:
-        self.pulls[arm] += rounds
-        self.totals[arm] += total
-        self.averages[arm] = self.totals[arm] / self.pulls[arm]
-        self.widths[arm] = 1 / math.sqrt(self.pulls[arm])
+        self.count(arm, total, rounds)
 
 
 def gaps(means: Floats) -> Floats:
@@ -106,10 +98,10 @@ class Bernoulli(Stationary):
 
 class World(model.BestArmWorld):
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
-        arm = self.checked(policy.select(t, policy_rng))
+        arm = self.ask(policy, t, policy_rng)
         rounds = self.leap(policy, t, arm, room)
         if rounds == 1:
-            policy.update(arm, self.total(arm, 1, rng))
+            self.tell(policy, arm, self.total(arm, 1, rng))
         else:
             policy.update_many(arm, self.total(arm, rounds, rng), rounds)
         self.score(arm, rounds)
@@ -137,6 +129,9 @@ class Gaussian(Stationary):
         self.means = checks.array("means", means, ("arms",), -LARGEST_SCALE, LARGEST_SCALE)
         self.sigma = checks.number("sigma", sigma, 1 / LARGEST_SCALE, LARGEST_SCALE)
         self.arms, self.arm_labels = len(self.means), arms.labels
+
+    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+        return -LARGEST_SCALE, LARGEST_SCALE
 
     def admit(self, policy: model.Policy) -> None:
         super().admit(policy)

@@ -54,8 +54,8 @@ class World(model.World):
         self.best_totals = rewards.cumsum(axis=1).max(axis=0)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
-        arm = self.checked(policy.select(t, policy_rng))
-        policy.update(arm, self.rewards[arm, t - 1])
+        arm = self.ask(policy, t, policy_rng)
+        self.tell(policy, arm, self.rewards[arm, t - 1])
         self.pulls[arm] += 1
         self.reward += self.rewards[arm, t - 1]
         self.regret = self.best_totals[t - 1] - self.reward
