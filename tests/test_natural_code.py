@@ -7,7 +7,7 @@ import pytest
 from scipy import special
 
 import bandit_lib as bl
-from bandit_lib.stochastic import Bernoulli, Policy, kl, kl_index
+from bandit_lib.stochastic import Bernoulli, Policy, kl
 
 PROBLEM = Bernoulli([0.9, 0.6, 0.5])
 
@@ -40,9 +40,11 @@ def draws(self, rng):
 
 def divergences(self, rng):
     averages = self.wins / self.pulls
-    return (kl(averages, 0.95) + kl(0.5, averages / 2 + 0.1) + kl_index(averages, 1 / self.pulls))[
-        0
-    ]
+    return (
+        kl(averages, 0.95)
+        + kl(0.5, averages / 2 + 0.1)
+        + bl.stochastic.kl_index(averages, 1 / self.pulls)
+    )[0]
 
 
 @pytest.mark.parametrize("number", [choices, draws, divergences])

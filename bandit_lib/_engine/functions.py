@@ -45,8 +45,8 @@ def compiled(value: Any, checked: bool, attributes: tuple[str, ...] = ()) -> Any
         place = function.__code__.co_filename, function.__code__.co_firstlineno
         key = Reading(function).digest, checked, spreads, place
         return _compiled[key] if key in _compiled else _compile(function, checked, spreads, key)
-    if _is_namespace(value) and not is_outside(value):
-        return _Namespace(value, checked, attributes)
+    if _is_namespace(value):
+        return _namespace(value, checked, attributes, {})
     if type(value) is tuple:
         return tuple(compiled(item, checked, attributes) for item in value)
     if isinstance(value, np.ndarray):
@@ -55,25 +55,24 @@ def compiled(value: Any, checked: bool, attributes: tuple[str, ...] = ()) -> Any
 
 
 def _is_namespace(value: Any) -> bool:
-    made_by_numba = (tuple, BaseException, enum.Enum)
-    return isinstance(value, ModuleType) or (
-        isinstance(value, type) and not issubclass(value, made_by_numba)
-    )
+    made_by_numba = isinstance(value, type) and issubclass(value, tuple | BaseException | enum.Enum)
+    return isinstance(value, ModuleType | type) and not (made_by_numba or is_outside(value))
 
 
-class _Namespace(ModuleType):
+def _namespace(original: Any, checked: bool, attributes: tuple[str, ...], made: dict) -> ModuleType:
     """Stands in for a module or a class. It has only the names that `Reading` watches."""
-
-    def __init__(self, original: Any, checked: bool, attributes: tuple[str, ...]) -> None:
-        super().__init__(original.__name__)
-        self._members = reading.members(original, attributes)
-        self._options = checked, attributes
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._members:
-            raise AttributeError(name)
-        vars(self)[name] = compiled(self._members[name], *self._options)
-        return vars(self)[name]
+    if id(original) not in made:
+        made[id(original)] = ModuleType(original.__name__)
+        vars(made[id(original)]).update(
+            (
+                name,
+                _namespace(x, checked, attributes, made)
+                if _is_namespace(x)
+                else compiled(x, checked),
+            )
+            for name, x in reading.members(original, attributes).items()
+        )
+    return made[id(original)]
 
 
 def _compile(function: FunctionType, checked: bool, spreads: bool, key: tuple) -> Any:

@@ -15,10 +15,11 @@ from numba.extending import is_jitted
 
 from bandit_lib._engine import functions, loop
 from bandit_lib._engine.numba_internals import CODE, StateType
-from bandit_lib._engine.reading import Reading, digest, home, is_library
+from bandit_lib._engine.reading import Bindings, Reading, digest, home, is_library
 from bandit_lib._engine.state import Layout, State, is_field
 
 _in_this_process: weakref.WeakValueDictionary[str, "Program"] = weakref.WeakValueDictionary()
+_read_before: dict[tuple, tuple[Bindings, str, tuple[StateType, ...]]] = {}
 
 
 class Program:
@@ -26,7 +27,25 @@ class Program:
 
     def __init__(self, world: State, policy: State, name: str) -> None:
         self.world, self.policy, self.name = world, policy, name
-        self.layout = layout = Layout(world, policy)
+        self.layout = Layout(world, policy)
+        #: The states in which a reader's code takes part. Their indices are checked.
+        self.own: set[int] = set()
+        self.readings: dict[int, Reading] = {}
+        # Reading takes longer than a short simulation, so the library's own code is read once.
+        shape = self.layout.shape()
+        if shape in _read_before and _read_before[shape][0].hold():
+            _, self.digest, self.types = _read_before[shape]
+            return
+        self._read(self.layout)
+        if not self.own and all(
+            inspect.isfunction(x) for u in self.used.values() for x in u.values()
+        ):
+            found = [
+                f for reading in (self.loop, *self.readings.values()) for f in reading.functions
+            ]
+            _read_before[shape] = Bindings(found), self.digest, self.types
+
+    def _read(self, layout: Layout) -> None:
         self.loop = Reading(loop.advance)
         self.readings = {id(state): Reading() for state in layout.states}
         #: For each state, its methods and other members that the code may use, fields apart.
@@ -40,7 +59,6 @@ class Program:
                     self.readings[key].add((name, *_unwrapped(members[name])))
                 wanted |= self.readings[key].attributes
         self._refuse_other_randomness()
-        #: The states in which a reader's code takes part. Their indices are checked.
         self.own = {
             id(state)
             for root in layout.roots

@@ -161,6 +161,27 @@ class Reading:
         return [f for f in found if isinstance(f, FunctionType) and not is_outside(f)]
 
 
+class Bindings:
+    """What some functions' globals are bound to. It misses a change inside an array or a list."""
+
+    def __init__(self, functions: list[FunctionType]) -> None:
+        self._code = [(f, f.__code__, f.__defaults__) for f in functions]
+        self._bound = []
+        for function in functions:
+            for path in names(function.__code__).paths:
+                namespace = function.__globals__
+                for name in path:
+                    self._bound.append((namespace, name, value := namespace.get(name)))
+                    if not isinstance(value, ModuleType):
+                        break
+                    namespace = vars(value)
+
+    def hold(self) -> bool:
+        return all(space.get(name) is value for space, name, value in self._bound) and all(
+            f.__code__ is code and f.__defaults__ is defaults for f, code, defaults in self._code
+        )
+
+
 def _parts(value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
     """What `value` is, and the values in it."""
     if isinstance(value, FunctionType) and not is_outside(value):

@@ -84,6 +84,27 @@ class Layout:
                 if isinstance(value, State):
                     self._add(value, holders)
 
+    def shape(self) -> tuple:
+        """Equal for layouts with the same classes, the same methods and the same kinds of field."""
+
+        def kind(value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                return value.dtype, value.ndim
+            return list(self.fields).index(id(value)) if isinstance(value, State) else type(value)
+
+        return tuple(
+            (
+                type(state),
+                *(
+                    x if type(x) is FunctionType else type(x)
+                    for x in self.members[id(state)].values()
+                ),
+                *self.members[id(state)],
+                *((name, kind(value)) for name, value in self.fields[id(state)].items()),
+            )
+            for state in self.states
+        )
+
     def within(self, state: State) -> Iterator[State]:
         """The state, and those inside it."""
         yield state

@@ -58,7 +58,9 @@ class Policy(State):
         return 1
 
     def __repr__(self) -> str:
-        names = inspect.signature(type(self)).parameters
+        init = type(self).__init__
+        # The signature of a class with no __init__ is slow to find, and empty.
+        names = inspect.signature(init).parameters if inspect.isfunction(init) else ()
         settings = [f"{name}={vars(self)[name]!r}" for name in names if name in vars(self)]
         return f"{type(self).__name__}({', '.join(settings)})"
 

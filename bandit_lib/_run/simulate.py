@@ -76,7 +76,8 @@ def simulate(
         program = Program(world, player, program.name)
     compiled = compiled and not numba.config.DISABLE_JIT
     # More workers than cores would only cost memory.
-    workers = min(joblib.effective_n_jobs(n_jobs), joblib.effective_n_jobs(-1), runs)
+    workers = min(joblib.effective_n_jobs(n_jobs), runs)
+    workers = min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
     batches = _split(runs, 1 if workers == 1 else workers * BATCHES_PER_WORKER)
     with Progress(repr(policy), runs * horizon, progress) as bar:
         job = Job(program, seed, checkpoints, width, leaps, compiled, bar)

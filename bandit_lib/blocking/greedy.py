@@ -31,13 +31,13 @@ class Scored(Policy):
 
     def start(self, problem: Problem) -> None:
         scores = align("score_table", self.score_table(problem), *problem.axes())
-        self.scores = checks.array("score_table", scores, problem.means.shape)
+        self.by_context = checks.array("score_table", scores, problem.means.shape).T
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
-        return best_free(self.scores[:, context], free, rng)
+        return best_free(self.by_context[context], free, rng)
 
     def exact_rate(self, problem: Problem) -> float:
-        return scored_rate(problem, vars(problem.started(self))["scores"])
+        return scored_rate(problem, vars(problem.started(self))["by_context"].T)
 
 
 class Greedy(Scored):
