@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import yaml
+from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 
 from bandit_book.arithmetic import evaluate
 from bandit_book.stopping import BookError
@@ -144,10 +144,14 @@ class Book:
 
     @cached_property
     def chapters(self) -> list[Chapter]:
-        contents = yaml.safe_load((self.root / "_toc.yml").read_bytes())
+        try:
+            contents = parse_toc_yaml(self.root / "_toc.yml")
+        except MalformedError as error:
+            raise BookError(f"{self.root / '_toc.yml'} is malformed: {error}") from None
+        files = [file.removesuffix(".ipynb") for file in contents]
         return [
             Chapter(path, file.removeprefix("book/"))
-            for file in _files(contents)
+            for file in files
             if (path := self.root / f"{file}.ipynb").is_file()
         ]
 
@@ -168,11 +172,3 @@ class Book:
 
 def in_words(parameters: dict[str, Any]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in parameters.items())
-
-
-def _files(entry: dict[str, Any]) -> Iterator[str]:
-    if "file" in entry:
-        yield entry["file"].removesuffix(".ipynb")
-    for key in ("parts", "chapters", "sections"):
-        for child in entry.get(key, []):
-            yield from _files(child)

@@ -1,6 +1,5 @@
 """What the build writes about the whole book: its claims, its figures and its status."""
 
-import json
 import os
 import platform
 from typing import Any
@@ -32,18 +31,9 @@ def claims(book: list[Executed]) -> str:
 
 
 def gallery(book: list[Executed]) -> str:
-    parts = []
-    for executed in book:
-        parts += [f"**{_link(executed)}**", "::::{grid} 1 2 2 2\n:gutter: 3"]
-        parts += [
-            f":::{{grid-item}}\n:class: thumbnail\n\n"
-            f"```{{image}} /figures/{figure['id']}.*\n"
-            f":alt: {json.dumps(figure['alt'], ensure_ascii=False)}\n```\n\n"
-            f"{{ref}}`{figure['id']} <fig-{figure['id']}>`<br>{pages.downloads(figure, '../')}\n:::"
-            for figure in executed.figures
-        ]
-        parts.append("::::")
-    return "\n\n".join(parts)
+    return "\n\n".join(
+        f"**{_link(one)}**\n\n{pages.MACROS.thumbnails(one.figures)}" for one in book
+    )
 
 
 def status(book: list[Executed]) -> str:

@@ -1,13 +1,15 @@
 """Turns executed notebooks into the site's pages.
 
 Chapters are plain Markdown and Python, so that they read well in any Jupyter. Whatever needs
-MyST or HTML is added here.
+MyST or HTML is added here, from the macros in pages.jinja.
 """
 
 import copy
-import html
 import json
+from pathlib import Path
+from typing import Any
 
+import jinja2
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
@@ -20,6 +22,9 @@ from bandit_lib.report.text import RECORD
 QUICK_NOTICE = """```{warning}
 This is a quick build, at small scale. Do not cite its figures; the text may not fit them.
 ```"""
+MACROS: Any = jinja2.Template(
+    Path(__file__).with_suffix(".jinja").read_text("utf-8"), trim_blocks=True
+).make_module({"citing": citing, "endings": ENDINGS, "json": json})
 
 
 def page(executed: Executed, quick: bool = False, pdf: bool = False) -> NotebookNode:
@@ -44,57 +49,11 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
         cells.append(cell)
     if quick:
         cells.insert(1, new_markdown_cell(QUICK_NOTICE))
-    notebook.cells = [*cells, new_markdown_cell(_on_the_site(citing.chapter_links(chapter)))]
+    notebook.cells = [*cells, new_markdown_cell(MACROS.on_the_site(citing.chapter_links(chapter)))]
     for position, cell in enumerate(notebook.cells):
         cell.id = f"cell-{position}"
     return notebook
 
 
-def downloads(figure: Figure, root: str) -> str:
-    """HTML links to a figure's files. `root` leads from the page to the site's root."""
-    return " · ".join(
-        f'<a href="{root}figures/{figure["id"]}.{ending}" download>{ending.upper()}</a>'
-        for ending in ENDINGS
-    )
-
-
 def _figure(chapter: Chapter, figure: Figure) -> str:
-    id, root = figure["id"], "../" * chapter.page.count("/")
-    tools = f"""<div class="figure-tools">{_slider(figure, root)}
-<p>{downloads(figure, root)} · <a href="#cell-{id}">Its cell</a> · <a href="#fig-{id}">Link</a></p>
-<details><summary>Cite or remake this figure</summary>
-
-{citing.credit(figure)}
-
-```text
-{citing.bibtex(chapter, figure)}
-```
-
-```sh
-{citing.command(chapter, figure)}
-```
-
-</details></div>"""
-    # With the ending *, Sphinx takes the SVG for the site and the PDF for print.
-    return (
-        f"```{{figure}} /figures/{id}.*\n:name: fig-{id}\n:width: 100%\n"
-        f":alt: {json.dumps(figure['alt'], ensure_ascii=False)}\n\n"
-        f"{figure['caption']}\n```\n\n{_on_the_site(tools)}"
-    )
-
-
-def _slider(figure: Figure, root: str) -> str:
-    if "slider" not in figure:
-        return ""
-    name, start, frames = (figure["slider"][key] for key in ("name", "start", "frames"))
-    values = [frame["value"] for frame in frames]
-    return (
-        f'<label class="slider"><span>{html.escape(name)} = <output>{values[start]}</output></span>'
-        f'<input type="range" min="0" max="{len(frames) - 1}" value="{start}" autocomplete="off"'
-        f' data-figure="fig-{figure["id"]}" data-frames="{root}figures/frames/{figure["id"]}-"'
-        f' data-values="{html.escape(json.dumps(values))}"></label>'
-    )
-
-
-def _on_the_site(text: str) -> str:
-    return f"````{{only}} html\n{text}\n````"
+    return MACROS.figure(chapter, figure, root="../" * chapter.page.count("/"))
