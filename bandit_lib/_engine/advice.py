@@ -16,22 +16,25 @@ REWRITES = {
     r"(Unknown|resolve setattr).*\bstate ": (
         "Compiled methods see only the numbers and NumPy arrays that start has set. Create it "
         "there: an array for a list or a dictionary, −1 or np.nan for None, a number for a string. "
-        "A subclass's start must call super().start(problem)."
+        "Copy what you need out of other objects, and make a classmethod a method. A subclass's "
+        "start must call super().start(problem)."
     ),
     r"STORE_GLOBAL|readonly|nonlocal": "Keep what changes on self, and create it in start.",
     r"Cannot bind": "Check the arguments. A compiled function takes none after a bare *.",
     r"^NameError": "Define or import that name before the simulation.",
     r"math\.log\(.*,": "Write math.log(x) / math.log(base).",
     r"(?s)cannot be determined.*:=": "Assign on a line of its own, without :=.",
+    r"\bnone\)": "Return the arm, or the count, on every path.",
+    r"'NoneType' object": "An array to which fractions are added must start as floats.",
     r"IMPORT_NAME": "Move the import to the top of the file.",
     r"rng\.dirichlet": "Write g = rng.gamma(alpha), and then g / g.sum().",
     r"rng\.multinomial": "Write arm = rng.choice(p.size, p=p).",
     r"rng\.multivariate_normal": (
         "Write mean + np.linalg.cholesky(covariance) @ rng.standard_normal(mean.size)."
     ),
+    r"Unknown attribute.*Generator": "Numba lacks this draw. Build it from rng.random().",
     r"(?s)Generator.*rng\.": (
-        "Draw one number at a time, or build the draw from rng.random(). Only beta, gamma, "
-        "normal, uniform and choice take arrays."
+        "Draw one at a time: only beta, gamma, normal, uniform and choice take arrays."
     ),
     r"key\s*=": "Write the scores into an array, and call bl.argmax(scores, rng).",
     r"yield|generator": "Write a for loop, or a list in square brackets.",
@@ -39,7 +42,10 @@ REWRITES = {
     r"np\.(errstate|seterr)|\bwith\b": "Delete it: compiled NumPy arithmetic gives no warnings.",
     r"scipy|stats\.|special\.": "Write the formula with math or NumPy, or tabulate it in start.",
     r"(?s)array\(.*math\.": "For an array, use NumPy's function: np.log for math.log.",
-    r"argmax\(.*\)": "Give it a NumPy array, as in bl.argmax(np.array(scores), rng).",
+    r"(of type |\()list\(": "Give it a NumPy array, as in bl.argmax(np.array(scores), rng).",
+    r"where\s*=": "Write np.where(n > 0, a / np.maximum(n, 1), 0.0), or the like.",
+    r"f-string": "Give a fixed message, or print the numbers one by one.",
+    r"Unknown attribute.*type array": "Use the function: np.round(x) for x.round().",
     r"[gs]etitem\(array\([^)]*\), float|range.*float": WHOLE,
     r"[Uu]nif(y|ied)": "Give each variable, and the result, one type on every path.",
     r"lru_cache|partial": "Call a plain function, without the wrapper.",

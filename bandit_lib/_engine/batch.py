@@ -10,7 +10,8 @@ import numpy as np
 
 from bandit_lib._engine import loop
 from bandit_lib._engine.compiler import compiled_loop
-from bandit_lib._engine.program import Parcel, Program
+from bandit_lib._engine.functions import refresh
+from bandit_lib._engine.program import GENERATORS, Parcel, Program
 from bandit_lib._engine.progress import Progress
 from bandit_lib._engine.randomness import global_random_state, reseedable_generator, run_seeds
 from bandit_lib._engine.state import Block
@@ -62,7 +63,8 @@ class Job:
                 )
                 raise
         else:
-            program.refresh_helpers()
+            for reading in program.readings.values():
+                refresh(reading)
             for run in range(len(runs)):
                 if not progress.stopped:
                     states = copy.deepcopy(program.layout.roots)
@@ -70,8 +72,11 @@ class Job:
         return records
 
 
-def require_same_both_ways(program: Program, job: Job, runs: int, arms: int) -> None:
-    """Play the opening compiled and plain, once for each version of the code and its settings."""
+def require_same_both_ways(program: Program, bare: Any, job: Job, runs: int, arms: int) -> None:
+    """Play the opening compiled and plain, once for each version of the code and its settings.
+
+    :param bare: the policy, without any shortcut. It is this that plays as plain Python.
+    """
     rounds = min(int(job.times[-1]), OPENING_ROUNDS)
     fields = [program.layout.fields[id(s)] for s in program.layout.within(program.policy)]
     settings = [x for values in fields for x in values.values() if np.isscalar(x)]
@@ -79,11 +84,13 @@ def require_same_both_ways(program: Program, job: Job, runs: int, arms: int) -> 
         return
     times = np.append(job.times[job.times < rounds], rounds)
     width = 2 + vars(program.policy)["diagnostics"].size + arms
-    opening = replace(job, times=times, width=width, progress=Progress())
+    leaps = job.leaps and bare is program.policy
+    opening = replace(job, times=times, width=width, leaps=leaps, progress=Progress())
+    as_python = replace(opening, program=Program(program.world, bare, program.name), compiled=False)
     compiled_loop(program)
     # Python goes first, since its errors show the reader's line.
     with np.errstate(all="ignore"):
-        plain = replace(opening, compiled=False).play(range(min(runs, OPENING_RUNS)))
+        plain = as_python.play(range(min(runs, OPENING_RUNS)))
     compiled = opening.play(range(len(plain)))
     differs = ~np.isclose(compiled, plain, 1e-6, equal_nan=True).all(axis=(0, 2))
     if differs.any():
@@ -91,7 +98,8 @@ def require_same_both_ways(program: Program, job: Job, runs: int, arms: int) -> 
             f"policy {program.name} plays differently compiled and as plain "
             f"Python, by round {times[differs][0]}. The usual causes: np.argsort orders ties "
             'differently unless kind="mergesort"; NumPy adds booleans and small integers in their '
-            "own type; np.empty is read before it is written. Or pass compiled=False."
+            "own type; np.empty is read before it is written; a monotone index keeps state. "
+            "Or pass compiled=False."
         )
     _agreed.add(key)
 
@@ -101,7 +109,12 @@ def play_plain(job: Job, runs: range) -> np.ndarray:
     program = job.program.open()
     job, before = replace(job, program=program), (program.digest, global_random_state())
     records = job.play(runs)
-    if before != (
+    makes_generators = any(
+        GENERATORS
+        & {*r.attributes, *(getattr(x, "__name__", "") for x, _ in r.found if callable(x))}
+        for r in program.readings.values()
+    )
+    if makes_generators or before != (
         Program(program.world, program.policy, program.name).digest,
         global_random_state(),
     ):

@@ -96,7 +96,8 @@ def jit(function: FunctionType, checked: bool, **options: Any) -> Any:
 
 def blank_copy(function: FunctionType, label: str) -> FunctionType:
     """A copy with its own variables. The label keeps its machine code apart from any other's."""
-    cells = tuple(CellType(cell.cell_contents) for cell in function.__closure__ or ())
+    values = reading.enclosed(function)
+    cells = tuple(CellType(values.get(name)) for name in function.__code__.co_freevars)
     twin = FunctionType(function.__code__, dict(function.__globals__), None, None, cells)
     twin.__defaults__ = compiled(function.__defaults__, checked=True)
     twin.__kwdefaults__ = function.__kwdefaults__
@@ -116,10 +117,12 @@ def fill(twin: FunctionType, function: FunctionType, checked: bool) -> FunctionT
     return twin
 
 
-def refresh(helper: Any) -> None:
-    """Plain Python calls a reader's `numba.njit` helper itself, so bring that up to date too."""
-    now = Reading(helper).digest
-    if vars(helper).get("read") != now:
-        twin = fill(blank_copy(helper.py_func, now), helper.py_func, checked=True)
-        numba_internals.recompile(helper, twin)
-        helper.read = now
+def refresh(read: Reading) -> None:
+    """Plain Python calls a reader's `numba.njit` helpers itself, so bring them up to date too."""
+    for helper, _ in read.found:
+        if is_jitted(helper) and not is_outside(helper.py_func):
+            now = Reading(helper).digest
+            if vars(helper).get("read") != now:
+                twin = fill(blank_copy(helper.py_func, now), helper.py_func, checked=True)
+                numba_internals.recompile(helper, twin)
+                helper.read = now

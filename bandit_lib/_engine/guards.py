@@ -13,6 +13,11 @@ def _product(a: int, b: int) -> None:
         raise OverflowError(TOO_LARGE)
 
 
+def _sum(a: int, b: int) -> None:
+    if abs(float(a) + float(b)) >= 2.0**63:
+        raise OverflowError(TOO_LARGE)
+
+
 def _power(a: int, b: int) -> None:
     if b < 0:
         raise ValueError("compiled, a whole number has no negative powers. Write t ** -1.0")
@@ -54,6 +59,7 @@ def _finite(x: float) -> None:
 GUARDS = {
     operation: (kind, njit(guard, forceinline=True))
     for operations, kind, guard in [
+        ((operator.add,), types.signed_domain, _sum),
         ((operator.mul,), types.signed_domain, _product),
         ((operator.pow, pow), types.signed_domain, _power),
         ((operator.lshift,), types.signed_domain, _shift),

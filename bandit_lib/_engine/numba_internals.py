@@ -203,6 +203,9 @@ def _check_assignment(state: Any, statement: Any) -> None:
     name, place = statement.attr, (statement.loc.filename, statement.loc.line)
     held = getattr(state.typemap[statement.target.name], "fields", {}).get(name)
     given = types.unliteral(state.typemap[statement.value.name])
+    if held is None and isinstance(state.typemap[statement.target.name], StateType):
+        reason, rewrite = f"self.{name} cannot be set.", "Assign to the attribute behind it."
+        raise errors.TypingError(advice.note(reason, place, rewrite))
     if isinstance(held, types.Array):
         # `self.x += y` ends by assigning the array to itself. Any other array has no home.
         made = ir_utils.guard(ir_utils.get_definition, state.func_ir, statement.value)

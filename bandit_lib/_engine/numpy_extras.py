@@ -129,12 +129,26 @@ def _uniform(rng: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any
 @overload_method(FullGenerator, "integers", strict=False)
 def _integers(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
     def from_zero(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
-        return _numbas(rng).integers(0, low, size, dtype, endpoint)
+        return rng.integers(0, low, size, dtype, endpoint)
 
     def from_low(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
+        if low > high or (low == high and not endpoint):
+            raise ValueError("rng.integers and rng.choice need something to choose from")
         return _numbas(rng).integers(low, high, size, dtype, endpoint)
 
     return from_zero if _absent(high) else from_low
+
+
+@overload(np.argmax, strict=False)
+def _argmax_of_a_list(a: Any) -> Any:
+    return (lambda a: np.argmax(np.array(a))) if isinstance(a, types.List) else None
+
+
+@overload(np.clip, strict=False)
+def _clip_a_number(a: Any, a_min: Any, a_max: Any) -> Any:
+    if all(isinstance(x, types.Number) for x in (a, a_min, a_max)):
+        return lambda a, a_min, a_max: np.minimum(np.maximum(a, a_min), a_max)
+    return None
 
 
 @overload_method(FullGenerator, "choice", strict=False)
@@ -157,10 +171,10 @@ def _places(rng: Any, n: int, size: Any, replace: bool, p: Any) -> Any:
 @overload(_places, strict=False)
 def _places_by_kind(rng: Any, n: Any, size: Any, replace: Any, p: Any) -> Any:
     def one(rng: Any, n: int, size: None, replace: bool, p: None) -> Any:
-        return _numbas(rng).integers(0, n)
+        return rng.integers(0, n)
 
     def several(rng: Any, n: int, size: int, replace: bool, p: None) -> Any:
-        return _numbas(rng).integers(0, n, size) if replace else _distinct(rng, n, size)
+        return rng.integers(0, n, size) if replace else _distinct(rng, n, size)
 
     def weighted(rng: Any, n: int, size: Any, replace: bool, p: Any) -> Any:
         if not replace and size is not None:

@@ -11,12 +11,14 @@ from typing import Any
 import cloudpickle
 import numba
 import numpy as np
-from numba.extending import is_jitted
 
 from bandit_lib._engine import functions, loop
 from bandit_lib._engine.numba_internals import CODE, StateType
-from bandit_lib._engine.reading import Bindings, Reading, digest, home, is_library
+from bandit_lib._engine.reading import Bindings, Reading, digest, home, is_library, names
 from bandit_lib._engine.state import Layout, State, is_field
+
+#: The names by which code makes a generator.
+GENERATORS = {"default_rng", "Generator", "RandomState", "Random", "PCG64", "SFC64"}
 
 _in_this_process: weakref.WeakValueDictionary[str, "Program"] = weakref.WeakValueDictionary()
 _read_before: dict[tuple, tuple[Bindings, str, tuple[StateType, ...]]] = {}
@@ -76,17 +78,12 @@ class Program:
 
     def _refuse_other_randomness(self) -> None:
         for reading in self.readings.values():
-            for value, reader in reading.found:
-                # An installed package may merely fall back on global randomness.
-                file = reader.__code__.co_filename if reader else ""
-                if home(value).startswith(("numpy.random", "random", "_random")) and not (
-                    (reader and is_library(reader)) or "site-packages" in file
-                ):
-                    raise ValueError(
-                        f"policy {self.name} uses global randomness or a "
-                        "generator of its own, so its runs would be alike or not repeat. Draw from "
-                        "the rng that select and begin are given, as in rng.integers(3)."
-                    )
+            if any(_is_other_randomness(*found) for found in reading.found):
+                raise ValueError(
+                    f"policy {self.name} uses global randomness or a generator of its own, so its "
+                    "runs would be alike or not repeat. Draw from the rng that select and begin "
+                    "are given, as in rng.integers(3)."
+                )
 
     @cached_property
     def digest(self) -> str:
@@ -116,13 +113,6 @@ class Program:
                     code[name] = kind, functions.compiled(function, checked)
             CODE[version] = code
         return StateType(type(value).__name__, fields, version)
-
-    def refresh_helpers(self) -> None:
-        """Call this before playing as plain Python."""
-        for reading in self.readings.values():
-            for value, _ in reading.found:
-                if is_jitted(value) and functions.as_written(value) is not value:
-                    functions.refresh(value)
 
     def open(self) -> "Program":
         return self
@@ -163,3 +153,15 @@ def _unwrapped(member: Any) -> tuple[type, Any]:
     if isinstance(member, staticmethod | classmethod):
         return type(member), member.__func__
     return FunctionType, member
+
+
+def _is_other_randomness(value: Any, reader: FunctionType | None) -> bool:
+    if not f"{home(value)}.".startswith(("numpy.random.", "random.", "_random.")):
+        return False
+    if reader is None:
+        return True
+    # Code that is given `rng` may seed a generator from it, or fall back on one. So may a package.
+    derives = (
+        getattr(value, "__name__", "") in GENERATORS and ("rng",) in names(reader.__code__).locals
+    )
+    return not (derives or is_library(reader) or "site-packages" in reader.__code__.co_filename)

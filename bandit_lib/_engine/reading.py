@@ -10,10 +10,12 @@ import inspect
 import itertools
 import os
 import sys
+from collections import ChainMap
 from collections.abc import Collection, Mapping, Set
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 from numba.extending import is_jitted
 
@@ -30,7 +32,12 @@ class Names(NamedTuple):
 
     #: Each global or enclosing variable, with the names that follow it: ("np", "random", "beta").
     paths: tuple[tuple[str, ...], ...]
+    #: The names after a dot, less the generator's methods.
     attributes: tuple[str, ...]
+    #: Each local variable that is read, with the name that follows it, if any: ("self", "pulls").
+    locals: frozenset[tuple[str, ...]]
+    #: The local variables that are assigned to, other than by an operator such as +=.
+    assigned: frozenset[str]
     imports: tuple[str, ...]
     digest: str
 
@@ -48,7 +55,27 @@ def names(code: CodeType) -> Names:
         for place, step in enumerate(steps)
         if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
     }.union(*(child.paths for child in inner))
-    attributes = {step.argval for step in steps if dotted(step)}
+
+    def last(step: dis.Instruction) -> Any:  # Newer Pythons join two steps into one.
+        return step.argval[-1] if isinstance(step.argval, tuple) and step.argval else step.argval
+
+    def each(step: dis.Instruction) -> tuple:
+        return step.argval if isinstance(step.argval, tuple) else (step.argval,)
+
+    pairs = list(itertools.pairwise(steps))
+    attributes = {step.argval for before, step in pairs if dotted(step) and last(before) != "rng"}
+    loads = [
+        pair for pair in pairs if "LOAD_FAST" in pair[0].opname or pair[0].opname == "LOAD_DEREF"
+    ]
+    local: set[tuple] = {(name,) for step, _ in loads for name in each(step)}
+    local |= {(last(step), after.argval) for step, after in loads if dotted(after)}
+    in_place = {
+        step.offset
+        for before, step in pairs
+        if before.opname == "BINARY_OP" and "=" in before.argrepr
+    }
+    stores = [s for s in steps if s.opname.startswith("STORE_FAST") and s.offset not in in_place]
+    assigned = {name for step in stores for name in each(step)[: step.opname.count("STORE")]}
     imports = {step.argval for step in steps if step.opname == "IMPORT_NAME"}
     constants = [
         sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
@@ -60,6 +87,8 @@ def names(code: CodeType) -> Names:
         # A list that is only added to is a log, and has no effect on play.
         tuple(sorted(p for p in paths if p[0] not in code.co_cellvars and p[1:] != ("append",))),
         tuple(sorted(attributes.union(*(child.attributes for child in inner)))),
+        frozenset(local.union(*(child.locals for child in inner))),
+        frozenset(assigned),
         tuple(sorted(imports.union(*(child.imports for child in inner)))),
         digest(parts, code.co_argcount, constants, [child.digest for child in inner]),
     )
@@ -71,12 +100,17 @@ def digest(*parts: Any) -> str:
 
 def variables(function: FunctionType) -> dict[str, Any]:
     """The global and enclosing variables that `function` reads, as they are now."""
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    return {
-        name: cells[name].cell_contents if name in cells else function.__globals__[name]
-        for name, *_ in names(function.__code__).paths
-        if name in cells or name in function.__globals__
-    }
+    visible = ChainMap(enclosed(function), function.__globals__)
+    return {name: visible[name] for name, *_ in names(function.__code__).paths if name in visible}
+
+
+def enclosed(function: FunctionType) -> dict[str, Any]:
+    """Its enclosing variables, less any that have no value yet."""
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):
+            values[name] = cell.cell_contents
+    return values
 
 
 def members(namespace: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
@@ -193,7 +227,9 @@ def _parts(value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
         if is_outside(value):
             return value.__name__, []
         return "namespace", [*itertools.chain(*members(value, attributes).items())]
-    if hasattr(type(value), "__array__") and (array := np.asarray(value)).dtype != object:
+    if hasattr(type(value), "__array__"):
+        if (array := np.asarray(value)).dtype == object:
+            return array.shape, list(array.flat)
         return (array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()), []
     if isinstance(value, Mapping):
         return "mapping", [*itertools.chain(*value.items())]
@@ -205,6 +241,11 @@ def _parts(value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
     if isinstance(value, MethodType):
         return "method", [value.__func__, value.__self__]
     if is_outside(value) and type(value).__name__ != "SimpleNamespace":
+        if hasattr(value, "dist") and hasattr(value, "kwds"):  # One of SciPy's distributions.
+            return type(value.dist).__name__, [value.args, value.kwds]
+        if not callable(value):
+            with contextlib.suppress(Exception):  # A file or a lock, say, cannot be pickled.
+                return joblib.hash(value), []
         return (home(value), getattr(value, "__name__", type(value).__name__)), []
     methods = inspect.getmembers(type(value), inspect.isfunction)
     own = [method for name, method in methods if name == "__call__" or name[:2] != "__"]

@@ -6,10 +6,12 @@ addresses. So it counts no references, and one copy of the block resets a run.
 
 import copy
 from collections.abc import Iterator, MutableMapping, MutableSequence, MutableSet
-from types import CellType, FunctionType
+from types import CellType, FunctionType, MemberDescriptorType
 from typing import Any, Self
 
 import numpy as np
+
+from bandit_lib._engine.reading import enclosed
 
 CACHE_LINE = 64
 
@@ -26,21 +28,22 @@ class State:
         twin = memo[id(self)] = copy.copy(self)
         changeable = MutableSequence | MutableMapping | MutableSet | np.ndarray
         for name, value in members(self).items():
-            if name in vars(self) or is_field(value) or isinstance(value, changeable):
-                vars(twin)[name] = copy.deepcopy(value, memo)
+            in_slot = isinstance(getattr(type(self), name, None), MemberDescriptorType)
+            if name in vars(self) or in_slot or is_field(value) or isinstance(value, changeable):
+                object.__setattr__(twin, name, copy.deepcopy(value, memo))
         for name, value in vars(twin).items():
-            if isinstance(value, FunctionType) and value.__closure__:
+            if isinstance(value, FunctionType) and (value.__closure__ or value.__defaults__):
                 vars(twin)[name] = _rebound(value, memo)
         return twin
 
 
 def _rebound(function: FunctionType, memo: dict[int, Any]) -> FunctionType:
     """A lambda that mentions `self`, or one of its arrays, must mean the copy's."""
-    cells = tuple(
-        CellType(memo[id(cell.cell_contents)]) if id(cell.cell_contents) in memo else cell
-        for cell in function.__closure__ or ()
-    )
-    twin = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, cells)
+    copied = {name: memo[id(x)] for name, x in enclosed(function).items() if id(x) in memo}
+    pairs = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    cells = tuple(CellType(copied[name]) if name in copied else cell for name, cell in pairs)
+    defaults = tuple(memo.get(id(x), x) for x in function.__defaults__ or ()) or None
+    twin = FunctionType(function.__code__, function.__globals__, None, defaults, cells)
     twin.__kwdefaults__ = function.__kwdefaults__
     vars(twin).update(vars(function))
     return twin
@@ -51,6 +54,10 @@ def members(state: State) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for owner in (*type(state).__mro__[-2::-1], state):
         found |= vars(owner)
+    for name in [name for name, value in found.items() if type(value) is MemberDescriptorType]:
+        del found[name]  # It is a slot.
+        if hasattr(state, name):
+            found[name] = getattr(state, name)
     return {name: value for name, value in sorted(found.items()) if name[:2] != "__"}
 
 

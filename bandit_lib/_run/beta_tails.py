@@ -20,8 +20,8 @@ class LeaderDrawsFirst(Shortcut):
 
     same_draws = False
 
-    def __init__(self, policy: Any, problem: Any) -> None:
-        super().__init__(policy, problem)
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
         self.leader, self.rivals = 0, BetaTails(problem.arms)
 
     def select(self, t: int, rng: Generator) -> int:

@@ -3,9 +3,10 @@
 `Ceilings` serves any monotone index. The other two know more of the index's shape, and are faster.
 """
 
+import copy
 import itertools
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.random import Generator
@@ -30,11 +31,11 @@ class Ceilings(Shortcut):
     The leader is sure of a stride of rounds if that many zeros would leave it above every ceiling.
     """
 
-    def __init__(self, policy: Any, problem: Any) -> None:
-        super().__init__(policy, problem)
-        self.bounded = problem.reward_range(policy) == (0, 1)
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
+        self.horizon, self.bounded = horizon, problem.reward_range(policy) == (0, 1)
         if not is_library(type(policy)):
-            _check_promise(policy, self.bounded)
+            _check_promise(policy, self.bounded, horizon)
         self.never_fails = np.broadcast_to(getattr(problem, "means", 0) == 1, problem.arms).copy()
         # An arm's last exact index is a floor under its present one.
         self.floors, self.ceilings = np.full(problem.arms, -np.inf), np.zeros(problem.arms)
@@ -67,10 +68,11 @@ class Ceilings(Shortcut):
 
     def take_stride(self, t: int) -> bool:
         total, pulls = self.policy.totals[self.leader], self.policy.pulls[self.leader]
-        rounds = self.stride if pulls > 0 else 0
+        rounds = min(self.stride, self.horizon - t + 1) if pulls > 0 else 0
+        flawless = self.bounded and self.never_fails[self.leader] and total == pulls
         while rounds > 0:
             later = pulls + (rounds - 1)
-            worst = 1.0 if self.bounded and self.never_fails[self.leader] else total / later
+            worst = 1.0 if flawless else total / later
             if self.policy.index(worst, later, self.log_n) > self.highest_rival:
                 self.sure_until = min(t + rounds - 1, self.window_end)
                 self.stride = min(rounds + 1 + rounds // 32, t) if self.bounded else 1
@@ -93,9 +95,13 @@ class Ceilings(Shortcut):
         self.highest_rival = runner_up(self.ceilings, self.leader)
 
 
-def _check_promise(policy: Any, bounded: bool) -> None:
+def _check_promise(policy: Any, bounded: bool, horizon: int) -> None:
     """Refuse `monotone = True` on a policy that is more than its index, or fails a spot check."""
-    fault, methods = "", members(policy)
+
+    def refuse(fault: str) -> NoReturn:
+        raise ValueError(f"policy {type(policy).__name__} cannot be monotone = True: {fault}")
+
+    methods = members(policy)
     for name in (
         "begin",
         "select",
@@ -106,25 +112,31 @@ def _check_promise(policy: Any, bounded: bool) -> None:
         "count",
         "leap",
     ):
-        fault = fault if is_library(methods[name]) else f"it defines {name} as well as index"
+        if not is_library(methods[name]):
+            refuse(f"it defines {name} as well as index")
+
     averages = np.array([0, 0.01, 0.2, 0.5, 0.8, 0.9, 0.99, 1] if bounded else [-10, -1, 0.5, 10])
-    pulls, logs = (
-        np.array([1e12, 1e9, 1e6, 1e4, 1e3, 100, 10, 5, 3, 2, 1]),
-        np.array([1.0, 3, 9, 30]),
-    )
+    pulls = np.minimum([1e12, 1e9, 1e6, 1e4, 1e3, 100, 10, 5, 3, 2, 1], max(horizon - 1, 1))
+    logs = np.minimum([1.0, 3, 9, 30], math.log(horizon + 2))
+    played = copy.deepcopy(policy)
+    for arm in range(played.pulls.size):
+        played.update_many(arm, 1.0 + arm, 7 + 3 * arm)
+    undefined = "its index must be a number even with more pulls than rounds. Use max(0.0, ...)"
     with np.errstate(all="ignore"):
-        # An arm has at most n pulls, so an index need not be defined beyond.
-        indices = [
-            policy.index(*point) if point[1] <= math.exp(point[2]) else np.nan
-            for point in itertools.product(averages, pulls, logs)
-        ]
-        grid = np.reshape(indices, (len(averages), len(pulls), -1))
+        try:
+            points = list(itertools.product(averages, pulls, logs))
+            indices, later = ([p.index(*point) for point in points] for p in (policy, played))
+        except (ArithmeticError, ValueError):
+            refuse(undefined)
+        grid = np.reshape(indices, (averages.size, pulls.size, logs.size))
+        if np.isnan(grid).any():
+            refuse(undefined)
+        if indices != later:
+            refuse("its index depends on the counts in self, and not on its arguments alone")
         changes = "falls as the average rises", "rises with the pulls", "falls as n rises"
         for axis, change in enumerate(changes):
             if np.any(np.diff(grid, axis=axis) < -1e-12 * np.abs(np.delete(grid, 0, axis))):
-                fault = f"its index sometimes {change}"
-    if fault:
-        raise ValueError(f"policy {type(policy).__name__} cannot be monotone = True: {fault}")
+                refuse(f"its index sometimes {change}")
 
 
 class LineCeiling(Shortcut):
@@ -132,8 +144,8 @@ class LineCeiling(Shortcut):
     rivals rest, one straight line stays over all their indices.
     """
 
-    def __init__(self, policy: Any, problem: Any) -> None:
-        super().__init__(policy, problem)
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
         self.widths, self.scores = np.zeros(problem.arms), np.zeros(problem.arms)
         self.leader, self.level, self.intercept, self.slope = 0, 0.0, np.inf, 0.0
 
@@ -169,8 +181,8 @@ class TangentCeilings(Shortcut):
     rests, the tangent from its last root is a ceiling.
     """
 
-    def __init__(self, policy: Any, problem: Any) -> None:
-        super().__init__(policy, problem)
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
         self.leader, self.log_n, self.scores = 0, 0.0, np.zeros(problem.arms)
         self.intercepts, self.slopes = np.full(problem.arms, np.inf), np.zeros(problem.arms)
 

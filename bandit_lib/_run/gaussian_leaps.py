@@ -17,8 +17,8 @@ ROUNDS_BETWEEN_TRIES = 32
 class GaussianLeaps(Shortcut):
     """Leaps for as long as the choice survives each estimate's drift and its widest wandering."""
 
-    def __init__(self, policy: Any, problem: Any) -> None:
-        super().__init__(policy, problem)
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
         #: The estimates at their worst for the arm being played: its own low, the others' high.
         self.worst, self.stride = np.zeros(problem.arms), 1
 
@@ -61,8 +61,8 @@ class IndexLeaps(GaussianLeaps):
 class EvidenceLeaps(GaussianLeaps):
     """For LP exploration: the evidence must go on sufficing for it to exploit."""
 
-    def __init__(self, policy: Any, problem: Any) -> None:
-        super().__init__(policy, problem)
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
         self.exploit = policy.diagnostic_names.index("exploit")
 
     def may_leap(self, t: int) -> bool:

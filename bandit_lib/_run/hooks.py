@@ -1,10 +1,17 @@
-"""Refuses a policy whose methods do not fit its model, or that the model would never call."""
+"""Refuses a reader's policy that its model would not call, or whose runs could not start afresh."""
 
+import copy
 import difflib
 import inspect
+import itertools
+from collections.abc import Callable
 from typing import Any
 
-from bandit_lib._engine.reading import is_library, names
+import numpy as np
+
+from bandit_lib._engine.functions import refresh
+from bandit_lib._engine.randomness import global_random_state
+from bandit_lib._engine.reading import Reading, is_library, names
 from bandit_lib._engine.state import State, members
 
 #: The methods by which some model calls a policy.
@@ -18,32 +25,94 @@ def check_hooks(policy: State, base: Any) -> None:
     called = [name for name in HOOKS if hasattr(base, name)]
     if "update_many" not in called:
         called.remove("leap")
-    defined = [name for name in called if methods.get(name) is not getattr(base, name)]
-
-    def refuse(fault: str, hook: str) -> None:
-        arguments = ", ".join(inspect.signature(getattr(base, hook)).parameters)
-        raise TypeError(f"policy {type(policy).__name__} {fault} define {hook}({arguments})")
-
-    if "select" not in defined:
-        refuse("must", "select")
+    missing = [name for name in called if methods.get(name) is getattr(base, name)]
     feedback = "update" if "update" in called else "observe"
-    mentioned = {word for x in methods.values() for word in names(x.__code__).attributes}
+
+    def arguments(hook: str) -> list[str]:
+        return list(inspect.signature(getattr(base, hook)).parameters)
+
+    def fits(name: str, hook: str) -> bool:
+        try:
+            return bool(inspect.signature(getattr(policy, name)).bind(*arguments(hook)[1:]))
+        except TypeError:
+            return False
+
+    def refuse(fault: str, hook: str = "") -> None:
+        advice = hook and f" define {hook}({', '.join(arguments(hook))})"
+        raise TypeError(f"policy {type(policy).__name__} {fault}{advice}")
+
+    if "select" in missing:
+        refuse("must", "select")
     for name in own:
-        signature = inspect.signature(getattr(policy, name))
-        if name in called:
-            try:
-                signature.bind(*list(inspect.signature(getattr(base, name)).parameters)[1:])
-            except TypeError:
-                refuse("must", name)
-        if name in mentioned or (name in called and (name != "update_many" or "leap" in own)):
+        if name in called and not fits(name, name):
+            refuse("must", name)
+        if name in called and (name != "update_many" or "leap" in own):
             continue
-        fault = f"defines {name}, which this model never calls."
-        missing = [hook for hook in called if hook not in defined]
+        if any(_calls(method, name) for other, method in methods.items() if other != name):
+            continue
+        fault, words = f"defines {name}, which this model never calls.", methods[name].__code__
+        learns = "reward" in name or {"arm", "reward"} & {*words.co_varnames[: words.co_argcount]}
+        if (
+            feedback in missing
+            and name != "leap"
+            and (name in HOOKS or (learns and fits(name, feedback)))
+        ):
+            refuse(f"{fault} To learn,", feedback)
         if name in HOOKS and name not in called:
-            if name == "leap" or feedback in defined:
-                raise TypeError(f"policy {type(policy).__name__} {fault} Delete or rename it.")
-            refuse(f"{fault} To learn,", feedback)
-        if feedback in missing and (name == "update_many" or "reward" in signature.parameters):
-            refuse(f"{fault} To learn,", feedback)
+            refuse(f"{fault} Delete or rename it.")
         for meant in difflib.get_close_matches(name.lower(), missing, 1, cutoff=0.8):
-            refuse(f"{fault} Perhaps you meant to", meant)
+            if fits(name, meant):
+                refuse(f"{fault} Perhaps you meant to", meant)
+    if "select" in own and "chosen" in names(methods["select"].__code__).assigned & {
+        *arguments("select")
+    }:
+        refuse("assigns to chosen, which plays nothing. Write into it, as in chosen[:] = ...")
+
+
+def _calls(method: Any, name: str) -> bool:
+    """Whether it mentions `self.name` or `Parent.name`. Any attribute will do, but for a hook."""
+    code = method.__code__
+    if name not in HOOKS:
+        return name in names(code).attributes
+    by_class = any(path[1:] == (name,) and path[0][0].isupper() for path in names(code).paths)
+    return by_class or (*code.co_varnames[:1], name) in names(code).locals
+
+
+def start_with_care(policy: Any, start: Callable[[], Any]) -> Any:
+    """What `start` returns, as a policy of which every copy is a run of its own."""
+    name, before = type(policy).__name__, members(policy)
+    refresh(Reading(*(x for x in before.values() if inspect.isfunction(x) and not is_library(x))))
+    dice, player = global_random_state(), start()
+    if (
+        global_random_state() != dice
+        and Reading(vars(player)).digest != Reading(vars(start())).digest
+    ):
+        raise ValueError(
+            f"policy {name} uses global randomness in start, which all runs share. Make a run's "
+            "random choices in begin(self, rng)."
+        )
+    for key, value in members(policy).items():
+        if value is not before.get(key, value):  # `start` has set it on the class.
+            vars(player).pop(key, None)
+    arrays = {key: x for key, x in vars(player).items() if isinstance(x, np.ndarray)}
+    for (key, one), (other_key, other) in itertools.combinations(arrays.items(), 2):
+        # Each run works on a copy, in which a view would come apart from its array.
+        if one is not other and one.flags.writeable and np.shares_memory(one, other):
+            raise ValueError(f"policy keeps {key} and {other_key} as views of one array")
+    changing = {id(x) for x in arrays.values() if x.flags.writeable}
+    if any(
+        id(getattr(x, "base", None)) in changing for x in _held(player) if type(x) is np.ndarray
+    ):
+        raise ValueError(f"policy {name} keeps views of one array. Index the array itself.")
+    twin = copy.deepcopy(player)  # Its parts, too, must share nothing with their classes.
+    if any(x is player for x in _held(twin)):
+        raise ValueError(
+            f"policy {name} keeps a function of self in a container. Make it a method."
+        )
+    return twin
+
+
+def _held(policy: State) -> list[Any]:
+    """All that its attributes lead to."""
+    others = [x for x in vars(policy).values() if not isinstance(x, np.ndarray)]
+    return [value for value, _ in Reading(*others).found]

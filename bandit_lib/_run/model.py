@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -11,11 +10,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._engine.randomness import global_random_state
-from bandit_lib._engine.reading import Reading, is_library
+from bandit_lib._engine.reading import is_library
 from bandit_lib._engine.state import State
 from bandit_lib._parts.checks import LARGEST_COUNT, Floats, Ints
-from bandit_lib._run.hooks import check_hooks
+from bandit_lib._run.hooks import check_hooks, start_with_care
 from bandit_lib._solve.lp import Plan
 
 
@@ -193,28 +191,14 @@ class Problem(ABC):
     def started(self, policy: Policy) -> Policy:
         """A copy of `policy`, ready for round 1."""
         self.admit(policy)
-        if is_library(type(policy)):
-            return self._start(policy)
-        before, player = global_random_state(), self._start(policy)
-        if global_random_state() != before and (
-            Reading(vars(player)).digest != Reading(vars(self._start(policy))).digest
-        ):
-            raise ValueError(
-                f"policy {type(policy).__name__} uses global randomness in start, which all runs "
-                "share. Make a run's random choices in begin(self, rng)."
-            )
-        arrays = [item for item in vars(player).items() if isinstance(item[1], np.ndarray)]
-        for (name, one), (other_name, other) in itertools.combinations(arrays, 2):
-            # Each run works on a copy, in which a view would come apart from its array.
-            if one is not other and one.flags.writeable and np.shares_memory(one, other):
-                raise ValueError(f"policy keeps {name} and {other_name} as views of one array")
-        return copy.deepcopy(player)  # Its parts, too, must share nothing with their classes.
 
-    def _start(self, policy: Policy) -> Policy:
-        player = copy.deepcopy(policy)
-        player.keep_totals(policy.diagnostic_names)
-        player.start(self if policy.knows_means else self._without_secrets())
-        return player
+        def start() -> Policy:
+            player = copy.deepcopy(policy)
+            player.keep_totals(policy.diagnostic_names)
+            player.start(self if policy.knows_means else self._without_secrets())
+            return player
+
+        return start() if is_library(type(policy)) else start_with_care(policy, start)
 
     def _without_secrets(self) -> Self:
         public = copy.copy(self)

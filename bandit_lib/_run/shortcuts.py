@@ -20,7 +20,7 @@ class Shortcut(State):
     #: Whether, leaps apart, it draws the very numbers that the policy would. The law always agrees.
     same_draws: ClassVar[bool] = True
 
-    def __init__(self, policy: Any, problem: Any) -> None:
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
         self.policy, self.diagnostics = policy, policy.diagnostics
 
     def begin(self, rng: Generator) -> None:
@@ -44,7 +44,9 @@ class Shortcut(State):
 CHOOSERS: dict[type, Callable[[Any, Any], type[Shortcut] | None]] = {}
 
 
-def with_shortcut(policy: Policy, problem: Problem, leaps: bool) -> State:
+def with_shortcut(policy: Policy, problem: Problem, horizon: int, leaps: bool) -> State:
     choose = CHOOSERS.get(problem.policy_type)
     shortcut = choose and choose(policy, problem)
-    return shortcut(policy, problem) if shortcut and (leaps or shortcut.same_draws) else policy
+    if shortcut and (leaps or shortcut.same_draws):
+        return shortcut(policy, problem, horizon)
+    return policy

@@ -70,7 +70,7 @@ def simulate(
     _refuse_if_too_large(runs, len(checkpoints), width)
 
     world, leaps = problem.world(), bool(leaps)
-    program = Program(world, with_shortcut(player, problem, leaps), type(policy).__name__)
+    program = Program(world, with_shortcut(player, problem, horizon, leaps), type(policy).__name__)
     if id(player) in program.own and is_library(type(player)):
         # The shortcuts are proved for the library's own code, and not for a method patched in.
         program = Program(world, player, program.name)
@@ -82,7 +82,7 @@ def simulate(
     with Progress(repr(policy), runs * horizon, progress) as bar:
         job = Job(program, seed, checkpoints, width, leaps, compiled, bar)
         if compiled and program.own:
-            require_same_both_ways(program, job, runs, problem.arms)
+            require_same_both_ways(program, player, job, runs, problem.arms)
         # Bound to the function, the job travels with each task. Passed to it, Dask would keep a
         # large one on a single worker, and lose it with that worker.
         play = functools.partial(Job.play if compiled else play_plain, job)
