@@ -1,6 +1,7 @@
 """Prose, tables and source listings that a chapter computes."""
 
 import inspect
+import itertools
 import math
 import re
 import sys
@@ -38,11 +39,14 @@ def say(text: str) -> None:
 
 def source(*objects: Any) -> None:
     """Show functions or classes as the library has them, less their docstrings' examples."""
-    path = objects[0].__module__.replace(".", "/") + ".py"
-    code = "\n".join(textwrap.dedent(inspect.getsource(item)) for item in objects)
+    files = []
+    for module, items in itertools.groupby(objects, key=lambda item: item.__module__):
+        listings = (textwrap.dedent(inspect.getsource(item)) for item in items)
+        files.append(f"# {module.replace('.', '/')}.py\n" + "\n\n".join(listings))
+    code = "\n\n".join(files)
     code = re.sub(r'\n\n *>>> .*?(\n *""")', r"\1", code, flags=re.DOTALL)
     code = re.sub(r'(""".*)\n *"""', r'\1"""', code)
-    show_markdown(f"```python\n# {path}\n{code}```")
+    show_markdown(f"```python\n{code}```")
 
 
 def table(columns: Mapping[str, Any]) -> None:
