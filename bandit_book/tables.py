@@ -16,6 +16,8 @@ LABELS = 4
 RELATIVE = 1e-8
 #: On a linear axis, this share of the panel's largest number is rounding noise around zero.
 NOISE = 1e-13
+#: But no more than this, or a panel that reaches 10¹² would hide an edit of 0.1.
+MOST_NOISE = 1e-9
 #: On a logarithmic axis tiny numbers are meant, until they underflow.
 UNDERFLOW = 1e-300
 NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
@@ -81,7 +83,9 @@ def _floors(figure: dict[str, Any]) -> dict[tuple[str, str], float]:
     for row in figure["rows"]:
         for axis, cell in zip("xyyy", row[LABELS:], strict=True):
             if [row[0], axis] not in figure["logarithmic"]:
-                floors[row[0], axis] = max(floors[row[0], axis], NOISE * _size(cell))
+                floors[row[0], axis] = max(
+                    floors[row[0], axis], min(NOISE * _size(cell), MOST_NOISE)
+                )
     return floors
 
 

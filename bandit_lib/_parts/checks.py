@@ -142,7 +142,7 @@ def number(name: str, value: Any, above: float, below: float = math.inf) -> floa
 
 
 def whole(name: str, value: Any, low: int, high: float = LARGEST_COUNT) -> int:
-    """`value` as an int. A whole float such as 1e6 will do."""
+    """`value` as an int from `low` to `high`, or an error that opens with `name`. 1e6 will do."""
     if isinstance(value, bool) or not is_real(value) or value % 1 != 0:
         raise ValueError(f"{name} must be a whole number, got {value!r}")
     count = int(value)

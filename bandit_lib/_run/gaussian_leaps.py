@@ -19,8 +19,8 @@ class GaussianLeaps(Shortcut):
 
     def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
         super().__init__(policy, problem, horizon)
-        #: The estimates at their worst for the arm being played: its own low, the others' high.
-        self.worst, self.stride = np.zeros(problem.arms), 1
+        #: How far each estimate can move during the leap that is being tried.
+        self.slack, self.stride = np.zeros(problem.arms), 1
 
     def leap(self, t: int, arm: int, means: Floats) -> int:
         if not self.may_leap(t) or (self.stride == 1 and t % ROUNDS_BETWEEN_TRIES):
@@ -30,8 +30,7 @@ class GaussianLeaps(Shortcut):
             for j in range(means.size):
                 gained = rounds * policy.weights[arm, j]
                 drift = gained * abs(means[j] - policy.estimates[j])
-                slack = (drift + DEVIATIONS * math.sqrt(gained)) / policy.information[j]
-                self.worst[j] = policy.estimates[j] + (-slack if j == arm else slack)
+                self.slack[j] = (drift + DEVIATIONS * math.sqrt(gained)) / policy.information[j]
             if self.keeps_playing(arm, t, rounds):
                 break
             rounds //= 2
@@ -39,7 +38,7 @@ class GaussianLeaps(Shortcut):
         return rounds
 
     def may_leap(self, t: int) -> bool:
-        return t > self.worst.size
+        return t > self.slack.size
 
     def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
         raise NotImplementedError
@@ -51,9 +50,10 @@ class IndexLeaps(GaussianLeaps):
     def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
         policy, log_end = self.policy, math.log(t + rounds)
         information = policy.information[arm] + rounds * policy.weights[arm, arm]
-        lowest = policy.index(self.worst[arm], information, math.log(t))
-        for j in range(self.worst.size):
-            if j != arm and policy.index(self.worst[j], policy.information[j], log_end) >= lowest:
+        lowest = policy.index(policy.estimates[arm] - self.slack[arm], information, math.log(t))
+        for j in range(self.slack.size):
+            high = policy.estimates[j] + self.slack[j]
+            if j != arm and policy.index(high, policy.information[j], log_end) >= lowest:
                 return False
         return True
 
@@ -64,9 +64,15 @@ class EvidenceLeaps(GaussianLeaps):
     def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
         super().__init__(policy, problem, horizon)
         self.exploit = policy.diagnostic_names.index("exploit")
+        #: The estimates at their worst for the arm being played, measured from its own.
+        self.worst = np.zeros(problem.arms)
 
     def may_leap(self, t: int) -> bool:
         return self.policy.branch == self.exploit
 
     def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
+        estimates, slack = self.policy.estimates, self.slack
+        for j in range(slack.size):
+            self.worst[j] = -(estimates[arm] - estimates[j] - slack[arm] - slack[j])
+        self.worst[arm] = 0.0
         return self.policy.evidence(arm, self.worst) >= self.policy.factor * math.log(t + rounds)

@@ -1,5 +1,6 @@
 """What chapters call to show their text, figures and claims, in Jupyter and on the site."""
 
+from bandit_lib._parts.checks import whole
 from bandit_lib._run.results import band
 from bandit_lib.report.claims import Claims
 from bandit_lib.report.figures import REFERENCE, axes, figure, points, schedule, slider
@@ -19,4 +20,5 @@ __all__ = [
     "slider",
     "source",
     "table",
+    "whole",
 ]
