@@ -1,7 +1,13 @@
+"""Tools for the tests. The problems and policies that they share are in cases.py."""
+
+import contextlib
 import subprocess
 import sys
+import types
 from pathlib import Path
 
+import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 
 from bandit_book.book import Book
@@ -23,3 +29,35 @@ def python(code, folder=ROOT):
     done = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def verdicts(name, solutions=False, **parameters):
+    """The chapter's claims, as {id: Claim}. It runs in this process, so a test can sabotage it."""
+    chapter = BOOK.chapter(name)
+    assert parameters.keys() <= chapter.defaults.keys()
+    module = sys.modules["chapter"] = types.ModuleType("chapter")  # Pickle looks classes up here.
+    namespace = vars(module)
+    with matplotlib.rc_context(), contextlib.redirect_stdout(None):
+        for cell in chapter.cells:
+            tags = cell["metadata"].get("tags", [])
+            if cell["cell_type"] == "code" and (solutions or "solution" not in tags):
+                exec("".join(cell["source"]), namespace)
+            if "parameters" in tags:
+                namespace |= parameters
+    plt.close("all")
+    return namespace["claims"].claims
+
+
+#: For `python`, ahead of other code: the packages of the extra [book] seem not to be installed.
+PLAIN_INSTALL = """
+import sys
+from importlib.machinery import PathFinder
+
+class WithoutTheExtra(PathFinder):
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        extra = ("IPython", "ipy", "jupyter", "nb", "papermill", "pypdf", "sphinx", "yaml")
+        return None if name.startswith(extra) else super().find_spec(name, path, target)
+
+sys.meta_path[sys.meta_path.index(PathFinder)] = WithoutTheExtra
+"""

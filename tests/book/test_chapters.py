@@ -1,0 +1,54 @@
+"""What holds for every chapter and page."""
+
+import re
+
+import pytest
+import yaml
+
+import bandit_lib as bl
+from tests.helpers import BOOK, ROOT, verdicts
+
+SLOW = pytest.mark.slow("whole chapters")
+each_chapter = pytest.mark.parametrize("chapter", BOOK.chapters, ids=lambda chapter: chapter.name)
+
+
+def test_every_notebook_is_in_the_contents():
+    notebooks = {path for path in ROOT.glob("book/*/*.ipynb")}
+    assert notebooks == {chapter.path for chapter in BOOK.chapters}
+
+
+@each_chapter
+def test_the_source_has_a_seed_exercises_and_no_outputs(chapter):
+    assert "seed" in chapter.defaults
+    solutions = [cell for cell in chapter.cells if "solution" in cell["metadata"].get("tags", [])]
+    assert len(solutions) in (2, 3)
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in chapter.cells)
+
+
+@pytest.mark.parametrize(
+    "chapter",
+    [
+        pytest.param(chapter, marks=[] if chapter.name == "ucb1" else [SLOW], id=chapter.name)
+        for chapter in BOOK.chapters
+    ],
+)
+@pytest.mark.parametrize("least", [True, False])
+def test_a_small_experiment_neither_crashes_nor_misleads(chapter, least):
+    parameters = {
+        name: 1 if least and name != "instances" else x for name, x in chapter.quick.items()
+    }
+    claims = verdicts(chapter.name, solutions=True, **parameters)
+    assert claims
+    for claim in claims.values():
+        assert claim.verdict in (claim.expected, "undecided"), claim
+
+
+@pytest.mark.parametrize("page", ["README.md", "book/guide/library.md"])
+def test_the_examples_run(page):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert examples
+    exec("\n".join(examples), {"__name__": "reader"})
+
+
+def test_the_citation_file_has_the_librarys_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_bytes())["version"] == bl.__version__

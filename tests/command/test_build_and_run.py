@@ -1,0 +1,264 @@
+"""The command, on a book of one small chapter."""
+
+import json
+import os
+import py_compile
+import shutil
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+import bandit_lib
+from bandit_book import building, execution, main
+from bandit_book.book import Book, Chapter
+from bandit_book.stopping import BookError
+from tests.helpers import ROOT
+
+EXPERIMENT = """
+from bandit_lib import report
+fig, ax = report.axes()
+ax.plot(means)
+report.figure(fig, "tiny-line", f"A line at seed {seed}.", alt="It falls.")
+claims = report.Claims()
+claims.at_most("tiny-claim", "The |first| mean is small.", means[0], 1, decidable=horizon >= 100)
+claims.show()
+"""
+
+
+def write_chapter(*extra, title="# A tiny chapter"):
+    parameters = "seed = 0\nhorizon = 10**2\nmeans = [0.9, 0.6]"
+    cells = [new_markdown_cell(title), new_code_cell(parameters, metadata={"tags": ["parameters"]})]
+    cells += [new_code_cell(code) for code in (*extra, EXPERIMENT)]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), "book/tiny.ipynb")
+
+
+@pytest.fixture(autouse=True)
+def tiny_book(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "book").mkdir()
+    (tmp_path / "book/index.md").write_text("# Front\n\n```{include} claims.txt\n```\n")
+    (tmp_path / "_config.yml").write_bytes((ROOT / "_config.yml").read_bytes())
+    contents = "format: jb-book\nroot: book/index\nchapters:\n- file: book/tiny\n"
+    (tmp_path / "_toc.yml").write_text(contents)
+    monkeypatch.delenv("GITHUB_REPOSITORY", raising=False)
+    write_chapter()
+
+
+@pytest.mark.slow("Jupyter kernels")
+def test_build_and_every_way_for_it_to_fail(tmp_path, capsys, monkeypatch):
+    def site():
+        return {path: path.read_bytes() for path in tmp_path.glob("_build/html/**/*.*")}
+
+    assert main(["build"]) == 0
+    html = tmp_path / "_build/html"
+    (claim,) = json.loads((html / "claims.json").read_bytes())
+    assert (claim["id"], claim["chapter"], claim["verdict"]) == ("tiny-claim", "tiny", "reproduced")
+    assert "The |first| mean is small." in (html / "index.html").read_text("utf-8")
+    page = (html / "tiny.html").read_text("utf-8")
+    assert 'id="fig-tiny-line"' in page
+    assert 'alt="It falls."' in page
+    assert page.count("A line at seed 0.") == 1
+    good = site()
+
+    assert "github.com" not in page.partition("<article")[2].partition("</article")[0]
+    (figure,) = json.loads((html / "figures/manifest.json").read_bytes())
+    assert (figure["id"], figure["command"]) == ("tiny-line", "bandit-book figure tiny-line")
+
+    shutil.rmtree(tmp_path / "_build")
+    assert main(["build"]) == 0
+    assert all((html / name).read_bytes() == good[html / name] for name in figure["files"])
+
+    capsys.readouterr()
+    monkeypatch.setenv("GITHUB_REPOSITORY", "owner/name")
+    assert main(["build"]) == 0
+    assert "tiny is unchanged" in capsys.readouterr().out
+    for link in ("github.com/owner/name/blob/", "colab.research.google.com/github/owner/name/"):
+        assert f'href="https://{link}' in (html / "tiny.html").read_text("utf-8")
+    good = site()
+
+    for damage, message in [
+        (lambda: write_chapter("means = [2]"), "tiny-claim in tiny is refuted"),
+        (lambda: write_chapter("horizon = 1"), "tiny-claim in tiny is undecided"),
+        (lambda: write_chapter("1 / 0"), "ZeroDivisionError"),
+        (lambda: write_chapter("raise SystemExit"), "tiny"),
+        (lambda: write_chapter(title="# Tiny\n\n[gone](gone.md)"), "did not render"),
+    ]:
+        damage()
+        assert main(["build"]) == 1
+        assert message in capsys.readouterr().err
+        assert site() == good
+    assert not list(tmp_path.glob("_build/partial-*"))
+
+
+def test_run_with_a_shorter_horizon_is_undecided(tmp_path, capsys):
+    assert main(["run", "tiny", "-p", "horizon", "1e1", "-p", "means", "[1, 0.5]"]) == 0
+    assert "undecided  tiny-claim" in capsys.readouterr().out
+    written = {path.name for path in (tmp_path / "_build/runs/tiny").iterdir()}
+    assert {"tiny.ipynb", "tiny-line.png", "tiny-line.svg"} <= written
+    assert not (tmp_path / "_build/html").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["huge"], "A tiny chapter"),
+        (["tiny", "-p", "rounds", "5"], "horizon = 100"),
+        (["tiny", "-p", "horizon", "long"], "horizon must be a whole number"),
+        (["tiny", "-p", "horizon", "2.5"], "horizon must be a whole number"),
+        (["tiny", "-p", "horizon", "0"], "horizon must be at least 1"),
+        (["tiny", "-p", "seed", "-1"], "seed must be at least 0"),
+        (["tiny", "-p", "means", "0.5"], "means must be a list"),
+        pytest.param(
+            ["tiny", "-p", "means", "[3]"],
+            "tiny-claim in tiny is refuted",
+            marks=pytest.mark.slow("Jupyter kernels"),
+        ),
+    ],
+)
+def test_run_explains_a_failure(arguments, message, capsys):
+    assert main(["run", *arguments]) == 1
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("default", ["'boat'", "None", "(1, 2)"])
+def test_a_readers_own_kind_of_parameter_is_refused_in_words(tmp_path, default):
+    cell = new_code_cell(f"mine = {default}", metadata={"tags": ["parameters"]})
+    nbformat.write(new_notebook(cells=[cell]), tmp_path / "own.ipynb")
+    with pytest.raises(BookError, match="mine must be set in the notebook"):
+        Chapter(tmp_path / "own.ipynb", "own").parse([("mine", "3")])
+
+
+def test_a_parameter_can_be_arithmetic():
+    settings = [("seed", "10**6 / 2"), ("horizon", " 2*10**18 + 1"), ("means", "[1/4, 1 - 2**-1]")]
+    values = Book.find().chapter("tiny").parse(settings)
+    assert repr([*values.values()]) == "[500000, 2000000000000000001, [0.25, 0.5]]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "9**9**9**9",
+        "10**400",
+        "1e999",
+        "1/0",
+        "(-1)**0.5",
+        "10^6",
+        "True",
+        "seed",
+        "int(1)",
+        "",
+        "[1]*9",
+    ],
+)
+def test_other_expressions_are_refused(text):
+    with pytest.raises(BookError, match="means must be a list of numbers"):
+        Book.find().chapter("tiny").parse([("means", f"[{text}]")])
+
+
+@pytest.mark.slow("Jupyter kernels")
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("raise ValueError(\n'two arms are needed')", "two arms are needed"),
+        ("import numpy; numpy.random.default_rng(-seed)", "expected non-negative integer"),
+        ("bytes(10**18)", "MemoryError"),
+        ("len(seed)", None),
+    ],
+)
+def test_a_refused_parameter_gets_a_line_and_a_bug_its_traceback(code, line, capsys):
+    write_chapter(code)
+    assert main(["run", "tiny", "-p", "seed", "1", "-p", "horizon", "100"]) == 1
+    message = capsys.readouterr().err
+    if line:
+        assert message == f"bandit-book: tiny cannot run with seed = 1: {line}\n"
+    else:
+        assert f"----> 1 {code}" in message
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run tiny",
+        "build",
+        "figure tiny-line",
+        "figure tiny-line -o mine",
+        "plan x --report _build/a.html",
+    ],
+)
+def test_an_unwritable_output_is_refused_before_the_work(command, capsys, monkeypatch):
+    Path("_build").touch()
+    Path("mine/tiny-line.png").mkdir(parents=True)
+    monkeypatch.delattr(execution, "execute")
+    assert main(command.split()) == 1
+    assert "cannot write to" in capsys.readouterr().err
+
+
+@pytest.mark.slow("Jupyter kernels")
+def test_the_kernel_ignores_what_the_user_has_set_up(tmp_path, monkeypatch):
+    spec = {"argv": ["another-python", "{connection_file}"], "language": "python"}
+    for name, text in {
+        "jupyter/kernels/python3/kernel.json": json.dumps(spec | {"display_name": "Mine"}),
+        "ipython/profile_default/startup/mine.py": "mine = 1",
+        "ipython/profile_default/ipython_config.py": "c.InteractiveShell.logstart = True",
+        "startup.py": "mine = 1",
+        "matplotlibrc": "axes.facecolor: red",
+        "bandit_lib/__init__.py": "raise ImportError",
+        "joblib.py": "raise ImportError",
+    }.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    monkeypatch.setenv("PYTHONSTARTUP", str(tmp_path / "startup.py"))
+    write_chapter(
+        "import joblib, matplotlib, sys; sys.path.insert(0, '.'); import bandit_lib\n"
+        "face = matplotlib.rcParams['axes.facecolor']\n"
+        "[sys.executable, bandit_lib.__file__, face, 'mine' in dir(), get_ipython().logstart]"
+    )
+    (output,) = execution.execute(Book.find().chapter("tiny"), {}).notebook.cells[2].outputs
+    expected = [sys.executable, bandit_lib.__file__, "white", False, False]
+    assert eval(output.data["text/plain"]) == expected
+
+
+@pytest.mark.slow("Jupyter kernels")
+def test_the_cache_sees_local_modules_and_data(capsys):
+    files = {
+        "mypol.py": "def mean():\n    from mine import deep\n    return deep.MEAN",
+        "book/mine/__init__.py": "",
+        "book/mine/deep.py": "MEAN = 0.5",
+        "data.txt": "0.25",
+    }
+    Path("book/mine").mkdir()
+    for name, text in files.items():
+        Path(name).write_text(text)
+    write_chapter(
+        "import importlib, pathlib\n"
+        "means = [importlib.import_module('mypol').mean(), float(open('data.txt').read())]\n"
+        "pathlib.Path('output.txt').write_text('anything')"
+    )
+    py_compile.compile("book/mine/deep.py")
+    (executed,) = building.execute_all(Book.find(), quick=False)
+    Path("output.txt").unlink()
+    Path("unrelated.py").touch()
+    building.execute_all(Book.find(), quick=False)
+    assert "tiny is unchanged" in capsys.readouterr().out
+
+    for name in files:
+        Path(name).write_text(files[name] + " ")
+        assert not executed.inputs_are_unchanged(), name
+        Path(name).write_text(files[name])
+    Path("book/mypol.py").touch()  # It would be imported instead.
+    assert not executed.inputs_are_unchanged()
+    Path("book/mypol.py").unlink()
+    assert executed.inputs_are_unchanged()
+
+    # With the same size and time, Python would take the old .pyc.
+    before = (deep := Path("book/mine/deep.py")).stat()
+    deep.write_text("MEAN = 2.5")
+    os.utime(deep, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(BookError, match="tiny-claim in tiny is refuted"):
+        building.execute_all(Book.find(), quick=False)

@@ -1,0 +1,316 @@
+"""`verify` passes a genuine download from any machine, and no edited one.
+
+The files in tests/format1/ were made at commit f6c8055, with the parameters of `run` below.
+"""
+
+import csv
+import io
+import json
+import re
+import shutil
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pypdf
+import pytest
+from PIL import Image, ImageDraw, PngImagePlugin
+
+import bandit_lib as bl
+from bandit_book import main, outputs, provenance, remaking, tables
+from bandit_lib import report
+from bandit_lib.report import figures
+from bandit_lib.report.text import RECORD
+from tests.helpers import BOOK, ROOT
+
+ID = "hoeffding-tails"
+PARAMETERS = {"samples": 50, "runs": 5}
+
+
+@pytest.fixture(scope="module")
+def run():
+    return remaking.remake(BOOK.chapter("hoeffding"), ID, PARAMETERS)
+
+
+@pytest.fixture
+def one_run(run, monkeypatch):
+    """All the cases share one run of the chapter."""
+
+    def remake(chapter, id, parameters):
+        assert (id, chapter.changed(parameters)) == (ID, PARAMETERS)
+        return run
+
+    monkeypatch.setattr(remaking, "remake", remake)
+
+
+@pytest.fixture(params=["format 1", "format 2"])
+def folder(request, run, one_run, tmp_path):
+    if request.param == "format 1":
+        shutil.copytree(ROOT / "tests/format1", tmp_path, dirs_exist_ok=True)
+    else:
+        outputs.write(tmp_path, provenance.files(run))
+    return tmp_path
+
+
+def verify(path):
+    return main(["verify", str(path)])
+
+
+def changed(folder, ending, change):
+    path = folder / f"{ID}.{ending}"
+    before = path.read_bytes()
+    path.write_bytes(change(before))
+    assert path.read_bytes() != before
+    return path
+
+
+def as_rows(change, **dialect):
+    def edit(content):
+        rows = list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+        out = io.StringIO()
+        csv.writer(out, **dialect).writerows(change(rows))
+        return out.getvalue().encode()
+
+    return edit
+
+
+def cell(row, column, change):
+    def edit(rows):
+        rows[row][column] = change(rows[row][column])
+        return rows
+
+    return as_rows(edit)
+
+
+def each_y(change):
+    return as_rows(lambda r: [r[0], *([*x[:5], repr(change(float(x[5]))), *x[6:]] for x in r[1:])])
+
+
+def as_image(change):
+    def edit(content):
+        image, info, out = Image.open(io.BytesIO(content)), PngImagePlugin.PngInfo(), io.BytesIO()
+        info.add_text("bandit-book", image.info["bandit-book"])
+        change(image).save(out, "png", pnginfo=info, compress_level=1)
+        return out.getvalue()
+
+    return edit
+
+
+def as_pdf(change):
+    def edit(content):
+        writer, out = pypdf.PdfWriter(clone_from=io.BytesIO(content)), io.BytesIO()
+        change(writer.pages[0])
+        writer.write(out)
+        return out.getvalue()
+
+    return edit
+
+
+def drawing(change):
+    def edit(page):
+        stream = page["/Contents"].get_object()
+        stream.set_data(change(stream.get_data()))
+
+    return as_pdf(edit)
+
+
+def swap(one, other):
+    return lambda content: other.join(part.replace(other, one) for part in content.split(one))
+
+
+def shifted(by, count):
+    def move(found):
+        return b"%.6f" % (float(found[0]) + by)
+
+    return lambda content: re.sub(rb"\b\d\d+\.\d{6}\b", move, content, count=count)
+
+
+def dotted(image):
+    ImageDraw.Draw(image).point((900, 500), "#f0f0f0")
+    return image
+
+
+def antialiased(image):
+    pixels = np.asarray(image).astype(int)
+    return Image.fromarray(((15 * pixels + np.roll(pixels, 1, axis=1)) // 16).astype(np.uint8))
+
+
+def halved(content):
+    return content[: len(content) // 2]
+
+
+def with_record(content, change):
+    def edit(text):
+        record = json.loads(text)
+        change(record)
+        return json.dumps(record)
+
+    return cell(1, -1, edit)(content)
+
+
+@pytest.mark.slow("Jupyter kernels")
+def test_figure_writes_the_record_in_each_format_and_the_same_bytes_again(run, tmp_path):
+    assert main(["figure", ID, "-p", "samples", "50", "-p", "runs", "5", "-o", str(tmp_path)]) == 0
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == provenance.files(run)
+    first, *others = [provenance.read(path)[0] for path in tmp_path.iterdir()]
+    assert others == [first] * 3
+    assert (first["format"], first["version"], first["seed"]) == (2, bl.__version__, 0)
+    assert (first["parameters"]["samples"], first["packages"]["numpy"]) == (50, np.__version__)
+    assert pd.read_csv(tmp_path / f"{ID}.csv")["y"].max() >= 1
+
+
+@pytest.mark.parametrize("ending", provenance.ENDINGS)
+def test_a_download_passes(folder, ending, capsys):
+    assert verify(folder / f"{ID}.{ending}") == 0
+    assert "Not checked: the version, commit and packages" in capsys.readouterr().out
+
+
+HARMLESS = {
+    "sorted": ("csv", as_rows(lambda rows: [rows[0], *sorted(rows[1:], key=lambda r: r[5])])),
+    "sorted with its headings": ("csv", as_rows(sorted)),
+    "saved again": ("csv", as_rows(list, lineterminator="\n", quoting=csv.QUOTE_ALL)),
+    "last digits": ("csv", each_y(lambda y: y * (1 + 1e-10))),
+    "noise for zero": ("csv", cell(1, 4, lambda zero: "-2e-17")),
+    "compressed": ("png", as_image(lambda image: image.convert("RGB"))),
+    "antialiased": ("png", as_image(antialiased)),
+    "line ends": ("svg", lambda content: content.replace(b"\n", b"\r\n")),
+    "other ids": ("svg", lambda content: re.sub(rb'(["#][mp])([0-9a-f]{10})', rb"\1a\2", content)),
+    "svg coordinates": ("svg", shifted(2e-6, 0)),
+    "pdf coordinates": ("pdf", drawing(shifted(2e-6, 0))),
+    "font names": ("pdf", lambda content: re.sub(rb"/[A-Z]{6}\+", b"/ABCDEF+", content)),
+}
+EDITS = {
+    "series": ("csv", swap(b"exact", b"Chernoff")),
+    "headings": ("csv", swap(b",x,y,", b",y,x,")),
+    "values": ("csv", as_rows(lambda r: [r[0], *([*x[:4], x[5], x[4], *x[6:]] for x in r[1:])])),
+    "axis name": ("csv", cell(9, 2, str.upper)),
+    "panel": ("csv", cell(9, 0, lambda panel: "μ = 0.05")),
+    "dropped row": ("csv", as_rows(lambda rows: rows[:-1])),
+    "doubled row": ("csv", as_rows(lambda rows: [*rows, rows[9]])),
+    "one row for another": ("csv", as_rows(lambda rows: [*rows[:-1], rows[-2]])),
+    "doubled headings": ("csv", as_rows(lambda rows: [*rows, rows[0]])),
+    "dropped column": ("csv", as_rows(lambda rows: [row[:6] + row[7:] for row in rows])),
+    "added column": ("csv", as_rows(lambda rows: [[*row, "1"] for row in rows])),
+    "junk": ("csv", cell(9, 5, lambda y: "n/a")),
+    "nan for nothing": ("csv", cell(9, 6, lambda nothing: "nan")),
+    "a note": ("csv", cell(9, 8, lambda nothing: "checked")),
+    "tiny values": ("csv", each_y(lambda y: 4e-10 if y < 5e-10 else y)),
+    "tinier values": ("csv", each_y(lambda y: 2 * y if y < 1e-30 else y)),
+    "seventh digit": ("csv", cell(1, 5, lambda y: repr(float(y) + 1e-7))),
+    "half a png": ("png", halved),
+    "cropped": ("png", as_image(lambda image: image.crop((0, 0, 720, 700)))),
+    "blank": ("png", as_image(lambda image: Image.new("RGBA", image.size, "white"))),
+    "one pale pixel": ("png", as_image(dotted)),
+    "half an svg": ("svg", halved),
+    "colours": ("svg", swap(b"#0072b2", b"#d55e00")),
+    "label": ("svg", swap(b"exact", b"Chernoff")),
+    "digits": ("svg", swap(b'"#DejaVuSans-13"', b'"#DejaVuSans-18"')),
+    "svg point": ("svg", shifted(0.01, 1)),
+    "added text": ("svg", lambda content: content.replace(b"</svg>", b"<text>a</text></svg>")),
+    "style sheet": ("svg", lambda c: c.replace(b"<svg ", b'<?xml-stylesheet href="a"?><svg ')),
+    "half a pdf": ("pdf", halved),
+    "pdf point": ("pdf", drawing(shifted(0.01, 1))),
+    "pdf digit": ("pdf", drawing(lambda content: content.replace(b"(\x001)", b"(\x002)", 1))),
+    "rotated": ("pdf", as_pdf(lambda page: page.rotate(180))),
+}
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_what_leaves_the_content_alone_passes(folder, name):
+    assert verify(changed(folder, *HARMLESS[name])) == 0
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_fails(folder, name, capsys):
+    assert verify(path := changed(folder, *EDITS[name])) == 1
+    assert str(path) in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda record: record.update(seed=1), "two different seeds"),
+        (lambda record: record.update(numbers="0"), "records do not match"),
+        (lambda record: record.update(chapter="../../mine"), "not in '../../mine'"),
+        (lambda record: record.update(figure="../mine"), "there is no figure"),
+        (lambda record: record["parameters"].update(seed="print(1)"), "whole number"),
+        (lambda record: record["parameters"].update(seed="1 - 1"), "whole number"),
+        (lambda record: record["parameters"].update({"print(1); x": 1}), "no parameter"),
+        (lambda record: record.update(parameters=[]), "no readable record"),
+        (lambda record: record.update(approved=True), "'approved' has been edited"),
+        (lambda record: record.update(format=3), "needs a newer bandit-book"),
+    ],
+)
+def test_an_edited_record_fails(folder, capsys, change, message):
+    assert verify(changed(folder, "csv", lambda content: with_record(content, change))) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_other_software_is_named(run, one_run, tmp_path, capsys):
+    record = provenance.record(run) | {"version": "0.0.1", "commit": "abc"}
+    record["packages"] = record["packages"] | {"numpy": "1.0", "matplotlib": "2.0"}
+    (tmp_path / f"{ID}.svg").write_bytes(
+        provenance.stamped(run["files"], "svg", json.dumps(record))
+    )
+    assert verify(tmp_path / f"{ID}.svg") == 0
+    assert verify(changed(tmp_path, *EDITS["svg point"])) == 1
+    for text in capsys.readouterr():
+        assert f"numpy: '1.0' in the file, '{np.__version__}' here" in text
+        assert "matplotlib (it draws the pictures): '2.0'" in text
+        assert "bandit-book: '0.0.1'" in text
+        assert "commit: 'abc'" in text
+        assert "scipy" not in text
+
+
+def test_a_digest_allows_for_a_rounding_boundary():
+    below, above, far = (
+        [[*"abcd", "1", y, "", ""]] for y in ("1234.564999", "1234.565001", "1234.564")
+    )
+    assert tables.fingerprint(below) != tables.fingerprint(above)
+    assert tables.could_give(below, tables.fingerprint(above))
+    assert not tables.could_give(far, tables.fingerprint(above))
+
+
+@pytest.mark.slow("Jupyter kernels")
+def test_a_figure_from_an_edited_copy_says_so(tmp_path, monkeypatch, capsys, request):
+    assert main(["copy", str(tmp_path)]) == 0
+    monkeypatch.chdir(tmp_path)
+    notebook = nbformat.read(path := "book/stochastic/hoeffding.ipynb", as_version=4)
+    for part in notebook.cells:
+        part.source = part.source.replace("[0.5, 0.05]", "[0.5, 0.1]")
+    nbformat.write(notebook, path)
+    assert main(["figure", ID, "-p", "samples", "50", "-p", "runs", "5"]) == 0
+    record = provenance.read(made := tmp_path / f"_build/figures/{ID}.png")[0]
+    assert record["edited"]
+    assert record["commit"] is None or record["commit"].endswith("-dirty")
+    request.getfixturevalue("one_run")
+    assert verify(made) == 1
+    assert "an edited one made the file" in capsys.readouterr().err
+
+
+def test_each_frame_of_a_slider_verifies_as_itself(run, tmp_path, monkeypatch, capsys):
+    def draw(slope):
+        fig, ax = report.axes()
+        ax.plot([0, slope])
+        return fig
+
+    shown = []
+    monkeypatch.setattr(figures, "show", lambda content, metadata: shown.append(metadata))
+    report.slider(draw, ID, "", "", name="slope", values=[1, 2], start=1)
+    figure = run | shown[0][RECORD]["figure"]
+    monkeypatch.setattr(remaking, "remake", lambda *_: figure)
+    outputs.write(tmp_path, provenance.files(figure, frame=1))
+    assert [verify(path) for path in tmp_path.iterdir()] == [0] * 3
+    assert f"{ID} at slope = 2" in capsys.readouterr().out
+    path = tmp_path / f"{ID}-1.svg"
+    genuine = path.read_bytes()
+    for other in (b"0", b"null", b"-1", b"2"):
+        path.write_bytes(genuine.replace(b'"frame": 1', b'"frame": ' + other))
+        assert verify(path) == 1
+
+
+@pytest.mark.parametrize("name", ["a.svg", "a.pdf", "a.png", "a.csv", "a.jpg"])
+def test_a_file_that_is_no_download_is_explained(tmp_path, capsys, name):
+    (tmp_path / name).write_text("<svg/>")
+    assert verify(tmp_path / name) == 1
+    assert name in capsys.readouterr().err

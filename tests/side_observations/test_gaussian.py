@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+import bandit_lib as bl
+from bandit_lib._parts.simplex import Simplex
+from bandit_lib.side_observations import UCB, LPExploration, Problem, Thompson, lower_bound
+from bandit_lib.side_observations.bounds import cheapest_plays, information_needed
+from tests.cases import PATH, SCOUT, own_noise_and
+from tests.helpers import assert_near
+
+STAR = Problem([1, 0.5, 0.5, 0.5, 0], own_noise_and(5, {(4, j): 0.5 for j in range(4)}))
+
+
+@pytest.mark.parametrize(
+    ("problem", "value"),
+    [
+        (Problem([1, 0.5, 0], own_noise_and(3, {})), 6),
+        (Problem([1, 0.5, 0], np.ones((3, 3))), 0),
+        (Problem([1, 0.5, 0], own_noise_and(3, {(2, 1): 1})), 5),
+        (Problem([1, 0.5, 0], own_noise_and(3, {(2, 1): 0.5})), 2),
+        (Problem([1, 0.5, 0], own_noise_and(3, {(1, 2): 1})), 4),
+        (Problem([1, 0.5, 0], own_noise_and(3, {(0, 1): 100})), 2),
+        (Problem([1, 0.5, 0], own_noise_and(3, {(0, 1): 1e9})), 2),
+        (STAR, 2),
+        (STAR.without_side_observations(), 14),
+        (PATH, 2113 / 360),
+        (SCOUT, 2.5),
+        (Problem([3], [[1]]), 0),
+        (Problem([1, 1], own_noise_and(2, {})), 0),
+        (Problem([1, 1, 0], own_noise_and(3, {})), 2),
+        (Problem([1, 0], [[np.inf, 1], [1, np.inf]]), 2),
+    ],
+)
+def test_lower_bound(problem, value):
+    assert lower_bound(problem).value == pytest.approx(value)
+
+
+def test_the_best_arm_gets_the_fewest_plays_that_will_do():
+    assert lower_bound(STAR.without_side_observations()).plays == pytest.approx([8, 8, 8, 8, 2])
+    assert lower_bound(STAR).plays == pytest.approx([0, 0, 0, 0, 2])
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_the_two_solvers_agree_at_any_scale(unit):
+    rng = np.random.default_rng(0)
+    for arms in rng.integers(2, 9, 40):
+        noise = np.where(rng.random((arms, arms)) < 0.4, rng.lognormal(size=(arms, arms)), np.inf)
+        noise[rng.permutation(arms), np.arange(arms)] = 1
+        problem = Problem(rng.random(arms) * unit, noise * unit)
+        bound = lower_bound(problem)
+        program = Simplex(problem.weights, problem.gaps)
+        fast = cheapest_plays(problem.gaps, problem.weights, problem.means.argmax(), program)
+        assert fast @ problem.gaps == pytest.approx(bound.value, rel=1e-6)
+        for plays in (fast, bound.plays):
+            assert (plays @ problem.weights >= information_needed(problem.gaps) * (1 - 1e-6)).all()
+
+
+@pytest.mark.parametrize(
+    ("problem", "ratios"), [(PATH, [1.31, 1.16, 1.06]), (SCOUT, [1.51, 1.31, 1.20])]
+)
+def test_the_algorithm_matches_the_reference_regret(problem, ratios):
+    result = bl.simulate(problem, LPExploration(), 10**12, runs=400, times=[10**4, 10**6])
+    assert_near(result.regret / np.log(result.times) / lower_bound(problem).value, ratios, 0.01)
+    assert (sum(result.diagnostics.values()) == result.times).all()
+
+
+def test_estimates_are_weighted_by_precision():
+    policy = Problem([0, 0], [[1, np.inf], [0.5, 1]]).started(UCB())
+    policy.update(0, np.array([5.0, np.nan]))
+    policy.update(1, np.array([10.0, -3.0]))
+    assert policy.information.tolist() == [5, 1]
+    assert policy.estimates.tolist() == [9, -3]
+
+
+def test_forced_exploration_observes_the_least_known_arm():
+    policy = SCOUT.started(LPExploration())
+    policy.estimates[:] = [0.5, 0.4, 0.3, 0.2, 0.1]
+    policy.information[:] = [9, 9, 2, 9, 9]
+    rng = np.random.default_rng(0)
+    # The floor is √n / (2 s² K) = √n / 10, which passes 2 at n = 400.
+    for explored, branch in [(399, "planned"), (401, "forced")]:
+        policy.diagnostics[-1] = explored
+        arm = policy.select(1000, rng)
+        assert policy.diagnostic_names[policy.branch] == branch
+    assert arm == 4
+
+
+@pytest.mark.parametrize("policy", [LPExploration(), UCB(), Thompson()])
+@pytest.mark.parametrize("means", [[2.0], [1.0, 1.0]])
+def test_one_arm_and_tied_arms(policy, means):
+    problem = Problem(means, own_noise_and(len(means), {}))
+    result = bl.simulate(problem, policy, 2000, runs=5)
+    assert (result.regret == 0).all()
+    assert (result.reward[:, -1] == 2000 * means[0]).all()
+
+
+def test_estimates_that_tie_exactly():
+    problem = Problem([1, 1, 0], own_noise_and(3, {}) * 1e-30)
+    assert bl.simulate(problem, LPExploration(), 100, runs=5).regret.max() < 10
+
+
+def test_the_algorithm_needs_no_arm_to_see_itself():
+    problem = Problem([1, 0], [[np.inf, 1], [1, np.inf]])
+    result = bl.simulate(problem, LPExploration(), 10**12, runs=400)
+    assert result.log_slope(since=10**6).mean == pytest.approx(2, rel=0.2)
