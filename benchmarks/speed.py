@@ -5,6 +5,7 @@ Usage: python benchmarks/speed.py PEERS_PYTHON
 
 import functools
 import json
+import math
 import os
 import subprocess
 import sys
@@ -38,6 +39,15 @@ SMALL_SCRIPT = """
 import bandit_lib as bl
 bl.simulate(bl.stochastic.Bernoulli([0.9, 0.6]), bl.stochastic.UCB1(), horizon=1000, runs=10)
 """
+
+
+class ReadersUCB(stochastic.IndexPolicy):
+    """UCB1 as a reader would write it. It gets the shortcut for any monotone index."""
+
+    monotone = True
+
+    def index(self, average, pulls, log_n):
+        return average + math.sqrt(2 * log_n / pulls)
 
 
 @dataclass
@@ -87,12 +97,12 @@ def linprog_each_round(horizon=600, runs=10):
 
     class WithLinprog(blocking.UCBCBB):
         def plan(self, rng):
-            self.optimism.refresh(self.oldest)
+            indices = self.noisy_indices(self.recent.oldest, self.gains, rng)
             # The noise that breaks ties must be above this solver's tolerance.
-            gains = self.optimism.indices + 1e-5 * rng.random(25)
+            gains = indices + 1e-5 * rng.random(25)
             took, solution = timed(lambda: linprog(-gains, rows, limits), tries=1)
             seconds.append(took)
-            self.program.vertex[:] = solution.x
+            return solution.x
 
     result = bl.simulate(DESK, WithLinprog(), horizon, runs, compiled=False, progress=False)
     return Timing(sum(seconds), result.regret[:, -1], horizon)
@@ -125,6 +135,8 @@ def contests(python):
             yield row(name, mine, rival, peer(python, rival, name, runs), 2)
         if name != "Thompson":
             yield row(f"{name}, T = 10¹²", ours(TEN, policy, 10**12, 4, 1), "NumPy", bar, 100_000)
+        if name == "UCB1":
+            yield row("A reader's UCB1", ours(TEN, ReadersUCB()), "NumPy", bar)
 
     prices = blocking.best_prices(DESK)
     priced = functools.partial(numpy_loops.priced, prices=prices)
@@ -140,6 +152,14 @@ def contests(python):
     yield row("UCB-CBB", ours(DESK, blocking.UCBCBB(), slow.horizon), "`linprog`", slow, 200)
     two, one = (ours(TEN, stochastic.UCB1(), runs=10 * RUNS, n_jobs=jobs) for jobs in (2, 1))
     yield row("UCB1, `n_jobs=2`", two, "one core", one, 1.8)
+
+
+def seconds_a_run():
+    print("\n | Seconds a run | T = 10⁴ | T = 10¹² |\n |---|---|---|")
+    for name, policy in [("UCB1", stochastic.UCB1()), ("A reader's UCB1", ReadersUCB())]:
+        timings = ours(TEN, policy), ours(TEN, policy, 10**12, 4, 1)
+        cells = (f"{timing.seconds / len(timing.regrets):.3g}" for timing in timings)
+        print("", name, *cells, "", sep=" | ", flush=True)
 
 
 def starting_up():
@@ -163,5 +183,6 @@ if __name__ == "__main__":
     print(" | Work | Million rounds/s | Rival | Its million rounds/s | Ratio | Target | Regrets |")
     print(" |---|---|---|---|---|---|---|")
     agreements = list(contests(sys.argv[1]))
+    seconds_a_run()
     starting_up()
     sys.exit(0 if all(agreements) else "The contenders do not all reach the same regret.")
