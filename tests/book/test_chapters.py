@@ -28,7 +28,7 @@ def test_the_source_has_a_seed_exercises_and_no_outputs(chapter):
 @pytest.mark.parametrize(
     "chapter",
     [
-        pytest.param(chapter, marks=[] if chapter.name == "ucb1" else [SLOW], id=chapter.name)
+        pytest.param(chapter, marks=[] if chapter.name == "hoeffding" else [SLOW], id=chapter.name)
         for chapter in BOOK.chapters
     ],
 )

@@ -160,6 +160,7 @@ def test_a_lower_bound_that_weighs_by_noise_in_place_of_variance(monkeypatch):
     assert verdicts("lower-bound", horizon=10, runs=1)["lower-bound-by-hand"].verdict == "refuted"
 
 
+@slow
 def test_boat_with_a_rule_that_takes_every_offer(monkeypatch):
     monkeypatch.setattr(one_arm, "best_chances", lambda problem: 1.0 * (problem.means[0] > 0))
     assert verdicts("boat", horizon=10, instances=20)["boat-threshold"].verdict == "refuted"

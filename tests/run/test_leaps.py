@@ -103,7 +103,7 @@ def test_a_readers_index_keeps_its_leader_through_every_leap_of_zeros(policy):
     fast = with_shortcut(plain, problem, leaps=True)
     while t < 10**6:
         leader = fast.select(t, rng)
-        rounds = fast.leap(t, leader, problem.means)
+        rounds = world.leap(fast, t, leader, room=10**6)
         if rounds > 1:
             # The last round is the worst: the leader only falls, and its rivals only rise.
             unlucky = copy.deepcopy(plain)
