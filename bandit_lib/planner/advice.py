@@ -13,6 +13,7 @@ from bandit_lib._parts.checks import Floats
 from bandit_lib._run.estimate import Estimate
 from bandit_lib.planner import rule
 from bandit_lib.planner.cells import quoted, tidy
+from bandit_lib.planner.findings import Findings
 from bandit_lib.planner.rates import Rates, exactly, is_exact
 from bandit_lib.planner.reader import read
 from bandit_lib.planner.sheet import Sheet
@@ -22,25 +23,8 @@ MOST_REPRICED = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice:
+class Advice(Findings):
     """What `plan` returns. Rates are per round, and an exact one has a margin of 0."""
-
-    sheet: Sheet
-    #: For each request, the resources to try in order. If none is free, it is refused.
-    rule: dict[str, list[str]]
-    prices: dict[str, float]
-    #: Of "recommended", "greedy" and "rounding".
-    rate: dict[str, Estimate]
-    #: The ceilings "online" and "lp".
-    bound: dict[str, float]
-    #: What the best prices that were found earn above greedy.
-    gain: Estimate
-    #: Whether that gain is nothing, or too small to measure. The rule is then greedy's.
-    take_everything: bool
-    #: What one more unit of each resource would add to the rate.
-    one_more: dict[str, Estimate]
-    #: Whether `one_more` allows for new prices.
-    repriced: bool
 
     def choose(self, request: str, free: Iterable[str]) -> str | None:
         """Who takes `request`, given the resources that have a unit free. None means refuse."""

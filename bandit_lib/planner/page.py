@@ -7,11 +7,11 @@ from pathlib import Path
 import jinja2
 
 from bandit_lib.planner import plots
-from bandit_lib.planner.advice import Advice
+from bandit_lib.planner.findings import Findings
 from bandit_lib.planner.wording import sections
 
 
-def render(advice: Advice) -> str:
+def render(advice: Findings) -> str:
     source = Path(__file__).with_suffix(".html").read_text("utf-8")
     template = jinja2.Template(
         source, autoescape=True, trim_blocks=True, keep_trailing_newline=True
@@ -20,7 +20,7 @@ def render(advice: Advice) -> str:
     return template.render(sections=sections(advice), figures=figures)
 
 
-def write(advice: Advice, path: str | os.PathLike[str]) -> None:
+def write(advice: Findings, path: str | os.PathLike[str]) -> None:
     """The page appears whole or not at all."""
     target = Path(path).resolve()
     if target.suffix.lower() not in (".html", ".htm"):

@@ -7,8 +7,8 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from bandit_lib._run.estimate import Estimate
-from bandit_lib.planner.advice import Advice
 from bandit_lib.planner.cells import printable
+from bandit_lib.planner.findings import Findings
 from bandit_lib.planner.wording import CEILING, LABELS
 
 MOST_BARS, LONGEST_LABEL = 20, 32
@@ -23,19 +23,19 @@ STYLE = {
 }
 
 
-def rates(advice: Advice) -> str:
+def rates(advice: Findings) -> str:
     bars = [(LABELS[name], rate) for name, rate in advice.rate.items()]
     return _bars(advice, bars, "earnings per round", ceiling=advice.bound["online"])
 
 
-def one_more(advice: Advice) -> str:
+def one_more(advice: Findings) -> str:
     bars = sorted(advice.one_more.items(), key=lambda bar: -bar[1].mean)
     some = f", best {MOST_BARS} resources" if len(bars) > MOST_BARS else ""
     return _bars(advice, bars[:MOST_BARS], f"added per round by one more unit{some}")
 
 
 def _bars(
-    advice: Advice, bars: list[tuple[str, Estimate]], label: str, ceiling: float | None = None
+    advice: Findings, bars: list[tuple[str, Estimate]], label: str, ceiling: float | None = None
 ) -> str:
     names = [printable(name) for name, _ in bars]
     names = [n if len(n) <= LONGEST_LABEL else f"{n[: LONGEST_LABEL - 1]}…" for n in names]

@@ -4,13 +4,13 @@ import textwrap
 
 from tabulate import tabulate
 
-from bandit_lib.planner.advice import Advice
+from bandit_lib.planner.findings import Findings
 from bandit_lib.planner.wording import Section, sections
 
 WIDTH = 86
 
 
-def render(advice: Advice) -> str:
+def render(advice: Findings) -> str:
     return "\n\n".join(_section(section) for section in sections(advice).values())
 
 

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from bandit_lib._run.estimate import Estimate
-from bandit_lib.planner.advice import Advice
 from bandit_lib.planner.cells import printable
+from bandit_lib.planner.findings import Findings
 from bandit_lib.planner.rates import is_exact
 
 LABELS = {
@@ -29,7 +29,7 @@ class Section(NamedTuple):
     amounts: bool = True
 
 
-def sections(advice: Advice) -> dict[str, Section]:
+def sections(advice: Findings) -> dict[str, Section]:
     # The notes come first, because they may show that the file was not read as it was meant.
     notes = Section("About the file", [printable(note) for note in advice.sheet.notes])
     return ({"notes": notes} if notes.lines else {}) | {
@@ -41,7 +41,7 @@ def sections(advice: Advice) -> dict[str, Section]:
     }
 
 
-def money(advice: Advice, amount: float | Estimate) -> str:
+def money(advice: Findings, amount: float | Estimate) -> str:
     """To the cent, or finer if the rate is small. A simulated amount has its 95% margin."""
     if isinstance(amount, Estimate):
         mean = money(advice, amount.mean)
@@ -53,7 +53,7 @@ def money(advice: Advice, amount: float | Estimate) -> str:
     return sign + (f"{digits} {currency}" if currency.rstrip(".").isalpha() else currency + digits)
 
 
-def _verdict(advice: Advice) -> str:
+def _verdict(advice: Findings) -> str:
     earned, gain = money(advice, advice.rate["recommended"]), money(advice, advice.gain)
     if not advice.take_everything:
         share = advice.gain.mean / advice.rate["greedy"].mean
@@ -69,7 +69,7 @@ def _verdict(advice: Advice) -> str:
     )
 
 
-def _rule(advice: Advice) -> Section:
+def _rule(advice: Findings) -> Section:
     rows = tuple(
         (printable(request), printable(", then ".join(resources)) or "(always refuse)")
         for request, resources in advice.rule.items()
@@ -78,7 +78,7 @@ def _rule(advice: Advice) -> Section:
     return Section("The rule", lines, ("Request", "Resources"), rows, amounts=False)
 
 
-def _resources(advice: Advice) -> Section:
+def _resources(advice: Findings) -> Section:
     lines = ["A request is worth a resource's time only if it pays more than the break-even price."]
     if advice.take_everything and not any(advice.prices.values()):
         lines = ["The prices are 0, because holding a resource back gains nothing measurable."]
@@ -93,7 +93,7 @@ def _resources(advice: Advice) -> Section:
     return Section("The resources", lines, headings, rows)
 
 
-def _rates(advice: Advice) -> Section:
+def _rates(advice: Findings) -> Section:
     rows = [(LABELS[name], money(advice, rate)) for name, rate in advice.rate.items()]
     rows.append((CEILING, money(advice, advice.bound["online"])))
     rows.append(("Ceiling if you knew the future", money(advice, advice.bound["lp"])))
