@@ -41,16 +41,18 @@ __all__ = [
     "ucb1_limit",
 ]
 
+# By the exact class, since a subclass may play by another rule. They are for rewards in [0, 1].
+_SPECIAL: dict[type, type[shortcuts.Shortcut]] = {
+    UCB1: ceilings.LineCeiling,
+    KLUCB: ceilings.TangentCeilings,
+    Thompson: beta_tails.LeaderDrawsFirst,
+}
+
 
 def _shortcut(policy: Any, problem: Any) -> type[shortcuts.Shortcut] | None:
-    """Those for one class are not for its subclasses, which may play by another rule."""
-    exactly = None if isinstance(problem, Gaussian) else type(policy)
-    if exactly is Thompson:
-        return beta_tails.LeaderDrawsFirst
-    if isinstance(policy, IndexPolicy) and policy.monotone:
-        special: Any = {UCB1: ceilings.LineCeiling, KLUCB: ceilings.TangentCeilings}
-        return special.get(exactly, ceilings.Ceilings)
-    return None
+    if type(policy) in _SPECIAL and not isinstance(problem, Gaussian):
+        return _SPECIAL[type(policy)]
+    return ceilings.Ceilings if isinstance(policy, IndexPolicy) and policy.monotone else None
 
 
 shortcuts.CHOOSERS[Policy] = _shortcut

@@ -108,3 +108,10 @@ class PlainKLUCB(stochastic.problem.Averaging):
 )
 def test_klucb_plays_exactly_as_if_it_solved_for_every_index(means):
     assert_same_plays(Bernoulli(means), KLUCB(), PlainKLUCB(), 4000)
+
+
+@pytest.mark.parametrize("name", ["UCB1", "KLUCB", "Thompson"])
+def test_a_class_put_in_anothers_place_does_not_get_its_shortcut(name, monkeypatch):
+    monkeypatch.setattr(stochastic, name, OwnMOSS)
+    fast = with_shortcut(THREE_ARMS.started(OwnMOSS()), THREE_ARMS, True)
+    assert type(fast).__name__ == "Ceilings"
