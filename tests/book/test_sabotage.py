@@ -234,8 +234,8 @@ def test_interleaving_without_offsets_is_refuted(monkeypatch):
     class InStep(recharging.RandomizeThenInterleave):
         def begin(self, rng):
             self.randomize(1, rng)
-            for arm in range(self.due.size):
-                self.due[arm] = self.interleaving.periods[arm]
+            for arm in range(self.interleaving.periods.size):
+                self.interleaving.next_turns[arm] = self.interleaving.periods[arm]
 
     monkeypatch.setattr(recharging, "RandomizeThenInterleave", InStep)
     claims = verdicts("recharging", runs=400, instances=12)
