@@ -32,7 +32,7 @@ class Names(NamedTuple):
 
     #: Each global or enclosing variable, with the names that follow it: ("np", "random", "beta").
     paths: tuple[tuple[str, ...], ...]
-    #: The names after a dot, less the generator's methods.
+    #: The names after a dot, less those after `rng` or `np`.
     attributes: tuple[str, ...]
     #: Each local variable that is read, with the name that follows it, if any: ("self", "pulls").
     locals: frozenset[tuple[str, ...]]
@@ -63,7 +63,9 @@ def names(code: CodeType) -> Names:
         return step.argval if isinstance(step.argval, tuple) else (step.argval,)
 
     pairs = list(itertools.pairwise(steps))
-    attributes = {step.argval for before, step in pairs if dotted(step) and last(before) != "rng"}
+    attributes = {
+        step.argval for before, step in pairs if dotted(step) and last(before) not in ("rng", "np")
+    }
     loads = [
         pair for pair in pairs if "LOAD_FAST" in pair[0].opname or pair[0].opname == "LOAD_DEREF"
     ]

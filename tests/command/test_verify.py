@@ -314,3 +314,11 @@ def test_a_file_that_is_no_download_is_explained(tmp_path, capsys, name):
     (tmp_path / name).write_text("<svg/>")
     assert verify(tmp_path / name) == 1
     assert name in capsys.readouterr().err
+
+
+def test_a_huge_number_in_a_panel_hides_no_edit_to_a_small_one():
+    rows = [["p", "s", "x", "y", "1", y, "", ""] for y in ("1e12", "943.299")]
+    edited = [rows[0], [*rows[1][:5], "943.342", "", ""]]
+    assert tables.match(rows, {"rows": rows, "logarithmic": []}) == rows
+    with pytest.raises(tables.Mismatch):
+        tables.match(edited, {"rows": rows, "logarithmic": []})

@@ -305,6 +305,7 @@ def learn(self, arm, reward):
     ("model", "methods", "message"),
     [
         ("graph", {"update": learn}, r"update, which .* define observe\(self, arm, reward\)"),
+        ("graph", {"update": lambda self, arm, reward: {}.update()}, "define observe"),
         ("coins", {"observe": learn}, r"observe, which .* define update\(self, arm, reward\)"),
         ("coins", {"learn": learn}, "learn, which this model never calls"),
         ("coins", {"update_many": lambda self, arm, total, rounds: 0}, "define update"),
@@ -340,3 +341,84 @@ def test_an_arm_that_is_returned_instead_of_marked_is_refused(problem, message, 
     policy = policy_with(problem.policy_type, select=lambda self, t, state, chosen, rng: 1)
     with pytest.raises(ValueError, match=message):
         bl.simulate(problem, policy, 5, compiled=compiled)
+
+
+def test_a_helper_that_start_or_a_trace_calls_is_current_too(monkeypatch):
+    TABLE.fill(0)
+
+    class Early(Policy):
+        def start(self, problem):
+            self.arm = jitted()
+
+        def select(self, t, rng):
+            return self.arm
+
+    for arm in (0, 1):
+        monkeypatch.setitem(globals(), "ARM", arm)
+        assert bl.Player(PROBLEM, Early()).select() == arm
+        assert bl.trace(PROBLEM, Helped(), 1).loc[1, "played"] == arm
+
+
+@both_ways
+def test_state_in_slots_is_fresh_in_each_run(compiled):
+    class Slotted(Policy):
+        __slots__ = ("seen",)
+
+        def start(self, problem):
+            self.seen = np.zeros(1)
+
+        def select(self, t, rng):
+            self.seen[0] += 1
+            return int(self.seen[0] > 4)
+
+    assert regret(Slotted(), compiled=compiled) == [6, 6, 6]
+
+
+@pytest.mark.parametrize(
+    ("keep", "message"),
+    [
+        (lambda self: list(self.table), "views of one array"),
+        (lambda self: [lambda: self], "of self"),
+    ],
+)
+def test_what_a_copy_would_cut_off_is_refused(keep, message):
+    def start(self, problem):
+        self.table = np.zeros((2, 2))
+        self.kept = keep(self)
+
+    with pytest.raises(ValueError, match=message):
+        regret(policy_with(Policy, start=start), compiled=False)
+
+
+def test_sound_policies_are_not_refused():
+    class Sound(Policy):
+        arm = 0
+
+        def start(self, problem):
+            type(self).arm = 1
+            self.random = np.random.default_rng(0)
+
+        def begin(self, rng):
+            self.dice = np.random.default_rng(rng.integers(2**32))
+
+        def select(self, t, rng):
+            return self.arm if rng.random() + self.dice.uniform() < 3 else unset
+
+        def stats(self):
+            return {}
+
+    assert regret(Sound(), compiled=False) == [10, 10, 10]
+    unset = 0
+
+
+def test_chosen_may_be_changed_in_place_but_not_replaced():
+    def marks(self, t, free, chosen, rng):
+        chosen |= free
+
+    def replaces(self, t, free, chosen, rng):
+        chosen = free.copy()  # noqa: F841
+
+    problem = bl.combinatorial.Problem([1], [1])
+    assert bl.Player(problem, policy_with(problem.policy_type, select=marks)).select() == [0]
+    with pytest.raises(TypeError, match="assigns to chosen"):
+        bl.Player(problem, policy_with(problem.policy_type, select=replaces))

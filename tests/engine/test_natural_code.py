@@ -39,12 +39,13 @@ def draws(self, rng):
 
 
 def divergences(self, rng):
+    first = np.argmax([np.clip(wins, 0, 5) for wins in self.wins])
     averages = self.wins / self.pulls
     return (
         kl(averages, 0.95)
         + kl(0.5, averages / 2 + 0.1)
         + bl.stochastic.kl_index(averages, 1 / self.pulls)
-    )[0]
+    )[first]
 
 
 @pytest.mark.parametrize("number", [choices, draws, divergences])
@@ -161,3 +162,13 @@ def test_a_compile_error_shows_the_line_and_the_rewrite(policy, line, rewrite):
     assert line in message
     assert rewrite in message
     assert message.count("\n") < 9
+
+
+@pytest.mark.slow("much compilation")
+def test_a_choice_among_nothing_is_an_error():
+    class Eliminates(Counting):
+        def select(self, t, rng):
+            return rng.choice(np.flatnonzero(self.pulls < 200))
+
+    with pytest.raises(ValueError, match="something to choose from"):
+        bl.simulate(PROBLEM, Eliminates(), 1000)

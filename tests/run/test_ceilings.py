@@ -56,9 +56,9 @@ def assert_same_plays(problem, policy, plain, horizon, runs=20, **options):
 )
 def test_a_policy_has_its_shortcut_and_a_subclass_none(problem, policy, shortcut):
     """Otherwise the comparisons with a bare policy would compare like with like."""
-    assert type(with_shortcut(problem.started(policy), problem, True)).__name__ == shortcut
+    assert type(with_shortcut(problem.started(policy), problem, 10**12, True)).__name__ == shortcut
     plain = problem.started(bare(policy))
-    assert with_shortcut(plain, problem, True) is plain
+    assert with_shortcut(plain, problem, 10**12, True) is plain
 
 
 @pytest.mark.parametrize("name", MEANS)
@@ -113,5 +113,5 @@ def test_klucb_plays_exactly_as_if_it_solved_for_every_index(means):
 @pytest.mark.parametrize("name", ["UCB1", "KLUCB", "Thompson"])
 def test_a_class_put_in_anothers_place_does_not_get_its_shortcut(name, monkeypatch):
     monkeypatch.setattr(stochastic, name, OwnMOSS)
-    fast = with_shortcut(THREE_ARMS.started(OwnMOSS()), THREE_ARMS, True)
+    fast = with_shortcut(THREE_ARMS.started(OwnMOSS()), THREE_ARMS, 10**12, True)
     assert type(fast).__name__ == "Ceilings"

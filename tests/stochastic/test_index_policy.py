@@ -116,3 +116,44 @@ def test_a_trace_shows_every_arms_current_index(policy, index):
     budgets = np.log(rounds.index.to_numpy() - 1)[:, None] / pulls
     assert scores == pytest.approx(index(averages, budgets), rel=1e-12)
     assert np.array_equal(scores[range(len(rounds)), rounds["played"]], scores.max(axis=1))
+
+
+def test_an_index_may_read_the_number_of_arms_but_not_their_counts():
+    class Sized(IndexPolicy):
+        monotone = True
+
+        def index(self, average, pulls, log_n):
+            return average + self.pulls.size / pulls
+
+    class Peeks(IndexPolicy):
+        monotone = True
+
+        def index(self, average, pulls, log_n):
+            return average + self.pulls.sum() / pulls
+
+    assert play(Sized()).sum() == 100
+    with pytest.raises(ValueError, match="depends on the counts"):
+        play(Peeks())
+
+
+def test_an_index_must_be_defined_up_to_the_horizon_and_no_further():
+    assert play(with_index(lambda a, n, _: a + math.log(50 / n) ** 0.5, monotone=True)).sum() == 100
+    with pytest.raises(ValueError, match=r"more pulls than rounds. Use max"):
+        play(with_index(lambda a, n, log_n: a + math.sqrt(log_n - math.log(n)), monotone=True))
+
+
+def test_counts_from_a_prior_do_not_pass_for_an_arm_that_never_fails():
+    class Doubtful(UCB1):
+        monotone = True
+
+        def start(self, problem):
+            super().start(problem)
+            for arm in range(problem.arms):
+                self.update_many(arm, 2.0, 20)
+
+    bare = type("Bare", (Doubtful,), {})
+    fast, plain = (
+        bl.simulate(Bernoulli([1, 0.9]), policy(), 300, 10, compiled=False).regret
+        for policy in (Doubtful, bare)
+    )
+    assert np.array_equal(fast, plain)
