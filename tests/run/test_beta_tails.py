@@ -28,7 +28,7 @@ def test_thompson_plays_each_arm_with_its_chance_of_being_best(shortcut):
     counts = [(60, 40), (4, 9), (20, 25), (0, 3)]
     problem, rng = Bernoulli([0.5] * 4), np.random.default_rng(0)
     policy = problem.started(Thompson())
-    fast = LeaderDrawsFirst(policy, problem)
+    fast = LeaderDrawsFirst(policy, problem, 10**12)
     for arm, (successes, failures) in enumerate(counts):
         policy.update_many(arm, successes, successes + failures)
         fast.rivals.fit(arm, 1 + successes, 1 + failures)

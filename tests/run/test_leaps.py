@@ -64,7 +64,7 @@ def check_a_leap_of_zeros(problem, policy, history, rng):
     Returns the leap's length.
     """
     plain = problem.started(policy)
-    fast = with_shortcut(plain, problem, leaps=True)
+    fast = with_shortcut(plain, problem, 10**12, leaps=True)
     for arm, (total, pulls) in enumerate(history):
         fast.update_many(arm, float(total), pulls)
     t = int(plain.pulls.sum()) + 1
@@ -100,7 +100,7 @@ def test_a_readers_index_keeps_its_leader_through_every_leap_of_zeros(policy):
     # Its leaps lengthen as a run goes on, so they are taken from a run.
     problem, rng = Bernoulli([0.9, 0.6, 0.1]), np.random.default_rng(0)
     plain, world, t, longest = problem.started(policy), problem.world(), 1, 1
-    fast = with_shortcut(plain, problem, leaps=True)
+    fast = with_shortcut(plain, problem, 10**12, leaps=True)
     while t < 10**6:
         leader = fast.select(t, rng)
         rounds = world.leap(fast, t, leader, room=10**6)
