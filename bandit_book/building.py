@@ -61,7 +61,7 @@ def _stored(chapter: Chapter, cache: Path, key: str) -> Executed | None:
 
 
 def _execute(chapter: Chapter, parameters: dict[str, Any], cache: Path, key: str) -> Executed:
-    executed = execution.execute(chapter, parameters, bar=False)
+    executed = execution.execute(chapter, parameters, bar=False, frames=True)
     executed.notebook.metadata[RECORD]["key"] = key
     outputs.write(cache, {chapter.path.name: nbformat.writes(executed.notebook).encode()})
     return executed

@@ -89,13 +89,18 @@ class _OwnKernel(AsyncKernelManager):
         return KernelSpec(argv=[sys.executable, "-P", kernel.__file__, "-f", "{connection_file}"])
 
 
-def execute(chapter: Chapter, parameters: dict[str, Any], bar: bool = True) -> Executed:
-    """Run a chapter in a new kernel. The notebook that comes back is free of timestamps."""
+def execute(
+    chapter: Chapter, parameters: dict[str, Any], bar: bool = True, frames: bool = False
+) -> Executed:
+    """Run a chapter in a new kernel. The notebook that comes back is free of timestamps.
+
+    :param frames: also draw every frame of a slider.
+    """
     for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
     began = time.perf_counter()
     try:
-        notebook, inputs = _in_kernel(chapter, parameters, bar)
+        notebook, inputs = _in_kernel(chapter, parameters, bar, frames)
     except papermill.PapermillExecutionError as error:
         raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
     except DeadKernelError:
@@ -118,12 +123,13 @@ def execute(chapter: Chapter, parameters: dict[str, Any], bar: bool = True) -> E
 
 
 def _in_kernel(
-    chapter: Chapter, parameters: dict[str, Any], bar: bool
+    chapter: Chapter, parameters: dict[str, Any], bar: bool, frames: bool
 ) -> tuple[NotebookNode, dict[str, str | None]]:
     """The executed notebook, and the digests of the local files that it asked for."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         settings = {
             "path": [os.path.abspath(folder) for folder in sys.path],
+            "frames": frames,
             "folder": str(chapter.path.parent.absolute()),
         }
         Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings))

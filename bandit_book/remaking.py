@@ -30,8 +30,10 @@ def figure(chapter: Chapter, id: str, parameters: dict[str, Any], folder: Path) 
     print(*(f"Wrote {folder / name}" for name in _names(id)), sep="\n")
 
 
-def remake(chapter: Chapter, id: str, parameters: dict[str, Any]) -> provenance.Figure:
-    for made in execution.execute(chapter, parameters).figures:
+def remake(
+    chapter: Chapter, id: str, parameters: dict[str, Any], frames: bool = False
+) -> provenance.Figure:
+    for made in execution.execute(chapter, parameters, frames=frames).figures:
         if made["id"] == id:
             return made
     raise BookError(f"{chapter.name} did not draw {id} with these parameters")

@@ -41,7 +41,7 @@ def _remake(path: Path, record: Record) -> Figure:
     if record["seed"] != parameters.get("seed"):
         raise BookError(f"{path} records two different seeds, so it has been edited")
     print(f"Running {chapter.name} with {in_words(chapter.defaults | parameters)}", flush=True)
-    return remaking.remake(chapter, record["figure"], parameters)
+    return remaking.remake(chapter, record["figure"], parameters, record.get("frame") is not None)
 
 
 def _check_rows(path: Path, record: Record, rows: list[tables.Row], figure: Figure) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -117,6 +118,8 @@ def slider(
     values = list(values)
     if start not in values:
         raise ValueError(f"start must be one of values, got {start!r}")
+    # Only the site needs the frames' pictures, which are slow to draw. The SVG fixes the layout.
+    formats = ("svg", "png", "pdf") if os.environ.get("BANDIT_BOOK_FRAMES") else ()
     frames = []
     rows: list[list[str]] = []
     scales: list[list[str]] = []
@@ -124,8 +127,7 @@ def slider(
         fig, prefix = draw(value), f"{name} = {value:g}: "
         rows += plotted(fig, prefix)
         scales += logarithmic(fig, prefix)
-        # The first format fixes the layout, and the page shows the SVG.
-        files = {format: _saved(fig, format) for format in ("svg", "png", "pdf")}
+        files = {format: _saved(fig, format) for format in formats}
         frames.append({"value": number(value), "files": files})
         plt.close(fig)
     control = {"name": name, "start": values.index(start), "frames": frames}

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urldefrag, urljoin
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from bandit_book import provenance
+from bandit_book import main, provenance
 from tests.helpers import ROOT
 
 pytestmark = pytest.mark.slow("the built site (make book) and Chromium")
@@ -211,3 +211,7 @@ def test_the_link_to_a_cell_unfolds_it(tab):
     tab.locator("a[href='#cell-ucb1-limit']").click()
     expect(code).to_be_visible()
     expect(code).to_contain_text('"ucb1-limit"')
+
+
+def test_a_frame_from_the_site_verifies(manifest):
+    assert main(["verify", str(SITE / "figures/frames/boat-switch-0.png")]) == 0

@@ -36,7 +36,7 @@ def run():
 def one_run(run, monkeypatch):
     """All the cases share one run of the chapter."""
 
-    def remake(chapter, id, parameters):
+    def remake(chapter, id, parameters, frames):
         assert (id, chapter.changed(parameters)) == (ID, PARAMETERS)
         return run
 
@@ -295,6 +295,7 @@ def test_each_frame_of_a_slider_verifies_as_itself(run, tmp_path, monkeypatch, c
         return fig
 
     shown = []
+    monkeypatch.setenv("BANDIT_BOOK_FRAMES", "1")
     monkeypatch.setattr(figures, "show", lambda content, metadata: shown.append(metadata))
     report.slider(draw, ID, "", "", name="slope", values=[1, 2], start=1)
     figure = run | shown[0][RECORD]["figure"]
