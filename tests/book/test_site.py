@@ -214,4 +214,4 @@ def test_the_link_to_a_cell_unfolds_it(tab):
 
 
 def test_a_frame_from_the_site_verifies(manifest):
-    assert main(["verify", str(SITE / "figures/frames/boat-switch-0.png")]) == 0
+    assert main(["verify", str(SITE / "figures/frames/boat-transition-0.png")]) == 0
