@@ -9,6 +9,7 @@ import json
 import re
 import shutil
 
+import matplotlib
 import nbformat
 import numpy as np
 import pandas as pd
@@ -50,6 +51,15 @@ def folder(request, run, one_run, tmp_path):
     else:
         outputs.write(tmp_path, provenance.files(run))
     return tmp_path
+
+
+def need_its_matplotlib(folder, ending):
+    """Another version draws another picture, as on the oldest packages that are allowed."""
+    drawn_by = re.search(rb"Matplotlib v([\d.]+\d)", (folder / f"{ID}.svg").read_bytes())[
+        1
+    ].decode()
+    if ending != "csv" and drawn_by != matplotlib.__version__:
+        pytest.skip(f"the stored pictures were drawn by matplotlib {drawn_by}")
 
 
 def verify(path):
@@ -161,6 +171,7 @@ def test_figure_writes_the_record_in_each_format_and_the_same_bytes_again(run, t
 
 @pytest.mark.parametrize("ending", provenance.ENDINGS)
 def test_a_download_passes(folder, ending, capsys):
+    need_its_matplotlib(folder, ending)
     assert verify(folder / f"{ID}.{ending}") == 0
     assert "Not checked: the version, commit and packages" in capsys.readouterr().out
 
@@ -204,7 +215,7 @@ EDITS = {
     "half an svg": ("svg", halved),
     "colours": ("svg", swap(b"#0072b2", b"#d55e00")),
     "label": ("svg", swap(b"exact", b"Chernoff")),
-    "digits": ("svg", swap(b'"#DejaVuSans-13"', b'"#DejaVuSans-18"')),
+    "digits": ("svg", lambda content: re.sub(rb'("#DejaVuSans-[13])3"', rb'\g<1>8"', content)),
     "svg point": ("svg", shifted(0.01, 1)),
     "added text": ("svg", lambda content: content.replace(b"</svg>", b"<text>a</text></svg>")),
     "style sheet": ("svg", lambda c: c.replace(b"<svg ", b'<?xml-stylesheet href="a"?><svg ')),
@@ -217,6 +228,7 @@ EDITS = {
 
 @pytest.mark.parametrize("name", HARMLESS)
 def test_what_leaves_the_content_alone_passes(folder, name):
+    need_its_matplotlib(folder, HARMLESS[name][0])
     assert verify(changed(folder, *HARMLESS[name])) == 0
 
 
