@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import joblib
 import numba
@@ -20,9 +20,6 @@ from bandit_lib._parts.checks import Ints
 from bandit_lib._run.model import Policy, Problem, checked_problem
 from bandit_lib._run.results import Comparison, Result
 from bandit_lib._run.shortcuts import with_shortcut
-
-if TYPE_CHECKING:
-    pass
 
 CHECKPOINTS_PER_DECADE = 10
 # More batches than workers, so that one slow batch does not leave the others idle.

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,6 @@ from bandit_lib._solve.mdp import MOST_STATES
 from bandit_lib.blocking.online_lp import arm_kinds, break_even, online_bound
 from bandit_lib.blocking.problem import Problem, checked, in_units_of
 from bandit_lib.blocking.rates import optimal_rate, scored_rate, states
-
-if TYPE_CHECKING:
-    from bandit_lib.blocking.problem import Problem
 
 #: Past this many states or arms, a simulation compares prices faster than the exact rate does.
 QUICK_STATES, QUICK_ARMS = 1_100, 8
