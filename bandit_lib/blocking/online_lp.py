@@ -28,22 +28,29 @@ def online_bound(problem: Problem) -> OnlinePlan:
     (12.5, array([25.]))
     """
     firsts, kinds, units = arm_kinds(checked(problem))
-    money, f = problem.means.max() or 1, problem.frequencies
-    mu, d = in_units_of(problem.means[firsts], money), problem.delays[firsts]
+    means, delays = problem.means[firsts], problem.delays[firsts]
+    z, worth = pooled_bound(means, problem.frequencies, delays[:, None], units)
+    shares = (z / units[:, None])[kinds]
+    return OnlinePlan(float(np.sum(problem.means * shares)), shares, ((delays - 1) * worth)[kinds])
+
+
+def pooled_bound(means: Floats, f: Floats, delays: Ints, units: Ints) -> tuple[Floats, Floats]:
+    """For kinds of arm, whose delays may vary by context: total shares, and a round's worth."""
+    money = means.max() or 1
+    mu, d = in_units_of(means, money), np.broadcast_to(delays, means.shape)
     # A solution uses few pairs. So solve on some, and add those that beat the resulting prices.
     pairs = _most_promising(mu) if mu.size > FEW_PAIRS else mu > 0
     # A context that only one blocking arm can serve never runs short. The solver cannot tell, if
     # that arm is nearly always free.
-    contested = (units + (d == 1)) @ (mu > 0) > 1
+    contested = np.sum((units[:, None] + (d == 1)) * (mu > 0), axis=0) > 1
     while True:
         z, context_values = _solve_on(pairs, mu, f, d, units)
         context_values = np.where(contested, context_values, 0)
-        prices = break_even(mu - context_values, f, d)
-        gains = mu - context_values - prices[:, None] - np.minimum(1e-11, 1e-9 * mu)
+        worth = best_rates(mu - context_values, f, d)
+        gains = mu - context_values - (d - 1) * worth[:, None] - np.minimum(1e-11, 1e-9 * mu)
         missing = _most_promising(np.where(pairs, 0, gains))
         if not missing.any():
-            shares = (z / units[:, None])[kinds]
-            return OnlinePlan(float(np.sum(problem.means * shares)), shares, money * prices[kinds])
+            return z, money * worth
         pairs |= missing
 
 
@@ -55,10 +62,10 @@ def _solve_on(pairs: Bools, mu: Floats, f: Floats, d: Ints, units: Ints) -> tupl
     shares, (arms, contexts) = np.zeros(mu.shape), np.nonzero(pairs)
     if not pairs.any():
         return shares, np.zeros(f.size)
-    z, free = cp.Variable(arms.size, nonneg=True), cp.Variable(d.size)
-    plays = eye_array(d.size, format="csc")[:, arms] @ z
+    z, free = cp.Variable(arms.size, nonneg=True), cp.Variable(units.size)
+    blocked = eye_array(units.size, format="csc")[:, arms] @ cp.multiply(d[pairs] - 1, z)
     served_once = eye_array(f.size, format="csc")[:, contexts] @ z <= f
-    limits = [free + cp.multiply(d - 1, plays) == units, z <= cp.multiply(f[contexts], free[arms])]
+    limits = [free + blocked == units, z <= cp.multiply(f[contexts], free[arms])]
     solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits])
     shares[pairs] = np.maximum(z.value, 0)
     return shares, np.asarray(served_once.dual_value)
@@ -71,15 +78,20 @@ def _most_promising(gains: Floats) -> Bools:
 
 
 def break_even(rewards: Floats, offers: Floats, delays: Ints) -> Floats:
-    """(d − 1) g, for the best rate g of each arm on its own.
+    """(d − 1) g, for the best rate g of each arm on its own."""
+    return (delays - 1) * best_rates(rewards, offers, delays[:, None])
 
-    Arm i is offered rewards[i, j] with chance offers[i, j], and takes the best few of them.
-    """
-    best_first = np.argsort(-rewards, axis=1)
-    chances = np.take_along_axis(np.broadcast_to(offers, rewards.shape), best_first, axis=1)
-    earned = np.cumsum(chances * np.take_along_axis(rewards, best_first, axis=1), axis=1)
-    rates = earned / (1 + (delays[:, None] - 1) * np.cumsum(chances, axis=1))
-    return (delays - 1) * rates.max(axis=1, initial=0)
+
+def best_rates(rewards: Floats, offers: Floats, delays: Ints) -> Floats:
+    """Arm i is offered rewards[i, j] with chance offers[i, j], and takes the best few of them."""
+    best_first = np.argsort(-rewards / np.maximum(delays - 1, 1e-30), axis=1)
+
+    def running_total(amounts: Floats) -> Floats:
+        ordered = np.take_along_axis(np.broadcast_to(amounts, rewards.shape), best_first, axis=1)
+        return np.cumsum(ordered, axis=1)
+
+    rates = running_total(offers * rewards) / (1 + running_total(offers * (delays - 1)))
+    return rates.max(axis=1, initial=0)
 
 
 def arm_kinds(problem: Problem) -> tuple[Ints, Ints, Ints]:

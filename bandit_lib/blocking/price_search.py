@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bandit_lib._engine.compiler import compiled_function
-from bandit_lib._parts.argmax import NO_ARM
 from bandit_lib._parts.checks import Floats, Ints
 from bandit_lib._solve.mdp import MOST_STATES
+from bandit_lib.blocking.fleet import Fleet, net_rewards
+from bandit_lib.blocking.fleet_rates import Simulation
+from bandit_lib.blocking.mean_field import settle
 from bandit_lib.blocking.online_lp import arm_kinds, break_even, online_bound
 from bandit_lib.blocking.problem import Problem, checked, in_units_of
 from bandit_lib.blocking.rates import optimal_rate, scored_rate, states
@@ -17,15 +18,14 @@ from bandit_lib.blocking.rates import optimal_rate, scored_rate, states
 QUICK_STATES, QUICK_ARMS = 1_100, 8
 #: Shares of the optimum: a climb ends at the first, and no other begins at the second.
 NEAR_BEST, GOOD_ENOUGH = 0.999, 0.98
-#: The rules that a climb by simulation may try, and the kinds of arm that it takes on.
-MOST_TRIALS, MOST_KINDS = 300, 12
+#: A climb by simulation: the rounds of one trial, its work in all, and the kinds of arm it takes.
+ROUNDS, WORK, MOST_KINDS = 200_000, 10**6, 12
+#: Past this delay, runs would be too long, and the estimated prices are taken on trust.
+LONGEST_SIMULATED = 100_000
+#: Estimated prices are also tried at these multiples.
+SCALES = 1, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2
 #: Rates and prices that differ by less than this share are taken as equal.
 TOLERANCE = 1e-9
-
-#: A rehearsal lasts this many of the longest delay, within the limits.
-DELAYS, FEWEST_ROUNDS, MOST_ROUNDS = 300, 100_000, 500_000
-#: A context is rare if it comes fewer times than this.
-RARE = 50
 
 
 def best_prices(problem: Problem, *, alike: bool = False) -> Floats:
@@ -49,7 +49,8 @@ def best_prices(problem: Problem, *, alike: bool = False) -> Floats:
         found = [search.run() for search in searches]
         prices = found[0]
         if len(found) > 1:
-            prices = best_of(found, lambda p: scored_rate(problem, net_rewards(problem.means, p)))
+            means = problem.means
+            prices = best_of(found, lambda p: scored_rate(problem, net_rewards(means, p[:, None])))
     return np.array([float(f"{price:.13g}") for price in prices])
 
 
@@ -104,23 +105,29 @@ class Search:
         return best
 
     def search_by_simulation(self) -> Floats:
-        """Step towards the prices at which each arm breaks even, then scale them, then climb."""
-        rehearsal = Rehearsal(self.problem)
-        kinds = self.each_unit(np.arange(len(self.units)))
+        """Estimate the prices at which each arm breaks even, then scale them, then climb."""
+        delays = np.repeat(self.delays[:, None], self.problem.contexts, axis=1)
+        fleet = Fleet(self.units, self.problem.frequencies, self.means, delays)
+        blocked = np.maximum(self.delays - 1, 1)
+        fields = settle(fleet, self.dual / blocked, reserving=False)[::-4][:4]
+        estimates = [in_units_of((self.delays - 1) * f.mean_prices, 1, self.sizes) for f in fields]
+        if self.delays.max() > LONGEST_SIMULATED:
+            return estimates[0]
+        simulation = Simulation(fleet, ROUNDS, seed=0)
 
         def rate(prices: Floats) -> float:
-            return rehearsal.play(prices[kinds])[0]
+            rule = fleet.priced(prices / blocked)
+            if (key := fleet.key(rule)) not in simulated:
+                simulated[key] = simulation.rates(rule).mean()
+            return simulated[key]
 
-        candidates = [*self.starts, self.dual]
-        for step in np.geomspace(0.7, 0.15, 20):
-            earned = np.bincount(kinds, rehearsal.play(candidates[-1][kinds])[1]) / self.units
-            move = (self.delays - 1) * earned - candidates[-1]
-            candidates.append(in_units_of(candidates[-1] + step * move, 1, self.sizes))
-        best = best_of(candidates, rate)
-        best = best_of([best * scale for scale in (1, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2)], rate)
+        simulated: dict[bytes, float] = {}
+        best = best_of([*self.starts, *estimates], rate)
+        best = best_of([best * scale for scale in SCALES], rate)
         if len(self.units) > MOST_KINDS:
             return best  # One price moves the rate by less than the simulation's noise.
-        return self.climb(best, [self.together, *self.singles], rate, trials=MOST_TRIALS)
+        trials = int(WORK / simulation.cost)
+        return self.climb(best, [self.together, *self.singles], rate, trials=trials)
 
     def climb(
         self,
@@ -170,7 +177,7 @@ class Search:
         return prices
 
     def exact_rate(self, prices: Floats) -> float:
-        scores = net_rewards(self.problem.means, self.each_unit(prices))
+        scores = net_rewards(self.problem.means, self.each_unit(prices)[:, None])
         # The rule is each context's order of the arms, with its ties and its refusals.
         offers = np.vstack([np.maximum(scores, 0), np.zeros(scores.shape[1])])
         distinct = np.diff(np.sort(offers, axis=0), axis=0) > 0
@@ -189,71 +196,8 @@ def best_of(candidates: list[Floats], rate: Callable[[Floats], float]) -> Floats
     return candidates[np.argmax(rates >= rates.max() * (1 - TOLERANCE))]
 
 
-def net_rewards(means: Floats, prices: Floats) -> Floats:
-    """[arm, context]: the mean less the price, with rounding error kept from breaking a tie."""
-    money, sizes = means.max() or 1, np.maximum(means, prices[:, None])
-    return in_units_of(means - prices[:, None], money, sizes, digits=10) * money
-
-
 def unit_of_money(problem: "Problem") -> float:
     """The largest reward, unless it is so rare that it dwarfs what a play usually earns."""
     rates = problem.means * np.minimum(problem.frequencies, 1 / problem.delays[:, None])
     usual = rates.max() / min(1, np.sum(1 / problem.delays))
     return float(min(problem.means.max(), 1e4 * usual) or 1)
-
-
-class Rehearsal:
-    """The same contexts for all prices, so that their rates differ by little luck."""
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem, rng, f = problem, np.random.default_rng(0), problem.frequencies
-        rounds = np.clip(DELAYS * problem.delays.max(), FEWEST_ROUNDS, MOST_ROUNDS)
-        # Each context comes as often as it should, to within a round. Only the order is random.
-        self.contexts = np.searchsorted(np.cumsum(f), (rng.permutation(rounds) + 0.5) / rounds)
-        self.rare_frequencies = np.where(f * rounds < RARE, f, 0)
-        self.tie_breaks = 1e-11 * rng.random(problem.means.T.shape)
-        self.played: dict[bytes, tuple[float, Floats]] = {}
-
-    def play(self, prices: Floats) -> tuple[float, Floats]:
-        """The rate, and what each arm earns a round above the net offer of the next in line."""
-        key = prices.tobytes()
-        if key not in self.played:
-            net = np.ascontiguousarray(self.problem.means.T - prices - self.tie_breaks)
-            queues = np.argsort(-net, axis=1)
-            offers = np.take_along_axis(net, queues, axis=1)
-            self.played[key] = _play(
-                queues, offers, prices, self.problem.delays, self.contexts, self.rare_frequencies
-            )
-        return self.played[key]
-
-
-@compiled_function
-def _play(
-    queues: Ints, offers: Floats, prices: Floats, delays: Ints, contexts: Ints, rare_f: Floats
-) -> tuple[float, Floats]:
-    """queues[context] has the arms from the best net offer down, and `offers` those offers."""
-    # The first rounds do not count: every arm starts free, which flatters low prices.
-    first, rare = -(contexts.size // 8), np.flatnonzero(rare_f)
-    free_from, earned, reward = np.full(delays.size, first), np.zeros(delays.size), 0.0
-    for t in range(first, contexts.size):
-        # A rare context may pay a fortune, so it is not left to luck. Each round imagines one,
-        # and counts what it would pay in proportion to its frequency.
-        for imagined in range(min(rare.size, 1), -1, -1):
-            context = rare[t % rare.size] if imagined else contexts[t]
-            weight = rare_f[context] * rare.size if imagined else 1.0 * (rare_f[context] == 0)
-            chosen, paid, runner_up = NO_ARM, 0.0, 0.0
-            for place in range(delays.size):
-                arm, offer = queues[context, place], offers[context, place]
-                if offer <= 0:
-                    break
-                if free_from[arm] <= t:
-                    if chosen != NO_ARM:
-                        runner_up = offer
-                        break
-                    chosen, paid = arm, offer + prices[arm]
-            if chosen != NO_ARM and not imagined:
-                free_from[chosen] = t + delays[chosen]
-            if chosen != NO_ARM and t >= 0:
-                reward += weight * paid / contexts.size
-                earned[chosen] += weight * (paid - runner_up) / contexts.size
-    return reward, earned

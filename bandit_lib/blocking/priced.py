@@ -11,8 +11,9 @@ from bandit_lib._parts.argmax import best_free
 from bandit_lib._parts.checks import Bools, Floats
 from bandit_lib._parts.labels import align, kept
 from bandit_lib._parts.simplex import Simplex
+from bandit_lib.blocking.fleet import net_rewards
 from bandit_lib.blocking.greedy import TIE_NOISE, Optimistic, Scored
-from bandit_lib.blocking.price_search import best_prices, net_rewards
+from bandit_lib.blocking.price_search import best_prices
 from bandit_lib.blocking.problem import Problem
 
 #: The learner keeps a dense tableau, with a row and two columns for each pair.
@@ -34,7 +35,7 @@ class Priced(Scored):
     def score_table(self, problem: Problem) -> Floats:
         prices = self.prices if "prices" in vars(self) else best_prices(problem)
         prices = align("prices", prices, problem.axes()[0])
-        return net_rewards(problem.means, checks.array("prices", prices, (problem.arms,)))
+        return net_rewards(problem.means, checks.array("prices", prices, (problem.arms,))[:, None])
 
 
 class UCBPriced(Optimistic):

@@ -1,6 +1,1 @@
-"""From a spreadsheet of resources and requests to a rule that staff can follow."""
-
-from bandit_lib.planner.advice import Advice, plan
-from bandit_lib.planner.cells import SheetError
-
-__all__ = ["Advice", "SheetError", "plan"]
+"""From a table of requests, or a log of bookings, to a rule that staff can follow."""

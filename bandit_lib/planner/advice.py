@@ -1,132 +1,243 @@
-"""The advice for a sheet: a rule, its prices, and what it and its rivals earn."""
+"""The advice for a table: a rule, what it and its rivals earn, and how large the fleet should be."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from bandit_lib import blocking
-from bandit_lib._parts.argmax import NO_ARM
+from bandit_lib._parts import checks
 from bandit_lib._parts.checks import Floats
 from bandit_lib._run.estimate import Estimate
-from bandit_lib.planner import rule
-from bandit_lib.planner.cells import quoted, tidy
-from bandit_lib.planner.findings import Findings
-from bandit_lib.planner.rates import Rates, exactly, is_exact
-from bandit_lib.planner.reader import read
-from bandit_lib.planner.sheet import Sheet
+from bandit_lib._solve.lp import solve
+from bandit_lib.blocking.fleet import Fleet, Rule
+from bandit_lib.blocking.fleet_rates import ClosedForm
+from bandit_lib.blocking.mean_field import settle
+from bandit_lib.blocking.online_lp import pooled_bound
+from bandit_lib.planner import wording
+from bandit_lib.planner.cells import SheetError, quoted, tidy
+from bandit_lib.planner.inputs import Sheet
+from bandit_lib.planner.output import Report, Section
+from bandit_lib.planner.study import Study, estimate
+from bandit_lib.planner.wording import Findings, Sizes
 
-#: Up to this many resources, the prices are searched for afresh for each extra unit.
-MOST_REPRICED = 8
+#: With costs, this many resources may share requests.
+MOST_SIZED = 100
+#: Requests at random moments are taken as rounds that are this many times shorter.
+FINER = 10**6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice(Findings):
-    """What `plan` returns. Rates are per round, and an exact one has a margin of 0."""
+class Advice(Findings, Report):
+    """What `plan` returns for a table. Rates are per round, and an exact one has a margin of 0."""
 
-    def choose(self, request: str, free: Iterable[str]) -> str | None:
-        """Who takes `request`, given the resources that have a unit free. None means refuse."""
+    def choose(self, request: str, free: Mapping[str, int] | Iterable[str]) -> str | None:
+        """Who takes `request`. None means refuse.
+
+        :param free: how many units of each resource are free, as in `{"Boat": 2}`. Names alone do
+            not tell that, so they get the best rule that needs no reserves.
+        """
         (request,) = _known("request", [request], self.sheet.requests)
-        free = _known("free", [free] if isinstance(free, str) else free, self.sheet.resources)
-        return next((resource for resource in self.rule[request] if resource in free), None)
+        names = _known("free", [free] if isinstance(free, str) else free, self.sheet.resources)
+        if not hasattr(free, "items"):
+            return next((name for name in self.rule_by_names[request] if name in names), None)
+        units = dict(zip(self.sheet.resources, self.sheet.units.tolist(), strict=True))
+        counts = {
+            name: checks.whole(f"free[{name!r}]", count, 0, units[name])
+            for name, (_, count) in zip(names, free.items(), strict=True)
+        }
+        return next(
+            (name for name, k in self.reserves[request].items() if counts.get(name, 0) > k), None
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-
-        def plain(numbers: dict[str, Any]) -> dict[str, float]:
-            return {name: float(f"{number:.12g}") for name, number in numbers.items()}
-
+        amounts: dict[str, Any] = {"rate": self.rate, "one_more": self.one_more}
+        best = {}
+        if self.sizes:
+            amounts |= {"net": self.sizes.net, "net_by_size": self.sizes.by_size}
+            best = {"best_size": self.sizes.best}
         return {
-            "rate": plain({name: rate.mean for name, rate in self.rate.items()}),
-            "bound": plain(self.bound),
-            "prices": plain(self.prices),
-            "rule": {request: list(resources) for request, resources in self.rule.items()},
+            **_plain(amounts),
+            "bound": _plain(self.bound),
+            "prices": _plain(self.prices),
+            "rule": self.rule,
+            "reserves": {request: dict(each) for request, each in self.reserves.items()},
             "take_everything": self.take_everything,
-            "one_more": plain({name: gain.mean for name, gain in self.one_more.items()}),
-            "margin": {
-                "rate": plain({name: rate.margin() for name, rate in self.rate.items()}),
-                "one_more": plain({name: gain.margin() for name, gain in self.one_more.items()}),
-            },
+            **best,
+            "margin": _plain(amounts, margins=True),
             "notes": list(self.sheet.notes),
         }
 
-    def write_report(self, path: str | PathLike[str]) -> None:
-        """Write one self-contained HTML page. It replaces an earlier page, and no other file."""
-        from bandit_lib.planner import page
+    @property
+    def source(self) -> Sheet:
+        return self.sheet
 
-        page.write(self, path)
-
-    def __repr__(self) -> str:
-        from bandit_lib.planner import text
-
-        return text.render(self)
+    def sections(self) -> dict[str, Section]:
+        return wording.sections(self)
 
 
-def plan(source: Any, *, sheet: str | None = None, encoding: str | None = None) -> Advice:
-    """Advice for the table in a CSV file, an xlsx file or a DataFrame.
+@dataclass(frozen=True)
+class Part:
+    """Resources that share no requests with the others, and so are planned on their own."""
 
-    The columns are resource, delay, request, frequency, reward and, optionally, units.
+    resources: list[str]
+    requests: list[str]
+    costs: Floats
+    study: Study
 
-    :param sheet: the sheet to read, if a workbook has several tables.
-    :param encoding: that of a CSV file, if it is neither Unicode nor Windows-1252.
-    """
-    return advise(read(source, sheet, encoding))
+    def reserves(self, rule: Rule) -> dict[str, dict[str, int]]:
+        return {
+            request: {self.resources[i]: int(rule.reserves[i, j]) for i in listed if i >= 0}
+            for j, (request, listed) in enumerate(
+                zip(self.requests, self.study.fleet.lists(rule), strict=True)
+            )
+        }
+
+    def rule_by_names(self) -> dict[str, dict[str, int]]:
+        found = self.study.found
+        reserves = self.reserves(found.rule)
+        reserving = any(any(each.values()) for each in reserves.values())
+        return self.reserves(self.study.fleet.priced(found.prices)) if reserving else reserves
+
+    def each(self, values: Iterable[Any]) -> dict[str, Any]:
+        return dict(zip(self.resources, values, strict=True))
 
 
 def advise(sheet: Sheet) -> Advice:
-    rates, prices, free = Rates(sheet), _best_prices(sheet), np.zeros(len(sheet.resources))
-    gain = rates.gain(sheet, prices, over=free)
-    take_everything = bool(gain.interval()[0] <= 1e-9 * rates.rate(sheet, free).mean)
-    # Prices that lead to greedy's rule are kept: they tell what a new kind of request must pay.
-    if take_everything and not np.array_equal(rule.lists(sheet, prices), rule.lists(sheet, free)):
-        prices = free
-    repriced = len(sheet.resources) <= MOST_REPRICED
-    ceiling = blocking.online_bound(sheet.problem).value
+    parts = list(_parts(sheet))
+    studies = [part.study for part in parts]
+    lp, rounding = _lp(sheet.fleet)
+    ceiling = np.sum(
+        sheet.rewards * pooled_bound(sheet.rewards, sheet.frequencies, sheet.delays, sheet.units)[0]
+    )
 
-    def rate(prices: Floats) -> Estimate:
+    def rate(rates: Iterable[Floats]) -> Estimate:
         # Luck can lift a simulated rate over the ceiling, where the true one cannot be.
-        estimate = rates.rate(sheet, prices)
-        return replace(estimate, mean=min(float(estimate.mean), ceiling))
+        total = _total(rates)
+        return replace(total, mean=float(min(total.mean, ceiling)))
 
+    def merged(names: tuple[str, ...], by_part: Iterable[dict[str, Any]]) -> dict[str, Any]:
+        found = {name: value for each in by_part for name, value in each.items()}
+        return {name: found.get(name, {}) for name in names}
+
+    prices = (s.found.prices * (s.fleet.delays.max(axis=1) - 1) for s in studies)
     return Advice(
         sheet=sheet,
-        rule={
-            request: [sheet.resources[i] for i in resources if i != NO_ARM]
-            for request, resources in zip(sheet.requests, rule.lists(sheet, prices), strict=True)
-        },
-        prices=dict(zip(sheet.resources, prices.tolist(), strict=True)),
+        reserves=merged(sheet.requests, (p.reserves(p.study.found.rule) for p in parts)),
+        rule_by_names=merged(sheet.requests, (part.rule_by_names() for part in parts)),
+        prices=_plain(merged(sheet.resources, map(Part.each, parts, prices))),
+        lone={p.resources[0] for p in parts if p.study.fleet.units.sum() == 1},
         rate={
-            "recommended": rate(prices),
-            "greedy": rate(free),
-            "rounding": exactly(blocking.rounding_rate(sheet.problem)),
+            "recommended": rate(study.rates for study in studies),
+            "greedy": rate(study.greedy for study in studies),
+            "rounding": estimate(np.array([rounding])),
         },
-        bound={
-            "online": ceiling,
-            "lp": sheet.problem.plan.value,
-        },
-        gain=gain,
-        take_everything=take_everything,
-        one_more={
-            name: _one_more(rates, i, prices, repriced) for i, name in enumerate(sheet.resources)
-        },
-        repriced=repriced,
+        bound={"online": float(ceiling), "lp": lp},
+        gain=_total(study.rates - study.greedy for study in studies),
+        take_everything=not any(study.pays for study in studies),
+        best_of_its_form=all(study.found.best for study in studies),
+        one_more=merged(
+            sheet.resources, (p.each(map(estimate, p.study.one_more())) for p in parts)
+        ),
+        sizes=None if sheet.costs is None else _sizes(sheet, parts),
+        spread=_spread(studies),
+        at_random_moments=_at_random_moments(studies),
     )
 
 
-def _best_prices(sheet: Sheet) -> Floats:
-    """One for each resource: identical units get the same price."""
-    return blocking.best_prices(sheet.problem, alike=True)[np.cumsum(sheet.units) - 1]
+def _parts(sheet: Sheet) -> Iterator[Part]:
+    """Names are in order in each, so that the order of the rows changes nothing."""
+    from scipy.sparse.csgraph import connected_components
+
+    serves = sheet.rewards > 0
+    count, labels = connected_components(serves @ serves.T)
+    if sheet.costs is not None and np.bincount(labels).max() > MOST_SIZED:
+        raise SheetError(f"with a cost column, at most {MOST_SIZED} resources may share requests.")
+    for label in range(count):
+        rows = sorted(np.flatnonzero(labels == label), key=sheet.resources.__getitem__)
+        columns = sorted(np.flatnonzero(serves[rows].any(axis=0)), key=sheet.requests.__getitem__)
+        # A resource that earns nothing is given a request to refuse.
+        pairs = np.ix_(rows, columns or [0])
+        fleet = Fleet(
+            sheet.units[rows],
+            sheet.frequencies[columns or [0]],
+            sheet.rewards[pairs],
+            sheet.delays[pairs],
+        )
+        yield Part(
+            [sheet.resources[i] for i in rows],
+            [sheet.requests[j] for j in columns],
+            np.zeros(len(rows)) if sheet.costs is None else sheet.costs[rows],
+            Study(fleet, share=len(rows) / len(labels)),
+        )
 
 
-def _one_more(rates: Rates, resource: int, prices: Floats, repriced: bool) -> Estimate:
-    larger = rates.sheet.with_one_more(resource)
-    candidates = [prices, _best_prices(larger), 0 * prices] if repriced else [prices]
-    best = max((rates.gain(larger, p, over=prices) for p in candidates), key=lambda g: g.mean)
-    # The new unit can always be left idle, and a gain can be rounding error.
-    dust = 1e-12 * min(larger.rewards.max(), 1e3 * rates.sheet.problem.plan.value)
-    return exactly(0) if is_exact(best) and best.mean < dust else best
+def _sizes(sheet: Sheet, parts: list[Part]) -> Sizes:
+    best = [part.study.best_units(part.costs) for part in parts]
+    nets = [part.study.net(units, part.costs) for part, units in zip(parts, best, strict=True)]
+    by_size, best_size = {}, {}
+    for part, units, net in zip(parts, best, nets, strict=True):
+        elsewhere = sum(other for other in nets if other is not net)
+        best_size |= part.each(units.tolist())
+        for i, name in enumerate(part.resources):
+            by_size[name], tried = {}, units.copy()
+            for tried[i] in part.study.sizes_shown(units, i):
+                net_then = elsewhere + part.study.net(tried.copy(), part.costs)
+                by_size[name][int(tried[i])] = estimate(net_then)
+    now = _total(part.study.net(part.study.fleet.units, part.costs) for part in parts)
+    return Sizes(
+        {name: best_size[name] for name in sheet.resources},
+        {"now": now, "best": _total(nets)},
+        {name: by_size[name] for name in sheet.resources},
+    )
+
+
+def _lp(fleet: Fleet) -> tuple[float, float]:
+    """The LP bound, and the rate of rounding a solution that shares work equally among units."""
+    import cvxpy as cp
+
+    r, d = fleet.rewards, fleet.delays
+    z = cp.Variable(r.shape, bounds=[np.zeros(r.shape), (r > 0).astype(float)])
+    limits = [
+        cp.sum(cp.multiply(d, z), axis=1) <= fleet.units,
+        cp.sum(z, axis=0) <= fleet.frequencies,
+    ]
+    solve(cp.Maximize(cp.sum(cp.multiply(r / (r.max() or 1), z))), limits)
+    earned, blocked = np.sum(r * z.value, axis=1), np.sum((d - 1) * z.value, axis=1)
+    return float(earned.sum()), float(np.sum(earned / (1 + blocked / fleet.units)))
+
+
+def _spread(studies: list[Study]) -> float:
+    """Frequencies counted over n rounds give the rate a standard error of about this over √n."""
+    f = np.concatenate([study.fleet.frequencies for study in studies])
+    values = np.concatenate([settle(s.fleet, s.found.prices)[-1].values for s in studies])
+    return float(np.sqrt(max(f @ values**2 - (f @ values) ** 2, 0)))
+
+
+def _at_random_moments(studies: list[Study]) -> float | None:
+    """The rule's rate if requests do not wait for a round to begin, where a formula gives it."""
+    total = 0.0
+    for study in studies:
+        fleet = study.fleet
+        fine = replace(fleet, frequencies=fleet.frequencies / FINER, delays=fleet.delays * FINER)
+        if not ClosedForm.fits(fine):
+            return None
+        total += FINER * ClosedForm(fine).rates(study.found.rule)[0]
+    return total
+
+
+def _total(rates: Iterable[Floats]) -> Estimate:
+    return estimate(sum(rates, np.zeros(1)))
+
+
+def _plain(amounts: Any, margins: bool = False) -> Any:
+    """For JSON, without the digits that are only rounding error."""
+    if isinstance(amounts, dict):
+        return {str(name): _plain(each, margins) for name, each in amounts.items()}
+    if isinstance(amounts, Estimate):
+        amounts = amounts.margin() if margins else amounts.mean
+    return float(f"{amounts:.12g}")
 
 
 def _known(argument: str, names: Iterable[str], known: tuple[str, ...]) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from bandit_lib import blocking
 from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib.blocking.fleet import Fleet
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -20,6 +21,11 @@ class Input:
     notes: tuple[str, ...] = ()
     #: The file that it came from.
     path: Path | None = None
+
+    def money(self, amount: float, decimals: int = 2) -> str:
+        sign, digits = "-" * bool(round(amount, decimals) < 0), f"{abs(amount):,.{decimals}f}"
+        is_word = self.currency.rstrip(".").isalpha()
+        return sign + (f"{digits} {self.currency}" if is_word else self.currency + digits)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,13 +45,12 @@ class Sheet(Input):
     observed: int | None = None
 
     @cached_property
+    def fleet(self) -> Fleet:
+        return Fleet(self.units, self.frequencies, self.rewards, self.delays)
+
+    @cached_property
     def problem(self) -> blocking.Problem:
-        """An arm for each unit, and a context for each request and, last, for "nobody came"."""
-        if np.ptp(self.delays, axis=1).any():
-            raise ValueError("sheet has jobs of different lengths, which no blocking.Problem has")
-        means = np.pad(np.repeat(self.rewards, self.units, axis=0), [(0, 0), (0, 1)])
-        frequencies = np.append(self.frequencies, max(0, 1 - self.frequencies.sum()))
-        return blocking.Problem(means, frequencies, np.repeat(self.delays[:, 0], self.units))
+        return self.fleet.problem()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

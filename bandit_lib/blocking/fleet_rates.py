@@ -1,0 +1,178 @@
+"""What a rule earns on a fleet: by a closed form, by its Markov chain, or by simulation."""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from bandit_lib._engine.compiler import compiled_function
+from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._solve import mdp
+from bandit_lib.blocking.fleet import Fleet, Rule
+from bandit_lib.blocking.mean_field import closed_form
+from bandit_lib.blocking.rates import MOST_CHOICES
+
+RUNS = 10
+#: A run counts for at least this many of the longest delay, after a fifth as long to settle.
+DELAYS_PER_RUN = 20
+#: A request is rare if a run expects fewer of it than this.
+RARE = 20
+
+#: (resource, rounds until it is free), for each busy unit.
+Busy = tuple[tuple[int, int], ...]
+
+
+class ClosedForm:
+    #: Roughly the microseconds that one rate takes. A search rations its work by this.
+    cost = 50.0
+
+    def __init__(self, fleet: Fleet) -> None:
+        self.fleet = fleet
+
+    @staticmethod
+    def fits(fleet: Fleet) -> bool:
+        """One resource, with one unit or with jobs of one length."""
+        lengths = np.unique(fleet.delays[(fleet.rewards > 0) & (fleet.delays > 1)])
+        return fleet.units.size == 1 and (fleet.units[0] <= 1 or lengths.size <= 1)
+
+    def rates(self, rule: Rule) -> Floats:
+        fleet = self.fleet
+        jobs = fleet.frequencies, fleet.rewards[0], fleet.delays[0], rule.reserves[0]
+        return np.array([closed_form(fleet.units[0], *jobs)[0]])
+
+
+class Chain:
+    """A state tells when each busy unit returns. A move starts a job, and the last starts none."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self.fleet, units = fleet, fleet.units.tolist()
+        waits = (fleet.delays - 1) * (fleet.rewards > 0)
+        owners = np.where(waits > 0, np.arange(len(units))[:, None], 0)
+        jobs, moves = np.unique([owners.ravel(), waits.ravel()], axis=1, return_inverse=True)
+        starts = [*zip(*jobs.tolist(), strict=True), (0, 0)]
+
+        def successors(busy: Busy) -> Iterator[Busy]:
+            later, away = tuple((i, w - 1) for i, w in busy if w > 1), [i for i, _ in busy]
+            for i, wait in starts:
+                possible = wait and away.count(i) < units[i]
+                yield tuple(sorted([*later, (i, wait)])) if possible else later
+
+        states, self.successors = mdp.explore((), successors)
+        mdp.limit(len(states) * waits.size, MOST_CHOICES, "choices")
+        busy = [np.bincount([i for i, _ in state], minlength=len(units)) for state in states]
+        # A rule sees only how many units are free, and many states agree on that.
+        self.free, self.free_in_state = np.unique(fleet.units - busy, axis=0, return_inverse=True)
+        self.moves = moves.reshape(waits.shape)
+        self.cost = 400 + len(states) ** 1.5 / 10 + len(self.free) * waits.size / 50
+
+    def rates(self, rule: Rule) -> Floats:
+        f, requests = self.fleet.frequencies, np.arange(len(rule.order))
+        willing = self.free[:, rule.order] > rule.reserves[rule.order, requests[:, None]]
+        chosen, taken = rule.order[requests, willing.argmax(axis=2)], willing.any(axis=2) * f
+        chances = np.zeros((len(self.free), self.successors.shape[1]))
+        np.add.at(chances, (np.arange(len(chances))[:, None], self.moves[chosen, requests]), taken)
+        chances[:, -1] = np.sum(f - taken, axis=1) + round(max(1 - f.sum(), 0), 14)
+        rewards = np.sum(taken * self.fleet.rewards[chosen, requests], axis=1)
+        rates, _ = mdp.long_run(
+            self.successors, chances[self.free_in_state], rewards[self.free_in_state]
+        )
+        return rates[:1]
+
+
+@functools.lru_cache(maxsize=8)
+def exactly(fleet: Fleet) -> ClosedForm | Chain | None:
+    """What gives this fleet's exact rates, if anything does."""
+    if ClosedForm.fits(fleet):
+        return ClosedForm(fleet)
+    # If n units can be away at once, there are 2ⁿ states or more. That saves counting them.
+    away = np.sort(np.repeat(np.max(fleet.delays * (fleet.rewards > 0), axis=1), fleet.units))
+    if 2 ** int(np.sum(away[::-1] > np.arange(1, away.size + 1))) > mdp.MOST_STATES:
+        return None
+    try:
+        return Chain(fleet)
+    except ValueError:
+        return None
+
+
+class Simulation:
+    """Independent runs. With one seed, all rules and all numbers of units meet the same requests."""
+
+    def __init__(self, fleet: Fleet, rounds: int, seed: int) -> None:
+        self.fleet = fleet
+        self.rounds = max(rounds // RUNS, DELAYS_PER_RUN * int(fleet.delays.max()))
+        self.luck = _luck(tuple(fleet.frequencies), fleet.units.size, self.rounds, seed)
+        self.cost = RUNS * self.rounds * (0.015 + fleet.units.size / 2_000)
+
+    def rates(self, rule: Rule) -> Floats:
+        """One for each run."""
+        fleet = self.fleet
+        rare = np.where(fleet.frequencies * self.rounds < RARE, fleet.frequencies, 0)
+        setting = fleet.lists(rule), rule.reserves, fleet.rewards, fleet.delays, fleet.units, rare
+        return np.array([_run(*setting, self.rounds, *luck) for luck in self.luck])
+
+
+@functools.lru_cache(maxsize=2)
+def _luck(
+    frequencies: tuple[float, ...], resources: int, rounds: int, seed: int
+) -> list[tuple[np.ndarray, Floats]]:
+    """For each run, its requests and a phase for each resource."""
+    rng, edges = np.random.default_rng(seed), np.cumsum(frequencies)
+    return [
+        (edges.searchsorted(rng.random(rounds * 6 // 5)).astype(np.int32), rng.random(resources))
+        for _ in range(RUNS)
+    ]
+
+
+# `simulate` looks at every unit in every round, and has no jobs of different lengths.
+@compiled_function
+def _run(
+    lists: Ints,
+    reserves: Ints,
+    rewards: Floats,
+    delays: Ints,
+    units: Ints,
+    rare_frequencies: Floats,
+    rounds: int,
+    requests: np.ndarray,
+    phases: Floats,
+) -> float:
+    """The reward per round over the last `rounds` of `requests`."""
+    # A job is known by the slot of the round in which it began. Those that end together are linked.
+    slots = 1
+    while slots <= delays.max():
+        slots *= 2
+    ending, also_ending = np.full(slots, -1), np.full(slots + units.sum(), -1)
+    owners, free, job = np.zeros(also_ending.size, np.int64), np.zeros(units.size, np.int64), slots
+    for i in range(units.size):
+        # Units that all began free would stay in step for many delays, and bias the rate.
+        for unit in range(units[i]):
+            end = int((unit + phases[i]) * delays[i].max() / units[i])
+            owners[job], also_ending[job], ending[end] = i, ending[end], job
+            job += 1
+
+    total, rare = 0.0, np.flatnonzero(rare_frequencies)
+    for t in range(requests.size):
+        now = t & (slots - 1)
+        job, ending[now] = ending[now], -1
+        while job >= 0:
+            free[owners[job]] += 1
+            job = also_ending[job]
+        # A rare request may pay a fortune, so it is not left to luck. Each round imagines one,
+        # and counts what it would pay in proportion to its frequency.
+        for imagined in range(min(rare.size, 1), -1, -1):
+            j = rare[t % rare.size] if imagined else requests[t]
+            for rank in range(units.size if j < len(lists) else 0):
+                i = lists[j, rank]
+                if i < 0:
+                    break
+                if free[i] > reserves[i, j]:
+                    weight = (
+                        rare_frequencies[j] * rare.size if imagined else rare_frequencies[j] == 0
+                    )
+                    total += weight * rewards[i, j] * (t >= requests.size - rounds)
+                    if not imagined:
+                        end = (t + delays[i, j]) & (slots - 1)
+                        owners[now], also_ending[now], ending[end] = i, ending[end], now
+                        free[i] -= 1
+                    break
+    return total / rounds
