@@ -25,7 +25,7 @@ class Field(NamedTuple):
     values: Floats
 
 
-def settle(fleet: Fleet, prices: Floats, reserving: bool = True, steps: int = 40) -> list[Field]:
+def settle(fleet: Fleet, prices: Floats, reserving: bool = True, steps: int = 120) -> list[Field]:
     """Steps of policy iteration, from a price for each resource."""
     # [resource, busy units]: the chance of that many, and the worth of a blocked round then.
     busy = np.arange(fleet.units.max() + 1)
@@ -33,7 +33,7 @@ def settle(fleet: Fleet, prices: Floats, reserving: bool = True, steps: int = 40
     levels = np.repeat(prices[:, None], busy.size, axis=1)
     setting = fleet.units, fleet.frequencies, fleet.rewards, fleet.delays, reserving
     # Resources that share requests overreact to each other, unless the steps shrink.
-    sizes = np.geomspace(0.7, 0.05, steps) if fleet.units.size > 1 else np.ones(steps // 2)
+    sizes = np.geomspace(0.7, 0.05, steps) if fleet.units.size > 1 else np.ones(20)
     found = (_step(*setting, chances, levels, size) for size in sizes)
     return [Field(Rule(order, reserves), *rest) for order, reserves, *rest in found]
 
@@ -69,8 +69,7 @@ def alone(
     worth, likeliest = np.zeros(units + 2), np.argmax(logs)
     for m in range(likeliest):
         worth[m + 1] = (earned[m] - rate + m * worth[m] * down[m]) / up[m]
-    worth[top + 1 :] = 0 if taken[top] else rate / (top + 1)
-    for m in range(top, likeliest, -1):
+    for m in range(top if taken[top] else units, likeliest, -1):
         worth[m] = (rate - earned[m] + up[m] * worth[m + 1]) / (m * down[m])
     prices, highest = np.zeros(units + 1), 0.0
     for m in range(units + 1):
@@ -106,19 +105,24 @@ def _step(
 
     order, reserves = np.zeros((requests, resources), np.int64), np.full(rewards.shape, NEVER)
     offers, gains, values = np.zeros(rewards.shape), np.zeros(rewards.shape), np.zeros(requests)
+    lowest = prices[:, 0].copy() if reserving else means
     for j in range(requests):
         blocked = delays[:, j] - 1
-        order[j] = np.argsort(blocked * means - rewards[:, j], kind="mergesort")
+        # Few of many resources can pay, and only those need sorting.
+        may_pay = (rewards[:, j] > blocked * lowest) & (units > 0)
+        listed = np.flatnonzero(may_pay)
+        listed = listed[np.argsort((blocked * means - rewards[:, j])[listed], kind="mergesort")]
+        order[j] = np.concatenate((listed, np.flatnonzero(~may_pay)))
         # A resource gains only what the request would not have earned further down its list.
-        for i in order[j, ::-1]:
+        for i in listed[::-1]:
             gains[i, j], n = rewards[i, j] - values[j], units[i]
-            if n and gains[i, j] > blocked[i] * (prices[i, 0] if reserving else means[i]):
+            if gains[i, j] > blocked[i] * lowest[i]:
                 if reserving and blocked[i]:
                     n = np.searchsorted(prices[i, :n], gains[i, j] / blocked[i])
                 reserves[i, j] = units[i] - n
                 values[j] += below[i, n] * gains[i, j] - blocked[i] * paid[i, n]
         unserved = frequencies[j]
-        for i in order[j]:
+        for i in listed:
             offers[i, j] = unserved
             unserved *= 1 - below[i, max(units[i] - reserves[i, j], 0)]
 

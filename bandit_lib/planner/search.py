@@ -48,7 +48,7 @@ def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
         rule = fleet.priced(candidate)
         if search.consider(rule) or (search.holds(rule) and not prices.any()):
             prices = candidate
-    for rule in [field.rule for field in settle(fleet, prices)[::-4]] + (
+    for rule in [field.rule for field in settle(fleet, prices)[::-4][:8]] + (
         [near.rule] if near else []
     ):
         search.consider(rule)

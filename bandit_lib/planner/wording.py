@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bandit_lib._run.estimate import Estimate
 from bandit_lib.planner.inputs import Sheet
+from bandit_lib.planner.limits import MOST_UNITS
 from bandit_lib.planner.output import Section
 
 #: If the file does not say over how many rounds it counted, this many serve as an example.
@@ -173,6 +174,8 @@ def _sizes(found: Findings, sizes: Sizes) -> dict[str, Section]:
         else f"After the cost of the units, the best size found earns {best} a round, and today's "
         f"earns {today}. Each size has a rule of its own, so plan again once you change it."
     ]
+    if max(sizes.best.values()) >= MOST_UNITS:
+        lines.append(f"No size over {MOST_UNITS:,} was tried.")
     if len(now) > 1:
         lines.append(
             "Each row is for the whole fleet, with the other resources at their best size."

@@ -4,8 +4,7 @@ import pytest
 import bandit_lib as bl
 from bandit_lib import blocking
 from bandit_lib.blocking import Greedy, Priced, Problem, UCBPriced, best_prices, online_bound, rate
-from bandit_lib.blocking.price_search import Rehearsal
-from tests.cases import BOAT, DESK, diagonal
+from tests.cases import BOAT, diagonal
 
 OFFERS = [100, 50, 20, 0]
 QUIET_BOAT = Problem([OFFERS], [0.05, 0.1, 0.35, 0.5], [3])
@@ -92,16 +91,9 @@ def test_a_large_problem_beats_every_starting_point():
         assert gain.mean > 4 * gain.error
 
 
-def test_a_rehearsal_agrees_with_the_exact_rate():
-    prices = np.full(DESK.arms, 0.3)
-    assert Rehearsal(DESK).play(prices)[0] == pytest.approx(rate(DESK, Priced(prices)), rel=0.01)
-
-
-def test_a_rehearsal_sees_a_context_too_rare_to_come():
-    problem = Problem([[1e9, 1]], [1e-7, 1 - 1e-7], [5])
-    for price in 0.0, 2.0:
-        rehearsed = Rehearsal(problem).play(np.array([price]))[0]
-        assert rehearsed == pytest.approx(rate(problem, Priced([price])), rel=1e-3)
+def test_prices_for_delays_too_long_to_simulate():
+    problem = Problem([[100, 1, 0], [0, 0, 5]], [1e-9, 0.5, 0.5 - 1e-9], [10**10, 10**10])
+    assert best_prices(problem) == pytest.approx([1000 / 11, 5], rel=1e-6)
 
 
 def test_the_learner_finds_the_boats_price():

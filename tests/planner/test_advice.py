@@ -1,6 +1,7 @@
 """The planner's advice, its outputs, its command and its page in the guide."""
 
 import html
+import itertools
 import json
 import re
 import shlex
@@ -17,9 +18,8 @@ from bandit_book import main
 from bandit_book.plan import EXAMPLES
 from bandit_lib import blocking
 from bandit_lib._run.estimate import Estimate
-from bandit_lib.planner import advice as advising
-from bandit_lib.planner import limits, page, rates
-from bandit_lib.planner.reader import read
+from bandit_lib.blocking import fleet_rates
+from bandit_lib.planner import search, study
 from tests.helpers import ROOT
 
 BOAT, EXPERTS = EXAMPLES / "boat.csv", EXAMPLES / "experts.csv"
@@ -31,13 +31,24 @@ def scratch_folder(tmp_path, monkeypatch):
 
 
 def table(rewards, frequencies, delays, units=1):
+    delays = np.broadcast_to(np.reshape(delays, (len(rewards), -1)), np.shape(rewards))
+    units = np.broadcast_to(units, len(rewards))
     rows = [
-        (f"R{i}", delays[i], f"Q{j}", frequencies[j], reward, units)
+        (f"R{i}", delays[i, j], f"Q{j}", frequencies[j], reward, units[i])
         for (i, j), reward in np.ndenumerate(rewards)
     ]
     return pd.DataFrame(
         rows, columns=["resource", "delay", "request", "frequency", "reward", "units"]
     )
+
+
+def one_resource(units, *jobs):
+    delays, frequencies, rewards = zip(*jobs, strict=True)
+    return table([rewards], frequencies, [delays], units)
+
+
+def words(advice):
+    return " ".join(str(advice).split())
 
 
 def test_the_boat(capsys):
@@ -67,25 +78,122 @@ def test_a_table_with_nothing_to_decide(reward, frequency, delay):
     assert advice.take_everything
     assert advice.rate["recommended"].mean == pytest.approx(reward * frequency)
     assert advice.one_more["R0"].mean == 0
-    assert "keep taking everything" in page.render(advice)
+    assert "keep taking everything" in str(advice)
+
+
+@pytest.mark.parametrize(
+    ("units", "jobs", "greedy", "best", "reserves"),
+    [
+        (1, [(2, 0.5, 100), (10, 0.5, 200)], 25, 33.3333, [0, None]),
+        (2, [(3, 0.1, 100), (3, 0.9, 7)], 10.8667, 11.5567, [0, 1]),
+        (2, [(4, 0.12, 110), (4, 0.68, 10)], 11.5044, 13.8117, [0, 1]),
+        (3, [(8, 0.01, 600), (8, 0.99, 10)], 5.9625, 8.3517, [0, 1]),
+        (4, [(2, 0.4, 90), (6, 0.3, 210), (14, 0.25, 320)], 110.4986, 110.4986, [0, 0, 0]),
+    ],
+)
+def test_the_best_reserves(units, jobs, greedy, best, reserves):
+    advice = bl.plan(one_resource(units, *jobs))
+    answer = advice.to_dict()
+    rates = [answer["rate"][name] for name in ("greedy", "recommended")]
+    assert rates == pytest.approx([greedy, best], abs=5e-5)
+    assert [each.get("R0") for each in answer["reserves"].values()] == reserves
+    assert advice.best_of_its_form and advice.take_everything == (best == greedy)
+
+
+def test_a_climb_ends_where_trying_every_rule_does(monkeypatch):
+    rng = np.random.default_rng(0)
+    tables = [
+        table([rng.lognormal(size=3)], rng.dirichlet([1] * 3), [rng.permutation(8)[:3] + 2], 3)
+        for _ in range(8)
+    ]
+    every = [bl.plan(each) for each in tables]
+    monkeypatch.setattr(search.Search, "try_all", lambda self: False)
+    for each, best in zip(tables, every, strict=True):
+        climbed = bl.plan(each)
+        assert climbed.rate["recommended"].mean == pytest.approx(best.rate["recommended"].mean)
+        assert best.best_of_its_form and not climbed.best_of_its_form
+
+
+def test_choose_counts_the_free_units():
+    advice = bl.plan(one_resource(2, (3, 0.1, 100), (3, 0.9, 7)))
+    assert [advice.choose("Q1", {"r0": n}) for n in (0, 1, 2)] == [None, None, "R0"]
+    assert advice.choose("Q0", pd.Series({"R0": 1})) == "R0"
+    # Without a count it cannot hold one back. To refuse would earn less than to take everything.
+    assert advice.choose("Q1", ["R0"]) == "R0"
+    for count in -1, 3, 1.5, "2":
+        with pytest.raises(ValueError, match=r"^free\['R0'\] must be"):
+            advice.choose("Q1", {"R0": count})
+
+
+def test_the_best_size_lies_beyond_a_dip():
+    fleet = one_resource(2, (6, 0.1, 100), (6, 0.9, 10))
+    answer = bl.plan(fleet.assign(cost=2)).to_dict()
+    earned = [answer["net_by_size"]["R0"][str(n)] + 2 * n for n in range(7)]
+    assert earned == pytest.approx([0, 6.667, 9.725, 11.968, 13.897, 15.833, 19], abs=5e-4)
+    assert answer["one_more"]["R0"] == pytest.approx(earned[3] - earned[2])
+    assert answer["net"] == pytest.approx({"now": earned[2] - 4, "best": 7})
+    best = [bl.plan(fleet.assign(cost=cost)).sizes.best["R0"] for cost in (0, 1, 2, 2.9, 5, 7)]
+    assert best == [6, 6, 6, 2, 1, 0]
+
+
+def test_the_best_sizes_of_two_resources():
+    fleet, costs = table([[9, 4], [6, 5]], [0.3, 0.5], [[4, 3], [2, 5]]), np.array([0.6, 0.8])
+    sizes = bl.plan(fleet.assign(cost=costs.repeat(2))).sizes
+
+    def net(units):
+        kept = fleet.assign(units=np.repeat(units, 2)).query("units > 0")
+        return bl.plan(kept).rate["recommended"].mean - costs @ units
+
+    best = max(filter(any, itertools.product(range(4), range(3))), key=net)
+    assert (tuple(sizes.best.values()), sizes.net["best"].mean) == (best, pytest.approx(net(best)))
+
+
+@pytest.mark.parametrize("shared", [0, 1e-6])
+def test_one_more_unit_gets_a_rule_of_its_own_among_many_resources(shared):
+    # R0 is the only one that blocks. At today's price, its second unit would add 2.67.
+    rewards = np.full((12, 3), shared) + 0.0
+    rewards[0, :2], rewards[1:, 2] = [100, 10], 1
+    advice = bl.plan(table(rewards, [0.1, 0.9, 0], [6] + [1] * 11))
+    assert advice.one_more["R0"].mean == pytest.approx(9.7246 - 6.6667, abs=1e-4)
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    rng = np.random.default_rng(0)
+    fleet = table(rng.integers(0, 4, (3, 4)), [0.2] * 4, rng.integers(1, 5, (3, 4)), [2, 1, 1])
+    first, second = bl.plan(fleet), bl.plan(fleet.sample(frac=1, random_state=0))
+    assert (first.reserves, first.one_more) == (second.reserves, second.one_more)
+
+
+def test_the_words_say_no_more_than_is_known():
+    boat = words(bl.plan(BOAT))
+    assert "No rule earns more" in boat and "this rule earns 10.53" in boat
+    # The delta method: the three requests add 46.875, 15.625 and 0.
+    assert bl.plan(BOAT).spread ** 2 == pytest.approx(0.1 * 46.875**2 + 0.2 * 15.625**2 - 7.8125**2)
+    mixed = words(bl.plan(one_resource(1, (2, 0.5, 100), (10, 0.5, 200))))
+    assert "33.33 × (delay − 1)" in mixed
+    two = words(bl.plan(one_resource(2, (3, 0.1, 100), (3, 0.9, 7))))
+    assert "R0, if at least 2 of its units are free" in two and "watches when each unit" in two
+    experts = words(bl.plan(EXPERTS))
+    assert "there may be a better one" in experts
+    assert not re.search("reak-even|No rule earns more|[Ee]xact", two + experts)
 
 
 def test_staff_who_follow_the_rule_earn_its_rate():
-    advice, rng = bl.plan(EXPERTS), np.random.default_rng(0)
-    sheet, earnings = advice.sheet, []
-    names = np.repeat(sheet.resources, sheet.units).tolist()
-    problem, free_from = sheet.problem, [0] * len(names)
-    for t, j in enumerate(rng.choice(problem.contexts, 20_000, p=problem.frequencies)):
-        free = {name: unit for unit, name in enumerate(names) if free_from[unit] <= t}
-        name = advice.choose(sheet.requests[j], free) if j < len(sheet.requests) else None
-        earnings.append(problem.means[free[name], j] if name else 0)
-        if name:
-            free_from[free[name]] = t + problem.delays[free[name]]
+    rewards, delays = [[300, 20, 60], [150, 25, 0]], [[9, 4, 2], [6, 6, 6]]
+    advice = bl.plan(table(rewards, [0.1, 0.6, 0.3], delays, units=2))
+    assert any(any(each.values()) for each in advice.reserves.values())
+    sheet, earnings, returns = advice.sheet, [], np.zeros((2, 2))
+    for t, j in enumerate(np.random.default_rng(0).choice(3, 20_000, p=sheet.frequencies)):
+        free = dict(zip(sheet.resources, np.sum(returns <= t, axis=1), strict=True))
+        earnings.append(0)
+        if name := advice.choose(sheet.requests[j], free):
+            i = sheet.resources.index(name)
+            earnings[-1], returns[i, returns[i].argmin()] = rewards[i][j], t + delays[i][j]
     earned = Estimate.of(np.reshape(earnings, (40, -1)).mean(axis=1))
     assert abs(earned.mean - advice.rate["recommended"].mean) < 4 * earned.error
     assert earned.mean - advice.rate["greedy"].mean > 4 * earned.error
     with pytest.raises(ValueError, match=r"^free must be among"):
-        advice.choose("Merger", ["Partnre"])
+        advice.choose("Q0", ["R9"])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -95,14 +203,18 @@ def test_small_tables_agree_with_the_library(seed):
     advice = bl.plan(table(rewards, rng.dirichlet([2] * 4), delays, units=1 + seed % 2))
     problem, rate = advice.sheet.problem, {name: r.mean for name, r in advice.rate.items()}
     prices = np.repeat(list(advice.prices.values()), advice.sheet.units)
-    assert rate["recommended"] == pytest.approx(blocking.rate(problem, blocking.Priced(prices)))
+    for each in prices, blocking.best_prices(problem, alike=True):
+        assert blocking.rate(problem, blocking.Priced(each)) <= rate["recommended"] + 1e-9
+    assert rate["recommended"] <= blocking.optimal_rate(problem) + 1e-9
+    bounds = {"online": blocking.online_bound(problem).value, "lp": problem.plan.value}
+    assert advice.bound == pytest.approx(bounds)
     assert rate["greedy"] == pytest.approx(blocking.rate(problem, blocking.Greedy()))
     assert max(rate.values()) <= rate["recommended"] + 1e-9
 
 
 def test_simulation_agrees_with_the_exact_amounts(monkeypatch):
     exact = bl.plan(EXPERTS)
-    monkeypatch.setattr(rates, "MOST_EXACT_UNITS", 0)
+    monkeypatch.setattr(fleet_rates, "MOST_CHOICES", 0)
     simulated = bl.plan(EXPERTS)
     pairs = [(simulated.rate[name], exact.rate[name]) for name in ("recommended", "greedy")]
     pairs += [(simulated.one_more[name], exact.one_more[name]) for name in exact.prices]
@@ -110,17 +222,10 @@ def test_simulation_agrees_with_the_exact_amounts(monkeypatch):
         assert abs(estimate.mean - truth.mean) < estimate.margin(0.999) < 0.05 * truth.mean
     # Pairing makes a difference more precise than either of its terms.
     assert simulated.one_more["Trainee"].error < simulated.rate["recommended"].error
-    assert "±" in str(simulated) and "All amounts are exact" in str(exact)
-
-
-def test_a_long_delay_does_not_bias_the_simulation():
-    sheet = read(table([[100, 1]], [0.001, 0.5], [9_731]))
-    rate = rates.Rates(sheet).rate(sheet, np.array([50.0]))
-    assert 0 < abs(rate.mean - 0.1 / (1 + 9_730 * 0.001)) < rate.margin(0.999)
 
 
 def test_a_hundred_resources(monkeypatch):
-    monkeypatch.setattr(rates, "ROUNDS", 10**6)
+    monkeypatch.setattr(study, "ALL_ROUNDS", 10**6)
     rng = np.random.default_rng(0)
     rewards, delays = rng.lognormal(size=(100, 50)), rng.integers(100, 300, 100)
     advice = bl.plan(table(rewards, rng.dirichlet([2] * 50), delays))
@@ -136,14 +241,14 @@ def test_names_stay_text(capsys):
     text, report = capsys.readouterr().out, Path("odd.html").read_text("utf-8")
     for name in [*names[:-1], "\\x1b[2J"]:
         assert f"\n  {name} " in text
-        assert f"<td>{html.escape(name)}</td>" in report
-        assert f">{html.escape(name)}</text>" in report
+        assert f"<li><bdi>{html.escape(name)}</bdi></li>" in report
+        assert f"<td><bdi>{html.escape(name)}</bdi>" in report
     assert "\x1b" not in text + report and "<b>" not in report
     assert not re.search(r'src=|href="[^#]|<link|<script', report)
     assert list(bl.plan("odd.csv").to_dict()["prices"]) == names
 
 
-def test_no_file_is_harmed(capsys, monkeypatch):
+def test_no_file_is_harmed(capsys):
     for name in "boat.csv", "table.html":
         Path(name).write_bytes(BOAT.read_bytes())
     assert main(["plan", "--example", "experts", "boat.csv"]) == 1
@@ -151,15 +256,14 @@ def test_no_file_is_harmed(capsys, monkeypatch):
     assert main(["plan", "table.html", "--report", "./table.html"]) == 1
     assert main(["plan", "boat.csv", "--report", "missing/boat.html"]) == 1
     assert main(["plan", "missing.csv"]) == 1
-    # This page fails once its file is open.
-    monkeypatch.setattr(page, "render", lambda advice: "\ud800")
-    assert main(["plan", "boat.csv", "--report", "table.html"]) == 1
-    assert capsys.readouterr().err.count("bandit-book: ") == 6
+    assert main(["plan", "boat.csv", "--prices", "prices.csv"]) == 1
+    assert main(["plan", "boat.csv", "--test-from", "2020-01-01", "--report", "b.html"]) == 1
+    assert capsys.readouterr().err.count("bandit-book: ") == 7
     assert [path.read_bytes() for path in Path().iterdir()] == [BOAT.read_bytes()] * 2
 
 
 def test_the_command_loads_no_book_tools():
-    heavy = {"matplotlib", "pandas", "papermill", "nbformat", "sphinx", "IPython", "openpyxl"}
+    heavy = {"matplotlib", "papermill", "nbformat", "sphinx", "IPython", "openpyxl"}
     code = (
         f"import sys; from bandit_book import main; main(['plan', {str(BOAT)!r}]);"
         f"assert not {heavy} & set(sys.modules)"
@@ -177,16 +281,8 @@ def test_the_guide(capsys):
     for command in "".join(blocks("sh")).splitlines():
         assert main(shlex.split(command)[1:]) == 0
         printed.append(capsys.readouterr().out)
-    file, advice, complaint = blocks("text")
+    file, advice, *excerpts = blocks("text")
     assert (file, advice) == (Path("boat.csv").read_text(), printed[1])
-    assert all(f"| `{key}` |" in guide for key in json.loads(printed[2]))
+    assert all(excerpt in "".join(printed) + Path("vans.csv").read_text() for excerpt in excerpts)
+    assert all(f"`{key}`" in guide for key in json.loads(printed[-1]))
     exec("".join(blocks("python")), {})
-
-    Path("boat.csv").write_text(file.replace("3,Couple", "4,Couple"))
-    assert main(["plan", "boat.csv"]) == 1
-    assert capsys.readouterr().err == complaint
-
-    names = "RESOURCES", "REQUESTS", "UNITS", "PAIRS", "DELAY", "WAITING"
-    stated = [*(getattr(limits, f"MOST_{name}") for name in names), limits.MOST_BYTES // 10**6]
-    assert re.findall(r"\| ([\d,]+) \|\n", guide) == [f"{limit:,}" for limit in stated]
-    assert f"up to {advising.MOST_REPRICED} resources" in guide
