@@ -1,7 +1,7 @@
 """A grid of cells, whatever it came from, and how to point at one of them."""
 
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
@@ -13,26 +13,34 @@ class SheetError(ValueError):
 
 
 class Cell(NamedTuple):
+    """What was not stored as text. Text is a plain `str`, since a log has millions of cells."""
+
     text: str = ""
-    #: It was stored as a number, so a point in `text` is a decimal point.
-    numeric: bool = False
+    #: It was stored as a number or a date, so `text` is not in the user's own notation.
+    stored: bool = False
     #: Why it cannot be used, should it be needed.
     fault: str = ""
     #: What its number format calls money, where `text` could not say so: "KRW", say.
     currency: str = ""
-
-    @property
-    def empty(self) -> bool:
-        return not (self.text or self.fault)
+    #: The words that its number format adds: "hours", say.
+    label: str = ""
 
 
-@dataclass
-class Grid:
-    rows: list[list[Cell]]
+Row = Sequence[str | Cell]
+
+
+class Grid(NamedTuple):
+    #: The first rows, among which is the header.
+    top: list[Row]
+    rest: Iterable[Row]
+    #: What the user should know about how it was read.
+    notes: list[str]
     #: What separated the cells, in a text file.
     delimiter: str = ""
-    #: What the user should know about how it was read.
-    notes: list[str] = field(default_factory=list)
+
+
+def text_of(cell: str | Cell) -> str:
+    return tidy(cell) if isinstance(cell, str) else cell.text
 
 
 def tidy(text: str) -> str:
@@ -52,6 +60,11 @@ def printable(text: str) -> str:
 
 def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
+
+
+def listed(texts: Iterable[str]) -> str:
+    names = list(texts)
+    return ", ".join(map(quoted, names[:30])) + ", ..." * (len(names) > 30)
 
 
 def place(row: int, column: int) -> str:

@@ -1,4 +1,4 @@
-"""The largest sheet that the planner takes."""
+"""The largest table and log that the planner takes."""
 
 MOST_RESOURCES = 500
 MOST_REQUESTS = 500
@@ -9,5 +9,14 @@ MOST_PAIRS = 100_000
 MOST_WAITING = 500_000
 MOST_DELAY = 100_000
 MOST_ROWS = MOST_PAIRS + 1_000
-#: For a workbook, this is its size once unpacked. A larger one would be slow even to refuse.
-MOST_BYTES = 8 * 10**6
+
+MOST_BOOKINGS = 2_000_000
+MOST_LOG_UNITS = 1_000_000
+MOST_YEARS = 50
+#: A date that is further than this from the rest of a log has a slip in its year.
+MOST_GAP_YEARS = 5
+
+MOST_BYTES = 300 * 10**6
+MOST_UNPACKED = 200 * 10**6
+#: The header is among this many rows.
+TITLE_ROWS = 100

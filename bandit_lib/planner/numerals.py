@@ -1,9 +1,9 @@
-"""Reads numbers as people write them, and refuses one that could mean two things."""
+"""Reads numbers and their units as people write them, and refuses what could mean two things."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
-from decimal import Decimal
 from typing import NamedTuple
 
 from bandit_lib.planner.cells import Cell, SheetError, quoted
@@ -12,66 +12,134 @@ NUMERAL = re.compile(
     # A point after a letter ends an abbreviation: Rs.100 is a hundred rupees.
     r"(?P<before>(?:[^\d.,]|(?<=[a-z])\.)*?) ?"
     r"(?P<digits>(?:(?<![a-z])[.,])?\d(?:[\d.,'’ ]*\d)?)(?:[.,]-|\.)?"
-    r"(?P<exponent>[eE][-+]?\d{1,2})? ?(?P<after>\D*)"
+    r"(?:[eE](?P<exponent>[-+]?\d{1,2}))? ?(?P<after>(?:\D.*)?)"
 )
 # Any three capitals would let "3 HRS" or "5 MIO" pass for money.
 CURRENCY_WORDS = re.compile(
     r"USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF"
+    r"|KRW|SGD|HKD|THB|IDR|MYR|PHP|VND|AED|SAR|ILS|TRY|RUB|UAH|RON|ISK|ARS|CLP|COP|EGP|KES|NGN"
     r"|kr\.?|zł|Kč|Ft|Fr\.|Rs\.?|(?:US|CA|AU|NZ|HK|[ACRS])\$"
 )
+DAY = 86_400
+SECONDS = {"year": 365.25 * DAY, "month": 365.25 * DAY / 12, "week": 7 * DAY, "day": DAY}
+SECONDS |= {"hour": 3600, "minute": 60, "second": 1}
+#: Stands for the seconds in a round, which are not yet known.
+ROUND = -1
+TIMES = SECONDS | {"night": DAY, "d": DAY, "h": 3600, "hr": 3600, "min": 60, "sec": 1}
+TIMES |= {"wk": 7 * DAY, "yr": SECONDS["year"], "round": ROUND}
+WORDS = {f"{time}ly": f"per {time}" for time in ("hour", "night", "week", "month", "year")}
+WORDS |= {"daily": "per day", "percent": "%", "percentage": "%", "dollars": "$", "dollar": "$"}
+WORDS |= {"euros": "€", "euro": "€", "pounds": "£"}
+UNIT = re.compile(
+    r"(?:in )?(?P<symbol>\S+?)?? ?"
+    r"(?:(?:/|\b(?:out of|of|in|over)\b) ?(?P<among>[1-9]\d*) ?)?"
+    r"(?:(?:(?P<per>/|\b(?:per|an?)\b) ?(?P<many>[1-9]\d*)? ?)?"
+    rf"(?<![a-z])(?P<time>{'|'.join(TIMES)})s?\.?)?",
+    re.IGNORECASE,
+)
+#: Numbers that differ only in their digits are laid out alike, so each layout is studied once.
+SHAPE = str.maketrans("23456789−", "11111111-")
+PLAIN = {mark: str.maketrans(mark, ".", f"{other}'’ ") for mark, other in (".,", ",.")}
 
 
-class Numeral(NamedTuple):
-    value: Decimal
+class Unit(NamedTuple):
     #: "%", a currency, or nothing.
-    unit: str
+    symbol: str = ""
+    #: The seconds in the "days" of "3 days".
+    time: float = 0
+    #: The seconds in the "hour" of "$5 per hour".
+    per: float = 0
+    #: The 200 of "20/200".
+    among: float = 0
 
 
-def is_currency(unit: str) -> bool:
-    sign = len(unit) == 1 and unicodedata.category(unit) == "Sc"
-    return sign or bool(CURRENCY_WORDS.fullmatch(unit))
+def is_currency(text: str) -> bool:
+    sign = len(text) == 1 and unicodedata.category(text) == "Sc"
+    return sign or bool(CURRENCY_WORDS.fullmatch(text))
 
 
-def decimal_marks(cells: Iterable[Cell]) -> str:
-    """The decimal mark that these cells use, or both marks if they do not settle it."""
-    matches = [NUMERAL.fullmatch(cell.text) for cell in cells if not cell.numeric]
-    readings = [_readings(match["digits"]) for match in matches if match]
-    marks = {mark for reading in readings if len(reading) == 1 for mark in reading}
+@functools.lru_cache
+def unit(text: str) -> Unit | None:
+    """What is written beside a number or in its heading, if that is understood.
+
+    >>> unit("€ per hour"), unit("per person")
+    (Unit(symbol='€', time=0, per=3600, among=0), None)
+    """
+    words = [WORDS.get(word.lower(), word) for word in text.replace(",", " ").split()]
+    if not (match := UNIT.fullmatch(" ".join(words))):
+        return None
+    symbol = match["symbol"] or ""
+    symbol = symbol.upper() if len(symbol) == 3 and symbol.isalpha() else symbol
+    if symbol not in ("", "%") and not is_currency(symbol):
+        return None
+    seconds = TIMES.get((match["time"] or "").lower(), 0) * int(match["many"] or 1)
+    if seconds < ROUND:
+        return None
+    if match["per"] or match["among"]:
+        return Unit(symbol, per=seconds, among=int(match["among"] or 0))
+    return Unit(symbol, time=seconds)
+
+
+def period(seconds: float) -> str:
+    """
+    >>> period(DAY), period(900)
+    ('day', '15 minutes')
+    """
+    name = next(name for name, size in SECONDS.items() if seconds % size == 0)
+    return name if seconds == SECONDS[name] else f"{seconds / SECONDS[name]:.0f} {name}s"
+
+
+def decimal_marks(texts: Iterable[str]) -> str:
+    """The decimal mark that these numbers use, or both marks if they do not settle it."""
+    shapes = {text.translate(SHAPE) for text in texts}
+    marks = {marks for shape in shapes if len(marks := _layout(shape)[1]) == 1}
     return marks.pop() if len(marks) == 1 else ".,"
 
 
-def parse(cell: Cell, marks: str, small: bool = False) -> Numeral:
+def parse(cell: Cell, marks: str, heading: Unit, small: bool = False) -> tuple[float, Unit]:
     """`marks` settles a number such as 1,250. So does knowing that it is `small`.
 
-    >>> parse(Cell("1.250,5 €"), ".,")
-    Numeral(value=Decimal('1250.5'), unit='€')
+    >>> parse(Cell("1.250,5 €"), ".,", Unit())
+    (1250.5, Unit(symbol='€', time=0, per=0, among=0))
     """
-    match = NUMERAL.fullmatch(cell.text.replace("−", "-"))
-    readings = _readings(match["digits"]) if match else {}
-    unit = (re.sub("[-+]", "", match["before"], count=1) + match["after"]).strip() if match else ""
-    if not (match and readings) or not (unit in ("", "%") or is_currency(unit)):
-        dated = re.match(r"\d{4}-\d\d-\d\d|\d+:\d\d", cell.text)
-        kind = "a date or a time, not a number" if dated else "not a number"
-        raise SheetError(f"{quoted(cell.text)} is {kind}.")
-    values = sorted(set(readings.values()))
-    if len(values) > 1 and (cell.numeric or not small):
-        values = sorted(readings[mark] for mark in ("." if cell.numeric else marks))
-        if len(values) > 1:
+    text = cell.text
+    match, possible = _layout(text.translate(SHAPE))
+    found = match and _merged(match["before"], text[match.start("after") :], cell.label, heading)
+    if not (match and possible and found):
+        dated = re.match(r"\d{4}-\d\d-\d\d|\d+:\d\d", text)
+        raise SheetError(f"{quoted(text)} is {'a date or a time, ' * bool(dated)}not a number.")
+    digits = text[match.start("digits") : match.end("digits")]
+    power = int(text[slice(*match.span("exponent"))] or 0) - 2 * (found.symbol == "%")
+    values = {mark: float(f"{digits.translate(PLAIN[mark])}e{power}") for mark in possible}
+    value, high = min(values.values()), max(values.values())
+    if value != high and (cell.stored or not small):
+        if len(mark := "." if cell.stored else marks) > 1:
             raise SheetError(
-                f"{quoted(cell.text)} is ambiguous: it could be {values[0].normalize():f} or "
-                f"{values[1]}. Write it without a thousands separator, or with 2 or 4 decimals."
+                f"{quoted(text)} is ambiguous: it could be {value:.12g} or {high:.12g}. Write it "
+                "without a thousands separator, or with 2 or 4 decimals."
             )
-    value = values[0].scaleb(int(match["exponent"][1:]) if match["exponent"] else 0)
-    return Numeral(-value if "-" in match["before"] else value, unit)
+        value = values[mark]
+    return -value if value and "-" in match["before"] else value, found
 
 
-def _readings(digits: str) -> dict[str, Decimal]:
-    """The value under each decimal mark that makes sense of it."""
-    readings = {}
+@functools.lru_cache
+def _merged(before: str, after: str, label: str, heading: Unit) -> Unit | None:
+    """A cell's own unit comes first, then that of its format, and then that of its heading."""
+    before = re.sub("[-+]", "", before, count=1).strip()
+    own, shown = unit(f"{before} {after}"), unit(label) or Unit()
+    if own is None or (before and own.symbol.lower() != before.lower()):
+        return None
+    return Unit._make(a or b or c for a, b, c in zip(own, shown, heading, strict=True))
+
+
+@functools.lru_cache(10_000)
+def _layout(shape: str) -> tuple[re.Match[str] | None, str]:
+    """The parts of a number, and each decimal mark that makes sense of it."""
+    match, marks = NUMERAL.fullmatch(shape) if len(shape) < 400 else None, ""
     for mark, other in (".,", ",."):
         # Groups of two are India's lakhs and crores.
-        grouped = rf"[1-9]\d{{0,2}}(?:[{other}'’ ]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}(?!,)"
-        if match := re.fullmatch(rf"(\d*|{grouped})(?:[{mark}](\d+))?", digits):
-            whole = re.sub(r"\D", "", match[1])
-            readings[mark] = Decimal(f"{whole}.{match[2] or ''}")
-    return readings
+        grouped = rf"[1-9]\d{{0,2}}(?:[{other}'’ ]\d{{3}})+"
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (mark == ".")
+        if match and re.fullmatch(rf"(\d*|{grouped})([{mark}]\d+)?", match["digits"]):
+            marks += mark
+    return match, marks

@@ -1,4 +1,4 @@
-"""Turns a text file, a workbook or a DataFrame into a grid of cells."""
+"""Turns a text file, a workbook or a DataFrame into grids of cells."""
 
 import csv
 import io
@@ -6,20 +6,23 @@ import itertools
 import numbers
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
-from bandit_lib.planner import header
-from bandit_lib.planner.cells import Cell, Grid, SheetError, place, tidy
-from bandit_lib.planner.limits import MOST_BYTES, MOST_ROWS
+import pandas as pd
+
+from bandit_lib.planner import limits
+from bandit_lib.planner.cells import Cell, Grid, Row, SheetError
 
 
-def load(source: Any, sheet: str | None, encoding: str | None) -> Grid:
+def load(source: Any, sheet: str | None, encoding: str | None) -> dict[str, Grid]:
+    """Each grid that it may hold: one for each sheet, or for each delimiter."""
     if not isinstance(source, str | os.PathLike):
-        return _from_frame(source)
+        return {"": _grid(_frame_rows(source), [])}
+    if os.path.getsize(source) > limits.MOST_BYTES:
+        raise SheetError(f"the file is over the limit of {limits.MOST_BYTES // 10**6} MB.")
     with open(source, "rb") as file:
-        data = file.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:
-        raise SheetError(f"the file is over the limit of {MOST_BYTES // 10**6} MB.")
+        data = file.read(limits.MOST_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise SheetError("this is an old .xls file, or has a password. Save it as plain xlsx.")
     if data.startswith(b"PK\x03\x04"):
@@ -28,10 +31,15 @@ def load(source: Any, sheet: str | None, encoding: str | None) -> Grid:
         return workbook.load(data, sheet)
     if sheet is not None:
         raise SheetError("sheet was given, but only a workbook has sheets.")
-    return _from_text(data, encoding)
+    data, notes = _as_utf8(data, encoding)
+    return {mark: _grid(_text_rows(data, mark), notes, mark) for mark in ",;\t|"}
 
 
-def _from_text(data: bytes, encoding: str | None) -> Grid:
+def _grid(rows: Iterator[Row], notes: list[str], delimiter: str = "") -> Grid:
+    return Grid(list(itertools.islice(rows, limits.TITLE_ROWS)), rows, notes, delimiter)
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     from bs4 import UnicodeDammit
 
     notes = []
@@ -46,41 +54,38 @@ def _from_text(data: bytes, encoding: str | None) -> Grid:
         if used and not used.startswith("utf"):
             notes.append(f"The file was read as {used}. If a name looks wrong, give --encoding.")
     # Excel takes a first line such as "sep=;" as an instruction, and does not count it as a row.
-    text = re.sub(r"\A\ufeff*(sep=.[\r]?\n)?", "", text)
-    trials = [_split(text, delimiter, header.SEARCHED_ROWS) for delimiter in ",;\t|"]
-    delimiter = min(trials, key=lambda grid: len(header.likeliest(grid).missing)).delimiter
-    grid = _split(text, delimiter, MOST_ROWS + 1)
-    grid.notes += notes
-    return grid
+    start = re.match(r"\ufeff*(sep=.\r?\n)?", text)
+    return text[start.end() if start else 0 :].encode(), notes
 
 
-def _split(text: str, delimiter: str, most_rows: int) -> Grid:
-    lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    grid = Grid([], delimiter)
+def _text_rows(data: bytes, delimiter: str) -> Iterator[Row]:
+    # pandas.read_csv would drop or shift the cells of a row that is too long.
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    row = 0
     try:
-        for row, texts in enumerate(itertools.islice(lines, most_rows)):
-            for column, cell in enumerate(texts):
-                # Such a cell has swallowed the rows below it.
-                if any(line.count(delimiter) >= 4 for line in cell.splitlines()[1:]):
-                    raise SheetError(f"{place(row, column)}: a quotation mark is never closed.")
-            grid.rows.append([Cell(tidy(cell)) for cell in texts])
+        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+            yield cells
+            row += 1
     except csv.Error as error:
-        raise SheetError(f"row {len(grid.rows) + 1} is not CSV: {error}") from None
-    return grid
+        cause = "Perhaps a quotation mark is never closed."
+        raise SheetError(f"row {row + 1} is not CSV: {error}. {cause}") from None
 
 
-def _from_frame(frame: Any) -> Grid:
-    import pandas as pd
-
-    def cell(value: Any) -> Cell:
+def _frame_rows(frame: Any) -> Iterator[Row]:
+    def cell(value: Any) -> str | Cell:
+        if isinstance(value, str):
+            return value
         if pd.isna(value) is True:
-            return Cell()
-        return Cell(tidy(str(value)), numeric=isinstance(value, numbers.Number))
+            return ""
+        return Cell(str(value), stored=True) if isinstance(value, numbers.Number) else str(value)
 
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"source must be a path or a DataFrame, got {type(frame).__name__}")
-    frame = frame.head(MOST_ROWS)
     if any(name and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    rows = [frame.columns, *frame.itertuples(index=False, name=None)]
-    return Grid([[cell(value) for value in row] for row in rows])
+    yield list(map(cell, frame.columns))
+    for first in range(0, len(frame), 50_000):
+        columns = [column for _, column in frame.iloc[first : first + 50_000].items()]
+        # Dates become text much faster together than one by one.
+        texts = [c.astype(str).where(c.notna()) if c.dtype.kind == "M" else c for c in columns]
+        yield from zip(*(map(cell, column.tolist()) for column in texts), strict=True)

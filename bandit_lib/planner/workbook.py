@@ -3,7 +3,6 @@
 import datetime
 import functools
 import io
-import itertools
 import re
 import warnings
 import zipfile
@@ -11,11 +10,12 @@ from decimal import Decimal
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from openpyxl.worksheet.cell_range import CellRange
 
-from bandit_lib.planner import header, numerals
-from bandit_lib.planner.cells import Cell, Grid, SheetError, quoted, tidy
-from bandit_lib.planner.limits import MOST_BYTES, MOST_ROWS
+from bandit_lib.planner import limits, numerals
+from bandit_lib.planner.cells import Cell, Grid, SheetError, listed
 
 UNSAVED = "this formula has no saved value. Open the file in a spreadsheet and save it again."
 #: Marks of a workbook whose formulas' saved values may be placeholders, or out of date.
@@ -31,88 +31,106 @@ STALE = {
 }
 
 
-def load(data: bytes, sheet: str | None) -> Grid:
-    values, xml = _open(data, data_only=True)
-    if not values.worksheets:
-        raise SheetError("the workbook has no worksheet. Save the table as xlsx or CSV.")
-    # From the XML, since openpyxl reports fullCalcOnLoad even where it is absent.
-    settings = b"".join(re.findall(rb"<(?:\w+:)?(?:c|sheetC)alcPr\s[^<>]*", xml))
-    stale = next((fault for mark, fault in STALE.items() if re.search(mark, settings)), "")
-    # Only a second reading tells which cells are formulas.
-    gaps = any(cell.value is None for page in values.worksheets for cell in page._cells.values())
-    formulas = _open(data, data_only=False)[0] if gaps or stale else values
-    titles = [page.title for page in values.worksheets]
-    if sheet is not None and sheet not in titles:
-        raise SheetError(f"sheet must be one of {', '.join(map(quoted, titles))}.")
-    visible = [page.title for page in values.worksheets if page.sheet_state == "visible"]
-    grids = {
-        title: _grid(values[title], formulas[title], stale)
-        for title in ([sheet] if sheet is not None else visible or titles)
-    }
-    missing = {title: len(header.likeliest(grid).missing) for title, grid in grids.items()}
-    if len(complete := [quoted(title) for title in grids if not missing[title]]) > 1:
-        raise SheetError(f"sheets {', '.join(complete)} each hold a table. Choose with --sheet.")
-    title = min(grids, key=missing.__getitem__)
-    if len(titles) > 1:
-        grids[title].notes.append(f"Only the sheet {quoted(title)} was read.")
-    return grids[title]
-
-
-def _open(data: bytes, data_only: bool) -> tuple[Any, bytes]:
-    """The workbook, and the XML of all its parts."""
-    fault = f"unpacked, the workbook is over the limit of {MOST_BYTES // 10**6} MB. Save it as CSV."
+def load(data: bytes, sheet: str | None) -> dict[str, Grid]:
+    """The sheet that was asked for, or else each visible one, by its title."""
     try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        if sum(part.file_size for part in archive.infolist()) <= MOST_BYTES:
-            xml = b"".join(archive.read(name) for name in archive.namelist() if ".xml" in name)
-            if not re.search(rb"xmlns(:\w+)?=.http://purl.oclc.org/ooxml/spreadsheetml", xml):
-                # The warnings are about what would be lost if the workbook were saved again.
-                with warnings.catch_warnings(action="ignore"):
-                    return openpyxl.load_workbook(io.BytesIO(data), data_only=data_only), xml
-            fault = "this is a Strict Open XML workbook. Save it as an ordinary xlsx, or as CSV."
+        stale = _inspect(zipfile.ZipFile(io.BytesIO(data)))
+        # The warnings are about what would be lost if the workbook were saved again.
+        with warnings.catch_warnings(action="ignore"):
+            pages = openpyxl.load_workbook(io.BytesIO(data), read_only=True).worksheets
+            if not pages:
+                raise SheetError("the workbook has no worksheet. Save the table as xlsx or CSV.")
+            chosen = [page for page in pages if page.sheet_state == "visible"] or pages
+            if sheet is not None and not (chosen := [p for p in pages if p.title == sheet]):
+                raise SheetError(f"sheet must be one of {listed(page.title for page in pages)}.")
+            grids = {page.title: _Parser(page, stale).grid() for page in chosen}
+    except SheetError:
+        raise
     except Exception as error:  # A damaged file can fail in the zip, the XML or a style.
         raise SheetError("this is not a readable xlsx workbook. Save it as xlsx or CSV.") from error
-    raise SheetError(fault)
+    for title, grid in grids.items() if len(pages) > 1 else ():
+        grid.notes.append(f"Only the sheet {listed([title])} was read.")
+    return grids
 
 
-def _grid(values: Any, formulas: Any, stale: str) -> Grid:
-    # `iter_rows` would create every cell up to the last one that has a style, perhaps billions.
-    cells = {at: _cell(cell, formulas.cell(*at)) for at, cell in values._cells.items()}
-    for cell in formulas._cells.values() if stale else ():
-        if cell.data_type == "f":
-            # An array formula is written in one cell, and fills a range.
-            area = CellRange(getattr(cell.value, "ref", cell.coordinate))
-            cells |= dict.fromkeys(itertools.islice(area.cells, len(cells)), Cell(fault=stale))
-    for merged in values.merged_cells.ranges:
-        first = cells.get((merged.min_row, merged.min_col), Cell())
+def _inspect(archive: zipfile.ZipFile) -> str:
+    """Why the saved values of its formulas cannot be trusted, if they cannot."""
+    if sum(part.file_size for part in archive.infolist()) > limits.MOST_UNPACKED:
+        most = f"{limits.MOST_UNPACKED // 10**6} MB"
+        raise SheetError(f"unpacked, the workbook is over the limit of {most}. Save it as CSV.")
+    xml = b"".join(archive.read(name) for name in archive.namelist() if ".xml" in name)
+    if re.search(rb"=.http://purl.oclc.org/ooxml/spreadsheetml", xml):
+        raise SheetError("this is a Strict Open XML workbook. Save it as an ordinary xlsx or CSV.")
+    # From the XML, since openpyxl reports fullCalcOnLoad even where it is absent.
+    settings = b"".join(re.findall(rb"alcPr\s[^<>]*>", xml))
+    return next((fault for mark, fault in STALE.items() if re.search(mark, settings)), "")
+
+
+class _Parser(WorkSheetParser):
+    """openpyxl's public readers give a formula or its value, and so need two slow passes."""
+
+    def __init__(self, page: Any, stale: str) -> None:
+        book = page.parent
+        dates = book.epoch, book._date_formats, book._timedelta_formats
+        super().__init__(page._get_source(), page._shared_strings, True, *dates)
+        self.stale = stale
+        #: The ranges that stale array formulas fill.
+        self.arrays: list[CellRange] = []
+        self.style = functools.cache(lambda i: ReadOnlyCell(page, 1, 1, 0, "n", i).number_format)
+
+    def parse_cell(self, element: Any) -> tuple[int, str | Cell]:
+        cell, formula = super().parse_cell(element), element.find(FORMULA_TAG)
+        column, value, kind = cell["column"], cell["value"], cell["data_type"]
+        if formula is not None and self.stale:
+            if formula.get("t") == "array":
+                self.arrays.append(CellRange(formula.get("ref")))
+            return column, Cell(fault=self.stale)
+        if value is None:
+            # A formula whose saved value is empty text keeps the type "str".
+            return column, Cell(fault=UNSAVED) if formula is not None and kind == "n" else ""
+        return column, _cell(value, kind, self.style(cell["style_id"]))
+
+    def grid(self) -> Grid:
+        rows: list[list[str | Cell]] = []
+
+        def put(row: int, column: int, cell: str | Cell) -> None:
+            rows.extend([] for _ in range(min(row, limits.MOST_BOOKINGS) - len(rows)))
+            rows[row - 1] += [""] * (column - len(rows[row - 1]))
+            rows[row - 1][column - 1] = cell
+
+        for row, cells in self.parse():
+            for column, cell in cells:
+                if cell:
+                    put(row, column, cell)
+        for area in self.arrays:
+            for filled in rows[area.min_row - 1 : area.max_row]:
+                for column in range(area.min_col - 1, min(area.max_col, len(filled))):
+                    filled[column] = Cell(fault=self.stale)
         # A merge down the page repeats a value. One across it is a title, or a wide column.
-        for row in range(merged.min_row, merged.max_row + 1):
-            cells[row, merged.min_col] = first
-    grid = Grid([])
-    for (row, column), cell in sorted(cells.items()):
-        if not cell.empty:
-            grid.rows += [[] for _ in range(min(row, MOST_ROWS + 1) - len(grid.rows))]
-            grid.rows[-1] += [Cell()] * (column - 1 - len(grid.rows[-1])) + [cell]
-    if any(row.hidden for row in values.row_dimensions.values()):
-        grid.notes.append("Hidden and filtered rows were read too.")
-    return grid
+        for area in self.merged_cells.mergeCell if self.merged_cells else ():
+            for row in range(area.min_row, min(area.max_row, len(rows))):
+                for first in rows[area.min_row - 1][area.min_col - 1 : area.min_col]:
+                    put(row + 1, area.min_col, first)
+        hidden = any(row.get("hidden") in ("1", "true") for row in self.row_dimensions.values())
+        notes = ["Hidden and filtered rows were read too."] * hidden
+        return Grid([*rows[: limits.TITLE_ROWS]], rows[limits.TITLE_ROWS :], notes)
 
 
-def _cell(cell: Any, formula: Any) -> Cell:
-    value = cell.value
-    if value is None:
-        # A formula whose saved value is empty text keeps the type "str".
-        return Cell(fault=UNSAVED if formula.data_type == "f" and cell.data_type == "n" else "")
-    if cell.data_type == "e":
+@functools.lru_cache(10_000, typed=True)
+def _cell(value: Any, kind: str, style: str) -> str | Cell:
+    if kind == "e":
         return Cell(fault=f"the cell holds the error {value}.")
     if isinstance(value, datetime.datetime):
-        return Cell(str(value).removesuffix(" 00:00:00"))
-    if cell.data_type != "n":
-        return Cell(tidy(str(value)))
-    style = cell.number_format.split(";")[0]
+        # A serial number holds a time only to within a fraction of a second.
+        moment = (value + datetime.timedelta(seconds=0.5)).replace(microsecond=0)
+        return Cell(str(moment).removesuffix(" 00:00:00"), stored=True)
+    if kind != "n":
+        return str(value)
+    style = style.split(";")[0]
+    label = "".join(map("".join, re.findall(r'"(.*?)"|\\(.)', style)))
     if numerals.is_currency(currency := _currency(style)) and "%" not in style:
-        return Cell(f"{currency}{value}", numeric=True)
-    return Cell(_shown(value, style), numeric=True, currency=currency)
+        return Cell(f"{currency}{value}", stored=True, label=label)
+    return Cell(_shown(value, style), stored=True, currency=currency, label=label)
 
 
 def _shown(value: float, style: str) -> str:

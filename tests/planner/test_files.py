@@ -45,7 +45,7 @@ def from_book(book, tmp_path):
 
 def assert_is_the_boat(sheet):
     assert (sheet.resources, sheet.requests) == (("Boat",), ("Café", "Couple", "Student"))
-    assert (sheet.delays.tolist(), sheet.units.tolist()) == ([3], [1])
+    assert (sheet.delays.tolist(), sheet.units.tolist()) == ([[3, 3, 3]], [1])
     assert sheet.frequencies.tolist() == [0.1, 0.2, 0.4]
     assert sheet.rewards.tolist() == [[100, 50, 20]]
 
