@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_lib._parts.checks import Ints
-from bandit_lib.planner import header, limits, numerals
+from bandit_lib.planner import dates, header, limits, numerals
 from bandit_lib.planner.cells import Cell, Grid, Row, SheetError, listed, place, quoted, text_of
 from bandit_lib.planner.numerals import Unit
 
@@ -25,16 +25,19 @@ NUMBERS = {
     "reward": {"symbol", "per"},
     "cost": {"symbol", "per"},
 }
+NAMES = "resource", "request", "status", "cancelled", "currency"
 NUMBER = np.dtype([("value", float), ("symbol", object), *((f, float) for f in Unit._fields[1:])])
 LARGEST_NUMBER = 10**15
 #: What a heading may say that changes nothing.
 HARMLESS = re.compile(
     r"\b(per (job|request|booking|stay|hire|rental|trip|use|unit)|net|gross|total|average|mean"
     r"|(after|before|incl|excl)\w*\.? (costs|tax|vat)|profit|revenue|chance|probability|fraction"
-    r"|0 ?(-|–|to) ?1|number|count|optional|required|available|owned|date|time|utc|gmt|local"
-    r"|[dmy]{2,4}([-/.][dmy]{2,4}){2}|h?h:mm(:ss)?)\b|[()\[\]_]|^-$",
+    r"|0 ?(-|–|to) ?1|number( of)?|of rounds|count|requests|optional|available|owned|text|name"
+    r"|date|times?|utc|gmt|local|[dmy]{2,4}([-/.][dmy]{2,4}){2}|h?h:mm(:ss)?)\b|[()\[\]_]|^-$",
     re.IGNORECASE,
 )
+#: But a cost must be that of keeping one unit.
+OTHER_COST = re.compile(r"total|per (job|request|booking|stay|hire|rental|trip|use)", re.IGNORECASE)
 TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum"}
 
 
@@ -44,12 +47,16 @@ class Columns:
         self.notes = list(grid.notes)
         #: The first currency that was met, and its row.
         self.currency = "", 0
+        self._part_day_from_time()
         read = {heading.position for heading in self.headings.values()}
         texts = enumerate(map(text_of, grid.top[found.row]))
         self.ignored = {position: text for position, text in texts if text and position not in read}
         #: A row for each of the file's that is read, indexed by its position there.
         self.cells = pd.concat(self._chunks())
-        self.keep(np.any([self.given(column) for column in self.headings], axis=0))
+        blank = self.cells
+        for column in self.headings:
+            blank = blank.loc[[not _given(cell) for cell in blank[column].to_numpy()]]
+        self.cells = self.cells.drop(blank.index)
         self._take_row_of_units()
         if not len(self.cells):
             raise SheetError(f"there is nothing below the header in row {found.row + 1}.")
@@ -63,23 +70,14 @@ class Columns:
     def __contains__(self, column: str) -> bool:
         return column in self.headings
 
-    def keep(self, rows: Any) -> None:
-        self.cells = self.cells[rows]
-
-    def given(self, column: str) -> np.ndarray:
-        """Which of its cells are not empty."""
-        cells = self.cells[column].to_numpy()
-        return np.array([not isinstance(c, str) or bool(c.strip().strip("\u200b")) for c in cells])
-
-    def each(self, column: str, parse: Callable[[Cell], Any], dtype: Any) -> np.ndarray:
+    def each(self, column: str, parse: Callable[[str | Cell], Any], dtype: Any) -> np.ndarray:
         """What `parse` makes of each cell. An error that it raises is given the cell's place."""
         codes, distinct = pd.factorize(self.cells[column].to_numpy())
 
         def results() -> Iterator[Any]:
-            for code, raw in enumerate(distinct):
-                cell = Cell(text_of(raw)) if isinstance(raw, str) else raw
+            for code, cell in enumerate(distinct):
                 try:
-                    if cell.fault:
+                    if isinstance(cell, Cell) and cell.fault:
                         raise SheetError(cell.fault)
                     yield parse(cell)
                 except SheetError as error:
@@ -89,7 +87,7 @@ class Columns:
 
     def names(self, column: str, most: int) -> tuple[Ints, tuple[str, ...]]:
         """The position of each row's name, and the names as they are first spelled."""
-        texts = pd.Series(self.each(column, lambda cell: cell.text, object), dtype=object)
+        texts = pd.Series(self.each(column, text_of, object), dtype=object)
         self.refuse(texts == "", column, f"the cell is empty. Each row needs a {column}.")
         codes = pd.factorize(texts.map(str.casefold))[0]
         self.refuse(codes >= most, column, f"the file is over the limit of {most} {column}s.")
@@ -107,12 +105,13 @@ class Columns:
                 )
         return codes, tuple(names)
 
-    def number(self, column: str, cell: Cell) -> tuple[Any, ...]:
+    def number(self, column: str, raw: str | Cell) -> tuple[Any, ...]:
         """An entry of the type `NUMBER`. An empty cell has the value NaN."""
+        cell = Cell(text_of(raw)) if isinstance(raw, str) else raw
         if not cell.text:
             return np.nan, *Unit()
-        small = column == "frequency" and not self.units[column].per
-        value, unit = numerals.parse(cell, self._marks, self.units[column], small)
+        small = column == "frequency"
+        value, unit = numerals.parse(cell, lambda: self._marks, self.units[column], small)
         if not 0 <= value <= LARGEST_NUMBER:
             raise SheetError(f"{quoted(cell.text)} is {'negative' if value < 0 else 'too large'}.")
         if not _suits(unit, column):
@@ -131,6 +130,10 @@ class Columns:
             if symbol != first:
                 self.fail(at, column, f"{{}} is in {symbol}, but row {self.row(row)} in {first}.")
         return amounts
+
+    def holds_times(self, position: int) -> bool:
+        rows = self.grid.top[self.header.row + 1 :]
+        return any(dates.is_clock(row[position]) for row in rows if position < len(row))
 
     def row(self, at: int) -> int:
         """As a spreadsheet numbers it."""
@@ -201,9 +204,11 @@ class Columns:
         """A stray quotation mark swallows the rows below it, and a stray delimiter shifts cells."""
         delimiter, joined = self.grid.delimiter, "".join(cells)
         if "\n" in joined or "\r" in joined:
-            least = max(heading.position for heading in self.headings.values())
+            last = max(heading.position for heading in self.headings.values())
+            reward = self.headings["reward"].position
             for column, cell in enumerate(cells):
-                if any(line.count(delimiter) >= least for line in cell.splitlines()[1:]):
+                lines = [line.split(delimiter) for line in cell.splitlines()[1:]]
+                if any(len(line) > last and re.search(r"\d", line[reward]) for line in lines):
                     raise SheetError(f"{place(row, column)}: a quotation mark is never closed.")
         for column in range(width, len(cells)):
             if (text := text_of(cells[column])) and (len(cells) > length or text[0].isdigit()):
@@ -212,31 +217,43 @@ class Columns:
                     f"in this row contains {quoted(delimiter)}, put it in double quotes."
                 )
 
+    def _part_day_from_time(self) -> None:
+        """Under "Date, Start, End", the start is only a time of day."""
+        start = self.headings.get("start")
+        days = [day for day in self.header.candidates if day.column == "start" and day != start]
+        if start and days and self.holds_times(start.position):
+            self.headings |= {"start": days[0], "start time": start._replace(column="start time")}
+
     def _take_row_of_units(self) -> None:
         """A first row such as "days, %, $" is a part of the header."""
-        columns = [column for column in self.headings if column in NUMBERS and len(self.cells)]
+        columns = [c for c in self.headings if c not in NAMES and len(self.cells)]
         texts = {column: self.text(0, column) for column in columns}
-        numbers = any(numerals.NUMERAL.fullmatch(t) and not _stated(t) for t in texts.values())
-        if not numbers and any(any(_stated(text) or ()) for text in texts.values()):
+        values = any(re.search(r"\d", text) and not _stated(text) for text in texts.values())
+        if not values and any(text and _stated(text) for text in texts.values()):
             for column, text in texts.items():
                 heading = self.headings[column]
                 if _stated(text) != _stated(heading.qualifier):
                     qualifier = f"{heading.qualifier} {text}".strip()
                     self.headings[column] = heading._replace(qualifier=qualifier)
             self.notes.append(f"Row {self.row(0)} was read as the units of the columns.")
-            self.keep(np.arange(len(self.cells)) > 0)
+            self.cells = self.cells.iloc[1:]
 
     def _unit(self, column: str) -> Unit:
         qualifier = self.headings[column].qualifier
-        if column in ("resource", "request", "status", "cancelled"):
+        if column in NAMES:
             return Unit()
-        if (unit := _stated(qualifier)) is None or not _suits(unit, column):
+        unit = None if column == "cost" and OTHER_COST.search(qualifier) else _stated(qualifier)
+        if unit is None or not _suits(unit, column):
             self.fail_heading(
                 column,
                 f"{quoted(qualifier)} may change what the {column} means, and is not understood. "
                 f"Give the plain {column} in each cell, and take this out of the heading.",
             )
         return unit
+
+
+def _given(cell: str | Cell) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip().strip("\u200b"))
 
 
 def _stated(qualifier: str) -> Unit | None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_lib.planner.cells import Cell, SheetError, quoted, tidy
+from bandit_lib.planner.cells import Cell, SheetError, quoted, text_of, tidy
 from bandit_lib.planner.numerals import DAY
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -22,10 +22,11 @@ EPOCH = datetime.date(1970, 1, 1).toordinal()
 SERIAL_EPOCH = 25_569
 MONTHS = "january february march april may june july august september october november december"
 CLOCK = re.compile(
-    r"(?<![^ T,@-])(\d\d?(?::\d\d(?::\d\d)?|(?= ?[ap]\.?m))|(?<=T)\d{4}(?:\d\d)?)(?:[.,]\d+)?(.*)",
-    re.IGNORECASE,
+    r"[ t,@-]*(\d\d?(?::\d\d){0,2}|\d{4}|\d{6})(?:(?<=:..:..)\.\d+)? ?(?:([ap])\.?m\.?)? ?"
+    r"(z|utc|gmt)? ?(?:([-+])(\d\d?):?(\d\d)?)?"
 )
-ZONE = re.compile(r" ?(?:([ap])\.?m\.?)? ?(z|utc|gmt)? ?(?:([-+])(\d\d?):?(\d\d)?)?")
+#: Where a time starts that has no colon: 2 PM, or the T143000 of ISO 8601.
+BARE_CLOCK = re.compile(r"\b\d\d? ?[ap]\.?m|(?<=\d)T\d{4}", re.IGNORECASE)
 FILLERS = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th|t)\b|\bat|\bof"
 )
@@ -44,7 +45,7 @@ def moment(when: Any, date_order: str | None = None) -> np.datetime64:
     """
     check_order(date_order)
     text = tidy(str(when))
-    *days, clock, _, _ = parse(Cell(text))
+    *days, clock, _, _ = parse(text)
     # A year comes first only if it has four digits, or if the user says so.
     orders = [date_order] if date_order else ["dmy", "mdy"]
     possible = {day for order in orders if not math.isnan(day := days[ORDERS.index(order)])}
@@ -54,26 +55,36 @@ def moment(when: Any, date_order: str | None = None) -> np.datetime64:
     return np.datetime64(int(possible.pop() * DAY + np.nan_to_num(clock)), "s")
 
 
-def parse(cell: Cell) -> tuple[float, ...]:
-    """An entry of the type `PARTS`."""
-    text = cell.text
+def parse(cell: str | Cell) -> tuple[float, ...]:
+    """An entry of the type `PARTS`. Moments seldom repeat, but their days and their times do."""
+    text, stored = (cell, False) if isinstance(cell, str) else (cell.text, cell.stored)
     try:
-        if clock := CLOCK.search(text):
-            return *_days(text[: clock.start()]), *_clock(*clock.groups()), cell.stored
-        if re.fullmatch(r"\d{5}([.,]\d+)?|0[.,]\d+", text):
-            day, seconds = divmod(round(float(text.replace(",", ".")) * DAY), DAY)
+        if (colon := text.find(":")) > 0:
+            cut = colon - 2 if colon > 1 else 0
+            return *_days(text[:cut]), *_clock(text[cut:]), stored
+        if bare := BARE_CLOCK.search(text):
+            return *_days(text[: bare.start()]), *_clock(text[bare.start() :]), stored
+        if re.fullmatch(r"\d{5}([.,]\d+)?|0[.,]\d+", tidy(text)):
+            day, seconds = divmod(round(float(tidy(text).replace(",", ".")) * DAY), DAY)
             days = (day - SERIAL_EPOCH,) * 3 if day else NO_DAY
-            return *days, seconds or math.nan, math.nan, cell.stored
-        return *_days(text), math.nan, math.nan, cell.stored
+            return *days, seconds if seconds or not day else math.nan, math.nan, stored
+        return *_days(text), math.nan, math.nan, stored
     except ValueError:
         examples = "2017-07-01 or 2017-07-01 14:30"
-        raise SheetError(f"{quoted(text)} is not a date. Write it as in {examples}.") from None
+        raise SheetError(
+            f"{quoted(tidy(text))} is not a date. Write it as in {examples}."
+        ) from None
+
+
+def is_clock(cell: str | Cell) -> bool:
+    """Whether it is a time of day, and no more."""
+    return bool(re.fullmatch(r"\d\d?((:\d\d)+|(:\d\d)* ?[ap]\.?m\.?)", text_of(cell).lower()))
 
 
 @functools.lru_cache(100_000)
 def _days(text: str) -> tuple[float, ...]:
     """The days since 1970, under each order."""
-    if not text:
+    if not (text := tidy(text)):
         return NO_DAY
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?!\d)", r"\1-\2-\3", FILLERS.sub(" ", text.lower()))
     words = re.findall(r"[0-9]+|[a-z]+|[^-/., @年月日]", text)
@@ -99,15 +110,16 @@ def _day(year: str, month: str, day: str) -> float:
 
 
 @functools.lru_cache(200_000)
-def _clock(digits: str, rest: str) -> tuple[float, float]:
+def _clock(text: str) -> tuple[float, float]:
     """The seconds since midnight, and the offset from UTC."""
+    if not (match := CLOCK.fullmatch(tidy(text).lower())):
+        raise ValueError(text)
+    digits, half, utc, sign, zone_hours, zone_minutes = match.groups("")
     hours, minutes, seconds = [*map(int, re.findall(r"\d\d?", digits)), 0, 0][:3]
-    zone = ZONE.fullmatch(rest.lower())
-    if not zone or max(minutes, seconds) > 59 or (zone[1] and hours > 12):
-        raise ValueError(digits)
-    half, utc, sign, zone_hours, zone_minutes = zone.groups("")
+    if max(minutes, seconds) > 59 or (half and hours > 12):
+        raise ValueError(text)
     hours = hours % 12 + 12 * (half == "p") if half else hours
     if (clock := hours * 3600 + minutes * 60 + seconds) > DAY:
-        raise ValueError(digits)
+        raise ValueError(text)
     offset = int(f"{sign}1") * (int(zone_hours or 0) * 3600 + int(zone_minutes or 0) * 60)
     return clock, offset if utc or sign else math.nan

@@ -13,6 +13,7 @@ MOMENTS = {
     "end": "departure, depart, check out, to, until, finish, return, drop off, ended, ends",
     "booked": "booking, created, reserved, reservation, ordered",
 }
+DATED = "{}", "{} date", "date {}", "date of {}", "{} at", "{} on", "{} day", "{} datetime"
 #: [kind][column]: its other names. A colon is followed by the unit that a name implies.
 SYNONYMS = {
     "table": {
@@ -22,15 +23,14 @@ SYNONYMS = {
         "frequency": "probability, chance, count",
         "reward": MONEY,
         "units": "quantity, qty, number of units, fleet size",
-        "cost": "unit cost, cost per unit",
+        "cost": "cost per unit",
     },
     "log": {
         **{
             column: ", ".join(
                 form.format(name)
                 for name in f"{column}, {names}".split(", ")
-                for form in ("{}", "{} date", "date {}", "date of {}", "{} at", "{} on", "{} day")
-                + ("{} datetime",)
+                for form in DATED
                 # A column named "Booking" holds a reference.
                 if form != "{}" or name not in ("booking", "reservation")
             )
@@ -47,6 +47,7 @@ SYNONYMS = {
         "nightly rate:per night, daily rate:per day, hourly rate:per hour, rate per night:per "
         "night, rate per day:per day, rate per hour:per hour",
         "resource": "",
+        "currency": "",
         "quantity": "qty, units, rooms, number of rooms, number of units",
         "status": "booking status, reservation status",
         "cancelled": "canceled, is cancelled, is canceled, cancelled at, canceled at, "
@@ -54,7 +55,7 @@ SYNONYMS = {
     },
 }
 #: Of each group, one column is needed.
-REQUIRED = {
+REQUIRED: dict[str, list[tuple[str, ...]]] = {
     "table": [("resource",), ("delay",), ("request",), ("frequency",), ("reward",)],
     "log": [("start", "start time"), ("end", "end time", "last day", "length"), ("reward",)],
 }
@@ -62,6 +63,11 @@ NEEDED = (
     "A table has a row for each pair of a resource and a request (not a column for each), with "
     "resource, delay, request, frequency and reward. A log has a row for each booking, with start, "
     "end or length, and reward. Rename a heading, or map it, as in --column reward=Takings."
+)
+#: The part of an unknown heading that may change what its numbers mean.
+QUALIFIER = re.compile(
+    r"[(\[%].*|/ ?(night|day|h).*|\b(per .*|(night|dai|hour|week|month)ly|thousand|million|cents)",
+    re.IGNORECASE,
 )
 #: Of several headings for one column, the lowest rank is read.
 MAPPED, NAMED, SYNONYM, VAGUE = range(4)
@@ -133,7 +139,11 @@ def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> tuple[Grid, Head
     title = min(headers, key=lambda title: headers[title].distance)
     grid, header = grids[title], headers[title]
     if len(header.missing) == len(REQUIRED[header.kind]):
-        raise SheetError(f"no header row was found. {NEEDED}")
+        widest = max(
+            (cells for grid in grids.values() for cells in grid.top[:10]), key=len, default=[]
+        )
+        seen = f" among cells such as {listed(map(text_of, widest))}" * bool(widest)
+        raise SheetError(f"no header row was found{seen}. {NEEDED}")
     texts = [text for text in map(text_of, grid.top[header.row]) if text]
     for name, text in columns.items():
         if not _meaning(header.kind, name) and not (header.missing and _known(name)):
@@ -156,7 +166,7 @@ def _candidates(kind: str, cells: Row, columns: Mapping[str, str]) -> list[Headi
         own = _meaning(kind, text)
         targets = [target for key, target in mapped if text and key == _key(text)]
         for column, _, qualifier, *_ in targets:
-            stated = re.search(r"[(\[].*|(?<![a-z])per[ _].*|%", text, re.IGNORECASE)
+            stated = QUALIFIER.search(text.replace("_", " "))
             qualifier = qualifier or (own.qualifier if own else stated[0] if stated else "")
             found.append(Heading(column, MAPPED, qualifier, text, position))
         if own and not targets and all(own.column != target.column for _, target in mapped):

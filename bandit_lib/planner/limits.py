@@ -5,9 +5,9 @@ MOST_REQUESTS = 500
 MOST_UNITS = 2_000
 #: Units × requests, which is the size of the linear programs.
 MOST_PAIRS = 100_000
+MOST_DELAY = 100_000
 #: Resources × the longest delay. Each resource needs runs that last for many delays.
 MOST_WAITING = 500_000
-MOST_DELAY = 100_000
 MOST_ROWS = MOST_PAIRS + 1_000
 
 MOST_BOOKINGS = 2_000_000

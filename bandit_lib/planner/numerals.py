@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bandit_lib.planner.cells import Cell, SheetError, quoted
@@ -31,12 +31,14 @@ WORDS = {f"{time}ly": f"per {time}" for time in ("hour", "night", "week", "month
 WORDS |= {"daily": "per day", "percent": "%", "percentage": "%", "dollars": "$", "dollar": "$"}
 WORDS |= {"euros": "€", "euro": "€", "pounds": "£"}
 UNIT = re.compile(
-    r"(?:in )?(?P<symbol>\S+?)?? ?"
+    r"(?:in (?!\d))?(?P<symbol>\S+?)?? ?"
     r"(?:(?:/|\b(?:out of|of|in|over)\b) ?(?P<among>[1-9]\d*) ?)?"
     r"(?:(?:(?P<per>/|\b(?:per|an?)\b) ?(?P<many>[1-9]\d*)? ?)?"
     rf"(?<![a-z])(?P<time>{'|'.join(TIMES)})s?\.?)?",
     re.IGNORECASE,
 )
+#: Most amounts in a log, which can skip the slow way.
+SIMPLE = re.compile(r"[0-9]+([.,][0-9][0-9]?)?")
 #: Numbers that differ only in their digits are laid out alike, so each layout is studied once.
 SHAPE = str.maketrans("23456789−", "11111111-")
 PLAIN = {mark: str.maketrans(mark, ".", f"{other}'’ ") for mark, other in (".,", ",.")}
@@ -96,13 +98,17 @@ def decimal_marks(texts: Iterable[str]) -> str:
     return marks.pop() if len(marks) == 1 else ".,"
 
 
-def parse(cell: Cell, marks: str, heading: Unit, small: bool = False) -> tuple[float, Unit]:
-    """`marks` settles a number such as 1,250. So does knowing that it is `small`.
+def parse(
+    cell: Cell, marks: Callable[[], str], heading: Unit, small: bool = False
+) -> tuple[float, Unit]:
+    """The file's decimal `marks` settle a number such as 1,250. So does knowing that it is `small`.
 
-    >>> parse(Cell("1.250,5 €"), ".,", Unit())
+    >>> parse(Cell("1.250,5 €"), lambda: ".,", Unit())
     (1250.5, Unit(symbol='€', time=0, per=0, among=0))
     """
     text = cell.text
+    if SIMPLE.fullmatch(text) and not cell.label and heading.symbol != "%":
+        return float(text.replace(",", ".")), heading
     match, possible = _layout(text.translate(SHAPE))
     found = match and _merged(match["before"], text[match.start("after") :], cell.label, heading)
     if not (match and possible and found):
@@ -112,8 +118,8 @@ def parse(cell: Cell, marks: str, heading: Unit, small: bool = False) -> tuple[f
     power = int(text[slice(*match.span("exponent"))] or 0) - 2 * (found.symbol == "%")
     values = {mark: float(f"{digits.translate(PLAIN[mark])}e{power}") for mark in possible}
     value, high = min(values.values()), max(values.values())
-    if value != high and (cell.stored or not small):
-        if len(mark := "." if cell.stored else marks) > 1:
+    if value != high and (cell.stored or not small or found.per or found.among):
+        if len(mark := "." if cell.stored else marks()) > 1:
             raise SheetError(
                 f"{quoted(text)} is ambiguous: it could be {value:.12g} or {high:.12g}. Write it "
                 "without a thousands separator, or with 2 or 4 decimals."

@@ -16,7 +16,7 @@ from bandit_lib.planner.numerals import DAY, SECONDS, Unit
 
 #: 1:30, 1h 30m, or a timedelta such as "2 days 01:30:00".
 SPAN = re.compile(r"(?:(\d+) days?,? )?(\d+)(?::| ?h ?)([0-5]?\d)(?::(\d\d)(?:\.\d+)?| ?m(?:in)?)?")
-CANCELLED = re.compile(r"(?<!not )(?<!non-)\b(cancell?(ed|ation)?|void(ed)?|refunded|no.?show)\b")
+CANCELLED = re.compile(r"(?<!not )(?<!non-)(?<![a-z])(cancel(?!l?able)|void|refunded|no.?show)")
 EMPTY = "the cell is empty. Fill it in, or delete the row."
 
 
@@ -31,9 +31,10 @@ def read(cells: Columns, units: Any, order: str | None, mapped: Mapping[str, str
         quantity = np.nan_to_num(cells.numbers("quantity")["value"], nan=1)
         mend = "Give each unit a row with its share of the reward, or give --column quantity=."
         cells.refuse(quantity != 1, "quantity", f"{{}} is not 1, and a row books one unit. {mend}")
-    resource, resources = np.zeros(len(cells.cells), np.int64), ("",)
     if "resource" in cells:
-        resource, resources = cells.names("resource", limits.MOST_RESOURCES)  # type: ignore[assignment]
+        resource, resources = cells.names("resource", limits.MOST_RESOURCES)
+    else:
+        resource, resources = np.zeros(len(cells.cells), np.int64), ("",)
     counts = units_by_resource(units, resources)
     if unnamed := [name for name, count in zip(resources, counts, strict=True) if np.isnan(count)]:
         raise SheetError(f"units must name every resource, and lacks {listed(unnamed)}.")
@@ -58,25 +59,25 @@ def _as_dates(seconds: Floats) -> np.ndarray:
 
 
 def _drop_cancelled(cells: Columns) -> None:
-    def is_yes(cell: Cell) -> bool:
-        if re.fullmatch(r"|no?|f|false|0(\.0)?|-", text := cell.text.lower()):
+    def is_yes(cell: str | Cell) -> bool:
+        if re.fullmatch(r"|no?|f|false|0(\.0)?|-", text := text_of(cell).lower()):
             return False
         if re.fullmatch(r"y|yes|t|true|1(\.0)?|x|cancell?ed|.*\d\d.*\d\d.*", text):
             return True
-        raise SheetError(f"{quoted(cell.text)} is neither yes nor no.")
+        raise SheetError(f"{quoted(text_of(cell))} is neither yes nor no.")
 
     dropped = np.zeros(len(cells.cells), bool)
     if "cancelled" in cells:
         dropped |= cells.each("cancelled", is_yes, bool)
     if "status" in cells:
-        dropped |= cells.each("status", lambda c: bool(CANCELLED.search(c.text.lower())), bool)
-        kept = pd.unique(cells.each("status", lambda cell: cell.text, object)[~dropped])
+        dropped |= cells.each("status", lambda c: bool(CANCELLED.search(text_of(c).lower())), bool)
+        kept = pd.unique(cells.each("status", text_of, object)[~dropped])
         cells.notes.append(f"Rows with the status {listed(kept)} were read as bookings.")
     if dropped.all():
         raise SheetError("every booking in the log is cancelled.")
     if dropped.any():
         cells.notes.append(f"Cancelled bookings and no-shows were left out: {dropped.sum():,}.")
-        cells.keep(~dropped)
+        cells.cells = cells.cells[~dropped]
 
 
 def _times(
@@ -98,7 +99,8 @@ def _times(
         # An end such as 16:00 is on the day of the start.
         ends[order] = np.where(np.isnan(ends[order]), begins[order], ends[order])
     for name, part in parts.items():
-        mend = f'If a column has the days, give --column {name.split()[0]}=DAYS --column "{name.split()[0]} time=TIMES".'
+        day = name.removesuffix(" time")
+        mend = f'Name both columns, as in --column {day}=Day --column "{day} time=Hour".'
         cells.refuse(np.isnan(part[order]), name, f"{{}} is a time without a day. {mend}")
     timed = _check_clocks(cells, names, parts, mapped)
     _one_clock(cells, names, parts, timed)
@@ -119,8 +121,11 @@ def _times(
         ' The end is when the unit is free again. If it is the last day of use, name it "last day".'
     )
     cells.refuse(end == start, last, "{} leaves the booking no time." + mend * (last == "end"))
-    if ends is not None and "length" in cells:
-        cells.notes.append(f"The column {quoted(cells.headings['length'].text)} was not needed.")
+    if ends is not None and not timed and "length" in cells and cells.units["length"].time == DAY:
+        mend = 'If the end is the last day of use, name it "last day". Or give --column length=.'
+        cells.refuse(
+            _lengths(cells) != end - start, "length", f"{{}} does not fit the dates. {mend}"
+        )
     if booked is not None:
         mend = "Mend it, or give --column booked= to leave this column out."
         cells.refuse(booked >= start + DAY, names["booked"], f"{{}} is after the start. {mend}")
@@ -199,18 +204,17 @@ def _check_clocks(
         for name in both:
             # A spreadsheet stores midnight as a bare day, and may save it as one.
             if np.isnan(parts[name]["clock"]).all():
-                mend = "Give both a time of day, or neither."
+                mend = 'Give both a time, or ignore one, as in --column "start time=".'
                 cells.fail(0, name, f"{{}} is a day, but the booking's other end is a time. {mend}")
     elif "start time" not in mapped:
-        for row in cells.grid.top[cells.header.row + 1 :]:
-            for position, heading in cells.ignored.items():
-                if position < len(row) and dates.CLOCK.match(text_of(row[position])):
-                    cells.fail_heading(
-                        names["start"],
-                        f"these are days, but {quoted(heading)} seems to hold times. Map them, as "
-                        f'in --column "start time={heading}" and "end time=...", or give --column '
-                        '"start time=" to plan in whole days.',
-                    )
+        for position, heading in cells.ignored.items():
+            if cells.holds_times(position):
+                cells.fail_heading(
+                    names["start"],
+                    f"these are days, but {quoted(heading)} seems to hold times. Map them, as in "
+                    f'--column "start time={heading}" and "end time=...", or give --column '
+                    '"start time=" to plan in whole days.',
+                )
     return timed
 
 
@@ -248,11 +252,11 @@ def _check_years(cells: Columns, moments: dict[str, Floats]) -> None:
 
 
 def _lengths(cells: Columns) -> Floats:
-    def length(cell: Cell) -> tuple[Any, ...]:
-        if not (span := SPAN.fullmatch(cell.text)):
+    def length(cell: str | Cell) -> tuple[Any, ...]:
+        if not (span := SPAN.fullmatch(text := text_of(cell))):
             return cells.number("length", cell)
-        if cells.units["length"].time not in (0, 3600) and cell.text.count(":") == 1:
-            raise SheetError(f"{quoted(cell.text)} is not in the unit of the heading.")
+        if cells.units["length"].time not in (0, 3600) and text.count(":") == 1:
+            raise SheetError(f"{quoted(text)} is not in the unit of the heading.")
         seconds = np.dot([int(number) for number in span.groups("0")], [DAY, 3600, 60, 1])
         return seconds, *Unit(time=1)
 
@@ -268,6 +272,14 @@ def _lengths(cells: Columns) -> Floats:
 def _rewards(cells: Columns, start: Floats, end: Floats) -> Floats:
     paid = cells.money("reward")
     cells.refuse(np.isnan(paid["value"]), "reward", EMPTY)
+    if "currency" in cells:
+        named = cells.each("currency", lambda cell: text_of(cell).upper(), object)
+        first = next(filter(None, named), "")
+        other = (named != first) & (named != "")
+        cells.refuse(
+            other, "currency", f"{{}} is not {quoted(first)}. Convert all to one currency."
+        )
+        cells.currency = cells.currency[0] or first, 0
     unfit = (paid["symbol"] == "%") | (paid["per"] == numerals.ROUND)
     cells.refuse(unfit, "reward", "{} is not an amount of money for a booking.")
     if not paid["per"].any():

@@ -48,8 +48,7 @@ def read(cells: Columns, units: Any) -> Sheet:
         cells.notes.append("A reward for a unit of time was multiplied by the job's length.")
 
     costs = None
-    if "cost" in cells and cells.given("cost").any():
-        kept = cells.money("cost")
+    if "cost" in cells and not np.isnan((kept := cells.money("cost"))["value"]).all():
         each_round = kept["value"] / rounds_in("cost", kept["per"])
         costs = _one_each(cells, "cost", each_round, "resource", resource)
         converted = " It was converted to that." * bool((kept["per"] > 0).any())

@@ -1,14 +1,17 @@
-"""Reading a sheet: every way to save it gives the same table, or a message with the place."""
+"""Reading a table or a log: every way to save it gives the same, or a message with the place."""
 
 import datetime
 import re
 import zipfile
+from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
-from bandit_lib.planner import SheetError
+from bandit_lib.planner import SheetError, limits
+from bandit_lib.planner.dates import moment
 from bandit_lib.planner.reader import read
 
 HEAD = "resource,delay,request,frequency,reward\n"
@@ -97,7 +100,7 @@ def test_numbers(from_text, frequency, reward, value):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("A,4,C,10%,5", "row 5, column B .* 4 here, but 3 in row 3"),
+        ("A,4,C,10%,5\nA,,D,10%,5", "row 6, column B .* needs a delay"),
         ("D,3,B,20%,5", "row 5, column D .* 20% here, but 10% in row 3"),
         ("a,3,b,10%,5", "row 5, column C .* repeats row 3"),
         ("A,3,C,95%,5", "row 5, column D .* total 1.05"),
@@ -130,7 +133,7 @@ def test_a_fault_is_placed_as_a_spreadsheet_shows_it(from_text, row, message):
     [
         ("", "no header row"),
         (HEAD, "nothing below the header"),
-        (BOAT.replace("reward", "price"), "row 1 lacks reward"),
+        (BOAT.replace("reward", "takings"), "row 1 lacks reward"),
         (BOAT.replace("reward", "reward,Reward"), "row 1, column F"),
         (HEAD + "".join(f"{i},1,B,1,1\n" for i in range(501)), "row 502, .* 500 resources"),
         (HEAD + "".join(f"A,1,{i},0,1\n" for i in range(501)), "row 502, .* 500 requests"),
@@ -202,8 +205,9 @@ def test_a_data_frame(book):
         read(rows)
 
 
-def test_a_large_workbook_is_refused_unread(book, from_book):
-    for row in range(300):
+def test_a_large_workbook_is_refused_unread(book, from_book, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_UNPACKED", 10**5)
+    for row in range(4):
         book.active.append([f"{row:030000}"])
     with pytest.raises(SheetError, match="unpacked, the workbook is over the limit"):
         from_book()
@@ -285,3 +289,282 @@ def test_frequencies_in_single_precision(book):
     headings, *rows = book.active.values
     frame = pd.DataFrame(rows, columns=headings).assign(frequency=1 / 3)
     assert read(frame.astype({"frequency": "float32"})).frequencies == pytest.approx([1 / 3] * 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BOAT.replace(HEAD, "item,duration,job,probability,price\n"),
+        BOAT.replace(HEAD, "price,duration," + HEAD).replace("Boat", "7,7,Boat"),
+        BOAT.replace(HEAD, "Resource,Delay (rounds),Request,Frequency (per round),Reward (net)\n"),
+        BOAT + "Total,,,0.7,170\n",
+        BOAT + ",,Total,0.7,\n",
+        BOAT.replace(HEAD, HEAD + ",days,,per day,$\n"),
+        BOAT.replace(HEAD, HEAD + ",-,,-,-\n"),
+        BOAT.replace(",3,", ",3 days,"),
+        re.sub(r"0\.(\d)", r"\1/10", BOAT),
+    ],
+)
+def test_other_ways_to_write_the_boat(from_text, text):
+    sheet = from_text(text)
+    assert_is_the_boat(sheet)
+    assert (sheet.round, sheet.observed) == ("day" * ("days" in text), None)
+
+
+def test_jobs_of_different_lengths_with_units_and_costs(from_text):
+    rows = "3,2,A,2,X,.167,5\n,,A,10,Y,.167,6\n,0.5,B,4,X,,7\n,,B,,Z,.667,8"
+    sheet = from_text(f"quantity,cost,{HEAD}{rows}")
+    assert sheet.delays.tolist() == [[2, 10, 10], [4, 4, 4]]
+    assert sheet.rewards.tolist() == [[5, 6, 0], [7, 0, 8]]
+    assert (sheet.units.tolist(), sheet.costs.tolist()) == ([3, 1], [2, 0.5])
+    assert sheet.frequencies == pytest.approx(np.array([167, 167, 667]) / 1001)
+    assert from_text(f"units,cost,{HEAD}{rows}", units={"b": 4}).units.tolist() == [3, 4]
+    assert from_text(f"units,cost,{HEAD}{rows}", units=2).units.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "expected"),
+    [
+        ("Delay (days),Frequency (per day),Reward", "3,0.1,5", ("day", 3, 0.1, 5, None)),
+        ("Delay (hours),Frequency (per day),Reward", "3,6,5", ("hour", 3, 0.25, 5, None)),
+        ("Delay (days),Frequency (per week),Reward", "3,3.5,5", ("day", 3, 0.5, 5, None)),
+        ("days,frequency per day,price_per_day", "3,5,5", ("4 hours", 18, 5 / 6, 15, None)),
+        ("delay,frequency,reward", "1.5 h,1/hour,$4/h", ("30 minutes", 3, 0.5, 6, None)),
+        ("Delay (days),Frequency,Reward (€ per hour)", "2,0.1,5", ("day", 2, 0.1, 240, None)),
+        ("delay,frequency,Reward (per round)", "3,20/200,5", ("", 3, 0.1, 15, 200)),
+        ("hours,Count (in 10 days),reward", "3,24,5", ("hour", 3, 0.1, 5, 240)),
+        ("minutes,Chance (per 15 min),reward", "45,10%,5", ("minute", 45, 0.1 / 15, 5, None)),
+    ],
+)
+def test_units_of_time_are_converted(from_text, headings, cells, expected):
+    sheet = from_text(f"resource,request,{headings}\nA,B,{cells}")
+    numbers = sheet.delays.item(), sheet.frequencies.item(), sheet.rewards.item()
+    assert (sheet.round, *numbers, sheet.observed) == pytest.approx(expected)
+    assert not sheet.round or any(sheet.round in note for note in sheet.notes)
+
+
+def test_a_cost_for_a_month(from_text):
+    sheet = from_text(f"Cost (per month),{HEAD}487,A,3 days,B,0.1,5")
+    assert sheet.costs.tolist() == [487 * 12 / 365.25]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (BOAT.replace("reward", "Reward (thousands)"), "row 1, column E .*thousands"),
+        (BOAT.replace("reward", "Reward (per person)"), "row 1, column E .*per person"),
+        (BOAT.replace("delay", "Delay (working days)"), "row 1, column B .*working days"),
+        (BOAT.replace("reward", "Reward (per hour)"), r"row 2, column E .*Delay \(hours\)"),
+        (BOAT.replace(HEAD, HEAD + ",days,,,thousands\n"), "column E .*thousands"),
+        (BOAT.replace("0.1", "20"), "row 2, column D .*20/200"),
+        (BOAT.replace("0.1", "0.5"), "total 1.1"),
+        (f"{HEAD}A,3 days,B,0.1,5\nA,2 hours,C,0.1,5", "column D .*several units of time"),
+        (f'{HEAD}A,3 days,B,"1,250 per day",5', "ambiguous"),
+        (f"cost,{HEAD}1,A,3,B,0.1,5\n2,A,3,C,0.1,5", "row 3, column A .* 2 here, but 1 in row 2"),
+        (f"cost,{HEAD}1,A,3,B,0.1,5\n,D,3,C,0.1,5", "row 3, column A .* needs a cost"),
+        (f"cost,{HEAD}€1,A,3,B,0.1,$5", "is in €, but row 2 in"),
+        (f"Cost (per job),{HEAD}1,A,3,B,0.1,5", "per job"),
+        ("request,frequency,Boat,Van\nCouple,0.1,50,40", "lacks resource.*not a column for each"),
+        (BOAT.replace("reward", "price,fee"), "gives the reward, and so does .*--column"),
+    ],
+    ids=range(15),
+)
+def test_a_table_that_does_not_settle_its_meaning(from_text, text, message):
+    with pytest.raises(SheetError, match=message):
+        from_text(text)
+
+
+LOG = "start,end,reward\n"
+STAY = "2017-07-01,2017-07-14"
+
+
+def times(log):
+    return [str(time).removesuffix("T00:00:00") for time in (*log.start, *log.end)]
+
+
+@pytest.mark.parametrize("timed", [False, True])
+@pytest.mark.parametrize(
+    ("day", "clock"),
+    [
+        ("%Y-%m-%d", "T%H:%M:%S.250Z"),
+        ("%Y/%m/%d", " %H:%M:%S +0530"),
+        ("%d/%m/%Y", " %H:%M"),
+        ("%m/%d/%Y", ", %I:%M %p"),
+        ("%d.%m.%y", " %H:%M"),
+        ("%d-%b-%y", " %I:%M%p"),
+        ("%a %d %b %Y", " %H:%M:%S GMT"),
+        ("%B %d, %Y", " at %I:%M %p"),
+        ("%Y%m%d", "T%H%M%S"),
+    ],
+)
+def test_dates_come_back_as_they_were_written(from_text, day, clock, timed):
+    random, step = np.random.default_rng(0), 60 if timed else 86_400
+    start = np.datetime64("2016-01-01", "s") + random.integers(0, 6e7 // step, 60) * step
+    end = start + random.integers(1, 1e6 // step, 60) * step
+    frame = pd.DataFrame({"booked": start - 86_400, "start": start, "end": end, "reward": 1})
+    text = frame.to_csv(index=False, date_format=day + clock * timed)
+    for written in text, re.sub(r"(?<=[ /\n,])0(?=\d[ /:,])", "", text):
+        log = from_text(written, units=1)
+        assert np.array_equal([log.booked, log.start, log.end], [start - 86_400, start, end])
+        assert log.start.dtype == "datetime64[s]"
+
+
+DAYS, HOURS = STAY.split(","), ["2017-07-13T14:30:00", "2017-07-13T16:00:00"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Check-in,Check-out,Total\n01/07/2017,14/07/2017,26\nTotal,,26", DAYS),
+        ("arrival_date,nights,price per night\n42917,13,2", DAYS),
+        ("from,last day,amount\n1st July 2017,2017-07-13,26", DAYS),
+        (f"{LOG}2017-07-01T00:00+02:00,2017-07-14T00:00+01:00,26", DAYS),
+        (f"status,{LOG}OK,{STAY},26\ncancelled_by_guest,,,0\nNo-show,{STAY},5", DAYS),
+        (f"is_canceled,rooms,{LOG}0,1,{STAY},26\n1,2,{STAY},5", DAYS),
+        (f'{LOG[:-1]},address\n{STAY},26,"Flat 2\n1 High St, Leeds, UK"', DAYS),
+        ("start,duration,reward\n2017-07-13 2:30 PM,1:30,26", HOURS),
+        ("startTime,Duration (min),reward\n2017-07-13 14:30,90,26", HOURS),
+        ("Date,Start,End,Price\n13/7/2017,14:30,4 pm,26", HOURS),
+        ("Date,Start time,End time,Price\n13/7/2017,14:30,16:00,26", HOURS),
+        ("start date,start time,end date,end time,fee\n13.7.17,14:30,13.7.17,16:00,26", HOURS),
+        (f"{LOG}42929.6041667,42929.6666667,26", HOURS),
+        (f"{LOG}2017-07-13T14:30+01:00,2017-07-13T17:00+02:00,26", HOURS),
+    ],
+    ids=range(14),
+)
+def test_other_ways_to_write_a_booking(from_text, text, expected):
+    log = from_text(text, units=1)
+    assert (times(log), log.rewards.tolist(), log.booked) == (expected, [26], None)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{LOG}01/07/2017,02/07/2017,5", 'row 2, column A .*"01/07/2017" is ambig.*--date-order'),
+        (f"{LOG}2017-07-13,02/08/2017,5", "row 2, column B .* ambiguous"),
+        (f"{LOG}13/07/2017,14/07/2017,5\n07/01/2017,07/15/2017,5", "row 3, column B .* one order"),
+        (f"{LOG}17/07/13,17/07/15,5", "its year may be first"),
+        (f"{LOG}31/02/2017,01/03/2017,5", "row 2, column A .* not a date"),
+        (f"{LOG}2017-07-01 25:00,2017-07-03 10:00,5", "row 2, column A .* not a date"),
+        (f"{LOG}{STAY},5\n2017-07-02,2017-07-01,5", "row 3, column B .* before the start"),
+        (f"{LOG}2017-07-01,2017-07-01,5", "row 2, column B .*last day"),
+        (f"{LOG}{STAY},5\n2017-07-01,2107-07-02,5", "row 3, column B .* years from the rest"),
+        (f"booked,{LOG}1900-01-01,{STAY},5", "row 2, column A .* years from the rest"),
+        (f"booked,{LOG}2017-07-02,{STAY},5", "row 2, column A .* after the start"),
+        (f"{LOG}2017-07-01,,5", "row 2, column B .* empty"),
+        (f"{LOG}{STAY},-\n{STAY},5", "row 2, column C .* not a number"),
+        (f"days,{LOG}14,{STAY},5", "row 2, column A .* does not fit the dates"),
+        ("Anreise;Abreise;Preis", 'no header row .*"Anreise", "Abreise"'),
+        (f"{LOG}{STAY},-5", "row 2, column C .* negative"),
+        (f"{LOG}{STAY},1,250", "row 2, column D: .* double quotes"),
+        (f'{LOG[:-1]},note\n{STAY},5,"a\n{STAY},5,b', "row 2, column D: .* never closed"),
+        (f"rooms,{LOG}2,{STAY},5", "row 2, column A .* one unit"),
+        (f"currency,{LOG}EUR,{STAY},5\nUSD,{STAY},5", "row 3, column A .* one currency"),
+        (f"Uhrzeit,{LOG}14:30,{STAY},5", '"Uhrzeit" seems to hold times'),
+        (f"start time,{LOG}14:30,{STAY},5", "row 2, column C .* is a day"),
+        (f"{LOG}14:30,16:00,5", "without a day"),
+        (f"{LOG}2017-07-01 10:00Z,2017-07-01 12:00,5", "row 2, column B .* no offset"),
+        ("start,length,reward\n2017-07-01,3,5", "row 2, column B .* no unit of time"),
+        ("start,hours,reward\n2017-07-01,3,5", "row 2, column B .* not whole days"),
+        ("start,hours,daily rate\n2017-07-01 10:00,3,5", "row 2, column C .* Give its total"),
+        (f"start,End (inclusive),reward\n{STAY},5", "row 1, column B .*inclusive"),
+    ],
+    ids=range(28),
+)
+def test_a_log_that_does_not_settle_its_meaning(from_text, text, message):
+    with pytest.raises(SheetError, match=message):
+        from_text(text, units=1)
+
+
+def test_the_order_of_dates_is_settled_by_any_column_or_by_the_user(from_text):
+    row = "01/07/2017,02/07/2017,5"
+    assert times(from_text(f"booked,{LOG}13/06/2017,{row}", units=1))[0] == "2017-07-01"
+    assert times(from_text(f"booked,{LOG}12/31/2016,{row}", units=1))[0] == "2017-01-07"
+    assert times(from_text(LOG + row, units=1, date_order="mdy"))[0] == "2017-01-07"
+    assert times(from_text(f"{LOG}17/07/01,17/07/14,5", units=1, date_order="ymd")) == DAYS
+    with pytest.raises(SheetError, match="not a date in the order mdy"):
+        from_text(f"booked,{LOG}13/06/2017,{row}", units=1, date_order="mdy")
+    assert moment(datetime.date(2017, 7, 1)) == moment("1/7/17", "dmy") == np.datetime64(DAYS[0])
+    for text, message in ("01/07/2017", "ambiguous"), ("14:30", "not a date"), ("", "not a date"):
+        with pytest.raises(SheetError, match=message):
+            moment(text)
+
+
+def test_units_and_columns(from_text):
+    text = f"Art,Anreise,Dauer,Preis\nVan,{DAYS[0]},2,5\nCar,{DAYS[0]},2,0\nvan,{DAYS[0]},2,5"
+    columns = {"resource": "art", "start": "Anreise", "nights": "Dauer", "reward per day": "Preis"}
+    log = from_text(text, columns=columns, units={"car": 5, "Van": 3})
+    assert (log.resources, log.units.tolist()) == (("Van", "Car"), [3, 5])
+    assert (log.resource.tolist(), log.rewards.tolist()) == ([0, 1, 0], [10, 0, 10])
+    assert "Each of the 2 resources has 4 units." in from_text(text, columns=columns, units=4).notes
+    for options, message in [
+        ({"units": None}, "--units 100"),
+        *[({"units": bad}, "whole number") for bad in (0, 2.5, True, "3", np.nan, {"Van": -1})],
+        ({"units": 10**400}, "over the limit"),
+        ({"units": {"Van": 1}}, 'lacks "Car"'),
+        ({"units": {"Bus": 1}}, 'names "Bus"'),
+        ({"columns": columns | {"end": "Abreise"}}, 'has no "Abreise"'),
+        ({"columns": columns | {"colour": "Art"}}, "not 'colour'"),
+        ({"date_order": "dym"}, "dmy, mdy or ymd"),
+    ]:
+        with pytest.raises(SheetError, match=message):
+            from_text(text, **{"columns": columns, "units": 1} | options)
+
+
+@pytest.mark.parametrize("heading", ["Room per night", "Room/night", "Nightly tariff"])
+def test_a_mapped_heading_keeps_its_unit(from_text, heading):
+    log = from_text(f"start,end,{heading}\n{STAY},2", units=1, columns={"reward": heading})
+    assert log.rewards.tolist() == [26]
+
+
+def test_a_booking_made_on_the_day(from_text):
+    log = from_text(f"booked,{LOG}2017-07-01 18:00,{STAY},5", units=1)
+    assert str(log.booked[0]) == "2017-07-01T18:00:00"
+    log = from_text(f"booked,{LOG}2017-07-13 14:35,{','.join(HOURS)},5", units=1)
+    assert log.booked == log.start
+
+
+def test_a_log_in_a_data_frame_or_a_workbook(tmp_path):
+    days = pd.DataFrame({"start": DAYS[:1], "end": DAYS[1:]}).astype("datetime64[ns]")
+    for convert in (
+        lambda column: column,
+        lambda column: column.dt.date,
+        lambda column: column.dt.to_period("D"),
+        lambda column: column.dt.tz_localize("Europe/Lisbon"),
+    ):
+        assert times(read(days.apply(convert).assign(reward=1), units=1)) == DAYS
+    # The clocks went back that night.
+    start = pd.Timestamp("2017-10-28 20:00", tz="Europe/Lisbon")
+    frame = pd.DataFrame({"start": [start], "end": start + pd.Timedelta(hours=12), "reward": 1})
+    assert times(read(frame, units=1)) == ["2017-10-28T19:00:00", "2017-10-29T07:00:00"]
+    frame = days[["start"]].assign(length=pd.Timedelta(days=13), reward=1)
+    assert times(read(frame, units=1)) == DAYS
+
+    path = tmp_path / "log.xlsx"
+    frame = pd.DataFrame({"start": pd.to_datetime(HOURS[:1]), "length": datetime.time(1, 30)})
+    frame.assign(reward=1).to_excel(path)
+    assert times(read(path, units=1)) == HOURS
+    # What an American spreadsheet makes of 01/07/2017 and 14/07/2017.
+    days.assign(start=pd.Timestamp("2017-01-07"), end="14/07/2017", reward=1).to_excel(path)
+    with pytest.raises(SheetError, match="swapped"):
+        read(path, units=1)
+
+
+def test_a_long_log_keeps_its_rows_and_has_a_limit(from_text, monkeypatch):
+    text = LOG + "".join(f"{STAY},{i}\n" for i in range(21_000))
+    assert from_text(text, units=1).rewards.tolist() == list(range(21_000))
+    with pytest.raises(SheetError, match="row 21003, column C"):
+        from_text(f"{text}\n{STAY},free", units=1)
+    monkeypatch.setattr(limits, "MOST_BOOKINGS", 200)
+    with pytest.raises(SheetError, match="limit of 200 rows"):
+        from_text(text, units=1)
+
+
+def test_the_guide_states_the_limits_and_its_log_is_read(from_text):
+    guide = (Path(__file__).parents[2] / "book/guide/plan-files.md").read_text("utf-8")
+    stated = re.findall(r"\| ([\d,]+) \|", guide.partition("## Limits")[2])
+    actual = [value for name, value in vars(limits).items() if name.startswith("MOST_")]
+    actual[-2:] = [size // 10**6 for size in actual[-2:]]
+    assert stated == [f"{value:,}" for value in actual]
+    log = from_text(re.search(r"booked,start[^`]*", guide)[0], units=1)
+    assert log.rewards.tolist() == [480, 210]
