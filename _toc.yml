@@ -44,6 +44,7 @@ parts:
       - file: book/guide/cite
       - file: book/guide/library
       - file: book/guide/plan
+      - file: book/guide/plan-files
       - file: book/guide/own-policy
       - file: book/guide/own-model
       - file: book/guide/data
