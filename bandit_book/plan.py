@@ -14,7 +14,12 @@ from bandit_book.stopping import BookError
 
 EXAMPLES = Path(bandit_lib.__file__).parent / "planner" / "examples"
 #: What follows each example's name in the command that plans it.
-EXAMPLE_OPTIONS = {"boat": "", "experts": "", "vans": "", "hotel": " --units 100 --test-from 2017-07-01"}
+EXAMPLE_OPTIONS = {
+    "boat": "",
+    "experts": "",
+    "vans": "",
+    "hotel": " --units 100 --test-from 2017-07-01",
+}
 
 
 def add_to(commands: Any) -> None:

@@ -57,7 +57,8 @@ class Chain:
                 possible = wait and away.count(i) < units[i]
                 yield tuple(sorted([*later, (i, wait)])) if possible else later
 
-        states, self.successors = mdp.explore((), successors)
+        all_free: Busy = ()
+        states, self.successors = mdp.explore(all_free, successors)
         mdp.limit(len(states) * waits.size, MOST_CHOICES, "choices")
         busy = [np.bincount([i for i, _ in state], minlength=len(units)) for state in states]
         # A rule sees only how many units are free, and many states agree on that.
@@ -95,7 +96,7 @@ def exactly(fleet: Fleet) -> ClosedForm | Chain | None:
 
 
 class Simulation:
-    """Independent runs. With one seed, all rules and all numbers of units meet the same requests."""
+    """Independent runs. With one seed, all rules and numbers of units meet the same requests."""
 
     def __init__(self, fleet: Fleet, rounds: int, seed: int) -> None:
         self.fleet = fleet

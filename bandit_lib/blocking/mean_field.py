@@ -97,7 +97,7 @@ def _step(
     # [resource, m]: sums over fewer than m busy units.
     below, paid = np.zeros(chances.shape), np.zeros(chances.shape)
     means = np.zeros(resources)
-    for i in range(resources):
+    for i in np.arange(resources):
         for m in range(units[i]):
             below[i, m + 1] = below[i, m] + chances[i, m]
             paid[i, m + 1] = paid[i, m] + chances[i, m] * prices[i, m]
@@ -118,7 +118,7 @@ def _step(
             gains[i, j], n = rewards[i, j] - values[j], units[i]
             if gains[i, j] > blocked[i] * lowest[i]:
                 if reserving and blocked[i]:
-                    n = np.searchsorted(prices[i, :n], gains[i, j] / blocked[i])
+                    n = int(np.searchsorted(prices[i, :n], gains[i, j] / blocked[i]))
                 reserves[i, j] = units[i] - n
                 values[j] += below[i, n] * gains[i, j] - blocked[i] * paid[i, n]
         unserved = frequencies[j]
@@ -126,7 +126,7 @@ def _step(
             offers[i, j] = unserved
             unserved *= 1 - below[i, max(units[i] - reserves[i, j], 0)]
 
-    for i in range(resources):
+    for i in np.arange(resources):
         n = units[i]
         _, new_chances, new_prices = alone(n, offers[i], gains[i], delays[i], reserves[i])
         chances[i, : n + 1] += size * (new_chances - chances[i, : n + 1])

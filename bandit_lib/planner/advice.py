@@ -1,4 +1,4 @@
-"""The advice for a table: a rule, what it and its rivals earn, and how large the fleet should be."""
+"""The advice for a table: a rule, what it and its rivals earn, and the best size of fleet."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -38,17 +38,19 @@ class Advice(Findings, Report):
             not tell that, so they get the best rule that needs no reserves.
         """
         (request,) = _known("request", [request], self.sheet.requests)
-        names = _known("free", [free] if isinstance(free, str) else free, self.sheet.resources)
-        if not hasattr(free, "items"):
+        resources = self.sheet.resources
+        if not hasattr(free, "keys"):
+            names = _known("free", [free] if isinstance(free, str) else free, resources)
             return next((name for name in self.rule_by_names[request] if name in names), None)
-        units = dict(zip(self.sheet.resources, self.sheet.units.tolist(), strict=True))
+        given: dict[str, int] = dict(free)  # type: ignore[arg-type]
         counts = {
-            name: checks.whole(f"free[{name!r}]", count, 0, units[name])
-            for name, (_, count) in zip(names, free.items(), strict=True)
+            name: checks.whole(f"free[{name!r}]", n, 0, self.sheet.units[resources.index(name)])
+            for name, n in zip(_known("free", given, resources), given.values(), strict=True)
         }
-        return next(
-            (name for name, k in self.reserves[request].items() if counts.get(name, 0) > k), None
+        willing = (
+            name for name, kept in self.reserves[request].items() if counts.get(name, 0) > kept
         )
+        return next(willing, None)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -88,10 +90,11 @@ class Part:
 
     def reserves(self, rule: Rule) -> dict[str, dict[str, int]]:
         return {
-            request: {self.resources[i]: int(rule.reserves[i, j]) for i in listed if i >= 0}
-            for j, (request, listed) in enumerate(
-                zip(self.requests, self.study.fleet.lists(rule), strict=True)
-            )
+            self.requests[j]: {
+                self.resources[i]: int(rule.reserves[i, j]) for i in listed if i >= 0
+            }
+            for j, listed in enumerate(self.study.fleet.lists(rule))
+            if listed[0] >= 0
         }
 
     def rule_by_names(self) -> dict[str, dict[str, int]]:
@@ -155,15 +158,13 @@ def _parts(sheet: Sheet) -> Iterator[Part]:
     if sheet.costs is not None and np.bincount(labels).max() > MOST_SIZED:
         raise SheetError(f"with a cost column, at most {MOST_SIZED} resources may share requests.")
     for label in range(count):
-        rows = sorted(np.flatnonzero(labels == label), key=sheet.resources.__getitem__)
-        columns = sorted(np.flatnonzero(serves[rows].any(axis=0)), key=sheet.requests.__getitem__)
+        rows = sorted(np.flatnonzero(labels == label).tolist(), key=sheet.resources.__getitem__)
         # A resource that earns nothing is given a request to refuse.
-        pairs = np.ix_(rows, columns or [0])
+        served = np.flatnonzero(serves[rows].any(axis=0)).tolist() or [0]
+        columns = sorted(served, key=sheet.requests.__getitem__)
+        pairs = np.ix_(rows, columns)
         fleet = Fleet(
-            sheet.units[rows],
-            sheet.frequencies[columns or [0]],
-            sheet.rewards[pairs],
-            sheet.delays[pairs],
+            sheet.units[rows], sheet.frequencies[columns], sheet.rewards[pairs], sheet.delays[pairs]
         )
         yield Part(
             [sheet.resources[i] for i in rows],
@@ -176,15 +177,15 @@ def _parts(sheet: Sheet) -> Iterator[Part]:
 def _sizes(sheet: Sheet, parts: list[Part]) -> Sizes:
     best = [part.study.best_units(part.costs) for part in parts]
     nets = [part.study.net(units, part.costs) for part, units in zip(parts, best, strict=True)]
-    by_size, best_size = {}, {}
+    by_size: dict[str, dict[int, Estimate]] = {}
+    best_size: dict[str, int] = {}
     for part, units, net in zip(parts, best, nets, strict=True):
         elsewhere = sum(other for other in nets if other is not net)
         best_size |= part.each(units.tolist())
-        for i, name in enumerate(part.resources):
-            by_size[name], tried = {}, units.copy()
-            for tried[i] in part.study.sizes_shown(units, i):
-                net_then = elsewhere + part.study.net(tried.copy(), part.costs)
-                by_size[name][int(tried[i])] = estimate(net_then)
+        by_size |= part.each(
+            {size: estimate(elsewhere + then) for size, then in each.items()}
+            for each in part.study.nets_around(units, part.costs)
+        )
     now = _total(part.study.net(part.study.fleet.units, part.costs) for part in parts)
     return Sizes(
         {name: best_size[name] for name in sheet.resources},

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bandit_lib import blocking
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_lib._parts.checks import Floats
 from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
 from bandit_lib.blocking.fleet_rates import ClosedForm, Simulation, exactly
 from bandit_lib.blocking.mean_field import settle
@@ -120,14 +121,14 @@ class Search:
     def changes(self, request: int) -> Iterator[Rule]:
         """Each is a change to the rule that is held when it is asked for."""
         fleet = self.fleet
-        for i in np.flatnonzero(fleet.rewards[:, request]):
+        for i in np.flatnonzero(fleet.rewards[:, request]).tolist():
             for step in 2 ** np.arange(int(fleet.units[i]).bit_length()):
                 yield self.moved(i, [request], step)
                 yield self.moved(i, [request], -step)
             # Requests compete for the last units, so one's gain may need another's loss.
             for other in range(len(self.rule.order) if fleet.units.size == 1 else 0):
                 for steps in itertools.product([1, -1], repeat=2):
-                    yield self.moved(i, [request, other], np.array(steps))
+                    yield self.moved(i, [request, other], steps)
         for rank in range(min(fleet.units.size - 1, RANKS)):
             pair = fleet.lists(self.rule)[request, rank : rank + 2]
             if pair[1] >= 0:
@@ -135,8 +136,8 @@ class Search:
                 order[request, np.isin(order[request], pair)] = pair[::-1]
                 yield Rule(order, self.rule.reserves)
 
-    def moved(self, resource: int, requests: list[int], steps: Ints) -> Rule:
+    def moved(self, resource: int, requests: list[int], steps: ArrayLike) -> Rule:
         reserves, units = self.rule.reserves.copy(), self.fleet.units[resource]
-        wanted = np.maximum(np.minimum(reserves[resource, requests], units) + steps, 0)
+        wanted = np.maximum(np.add(np.minimum(reserves[resource, requests], units), steps), 0)
         reserves[resource, requests] = np.where(wanted < units, wanted, NEVER)
         return Rule(self.rule.order, reserves)

@@ -83,21 +83,23 @@ class Study:
             bar = self.net(best, costs).mean() + 1e-9 * ceiling * np.sum(units - best)
             return ceiling - costs @ units > bar and self.net(units, costs).mean() > bar
 
-        best, before = filled if beats(filled, fleet.units) else fleet.units, None
-        while best is not before:
+        best = filled if beats(filled, fleet.units) else fleet.units
+        while True:
             before = best
             for step in self._steps(best):
                 while beats(best + step, best):
                     best, step = best + step, 2 * step
-        return best
+            if best is before:
+                return best
 
-    def sizes_shown(self, best: Ints, resource: int) -> list[int]:
-        """Today's size, and some that the search tried around the best."""
-        size = int(best[resource])
-        if self.resources > FEW_RESOURCES:
-            return [*range(max(size - 1, 0), size + 2)]
-        sizes = sizes_around(size, 2) + [*range(size * (size <= NEARBY))]
-        return sorted({*sizes, int(self.fleet.units[resource])})
+    def nets_around(self, best: Ints, costs: Floats) -> Iterator[dict[int, Floats]]:
+        """For each resource: today's size, and some that the search tried around the best."""
+        singles = np.eye(self.resources, dtype=np.int64)
+        for single, size, today in zip(singles, best.tolist(), self.fleet.units, strict=True):
+            sizes = {int(today), *sizes_around(size, 2), *range(size if size <= NEARBY else 0)}
+            if self.resources > FEW_RESOURCES:
+                sizes = {max(size - 1, 0), size, size + 1}
+            yield {n: self.net(best + single * (n - size), costs) for n in sorted(sizes)}
 
     def _steps(self, units: Ints) -> Iterator[Ints]:
         singles = np.eye(self.resources, dtype=np.int64)

@@ -25,7 +25,7 @@ class Sizes(NamedTuple):
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings:
     sheet: Sheet
-    #: For each request, the resources to try in order. One takes it if more units than this are free.
+    #: For each request, the resources in order. One takes it if more units than this are free.
     reserves: dict[str, dict[str, int]]
     #: The same for one who knows only which resources have a unit free. Every reserve is 0.
     rule_by_names: dict[str, dict[str, int]]
@@ -208,8 +208,8 @@ def _assumptions(found: Findings) -> Section:
             "Amounts are calculated from the table. One with ± is simulated, and that is its 95% "
             "interval.",
             f"The frequencies are taken as true. {counted} over {rounds:,} rounds, "
-            f"{'so ' * bool(found.sheet.observed)}chance alone puts a further ± {error} or so on the "
-            "earnings.",
+            f"{'so ' * bool(found.sheet.observed)}chance alone puts a further ± {error} or so on "
+            "the earnings.",
             f"Requests come as a round begins, one at most, and independently. {moments}",
             "A refused request is lost. A unit used in round t is free in round t + delay.",
             "Demand never changes. If yours has seasons, plan from a log of bookings instead.",

@@ -94,3 +94,10 @@ def test_what_would_bias_a_simulation(fleet, rule):
     simulated = Estimate.of(Simulation(fleet, 200_000, seed=0).rates(reserving(*rule)))
     (exact,) = ClosedForm(fleet).rates(reserving(*rule))
     assert 0 < abs(simulated.mean - exact) < simulated.margin(0.999) < 0.05 * exact
+
+
+def test_other_units_meet_the_same_requests():
+    # Neither fleet is ever short, so only the luck of the requests is left.
+    fleets = [one_resource(units, (3, 0.2, 5), (2, 0.5, 1)) for units in (3, 4)]
+    first, second = (Simulation(each, 10_000, seed=0).rates(reserving(0, 0)) for each in fleets)
+    assert first.tolist() == second.tolist() and first.std() > 0

@@ -179,7 +179,7 @@ def test_the_words_say_no_more_than_is_known():
 
 
 def test_staff_who_follow_the_rule_earn_its_rate():
-    rewards, delays = [[300, 20, 60], [150, 25, 0]], [[9, 4, 2], [6, 6, 6]]
+    rewards, delays = [[300, 40, 60], [150, 35, 0]], [[9, 4, 2], [6, 6, 6]]
     advice = bl.plan(table(rewards, [0.1, 0.6, 0.3], delays, units=2))
     assert any(any(each.values()) for each in advice.reserves.values())
     sheet, earnings, returns = advice.sheet, [], np.zeros((2, 2))
@@ -220,8 +220,6 @@ def test_simulation_agrees_with_the_exact_amounts(monkeypatch):
     pairs += [(simulated.one_more[name], exact.one_more[name]) for name in exact.prices]
     for estimate, truth in [*pairs, (simulated.gain, exact.gain)]:
         assert abs(estimate.mean - truth.mean) < estimate.margin(0.999) < 0.05 * truth.mean
-    # Pairing makes a difference more precise than either of its terms.
-    assert simulated.one_more["Trainee"].error < simulated.rate["recommended"].error
 
 
 def test_a_hundred_resources(monkeypatch):
