@@ -9,7 +9,7 @@ from bandit_lib._engine.compiler import compiled_function
 from bandit_lib._parts.checks import Floats, Ints
 from bandit_lib._solve import mdp
 from bandit_lib.blocking.fleet import Fleet, Rule
-from bandit_lib.blocking.mean_field import closed_form
+from bandit_lib.blocking.mean_field import alone
 from bandit_lib.blocking.rates import MOST_CHOICES
 
 RUNS = 10
@@ -38,7 +38,7 @@ class ClosedForm:
     def rates(self, rule: Rule) -> Floats:
         fleet = self.fleet
         jobs = fleet.frequencies, fleet.rewards[0], fleet.delays[0], rule.reserves[0]
-        return np.array([closed_form(fleet.units[0], *jobs)[0]])
+        return np.array([alone(fleet.units[0], *jobs)[0]])
 
 
 class Chain:

@@ -9,7 +9,7 @@ from bandit_lib._parts.checks import Floats, Ints
 from bandit_lib._solve.mdp import MOST_STATES
 from bandit_lib.blocking.fleet import Fleet, net_rewards
 from bandit_lib.blocking.fleet_rates import Simulation
-from bandit_lib.blocking.mean_field import settle
+from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import arm_kinds, break_even, online_bound
 from bandit_lib.blocking.problem import Problem, checked, in_units_of
 from bandit_lib.blocking.rates import optimal_rate, scored_rate, states
@@ -109,7 +109,7 @@ class Search:
         delays = np.repeat(self.delays[:, None], self.problem.contexts, axis=1)
         fleet = Fleet(self.units, self.problem.frequencies, self.means, delays)
         blocked = np.maximum(self.delays - 1, 1)
-        fields = settle(fleet, self.dual / blocked, reserving=False)[::-4][:4]
+        fields = iterate_prices(fleet, self.dual / blocked, reserving=False)
         estimates = [in_units_of((self.delays - 1) * f.mean_prices, 1, self.sizes) for f in fields]
         if self.delays.max() > LONGEST_SIMULATED:
             return estimates[0]

@@ -12,7 +12,7 @@ from bandit_lib._run.estimate import Estimate
 from bandit_lib._solve.lp import solve
 from bandit_lib.blocking.fleet import Fleet, Rule
 from bandit_lib.blocking.fleet_rates import ClosedForm
-from bandit_lib.blocking.mean_field import settle
+from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 from bandit_lib.planner import wording
 from bandit_lib.planner.cells import SheetError, quoted, tidy
@@ -212,7 +212,7 @@ def _lp(fleet: Fleet) -> tuple[float, float]:
 def _spread(studies: list[Study]) -> float:
     """Frequencies counted over n rounds give the rate a standard error of about this over √n."""
     f = np.concatenate([study.fleet.frequencies for study in studies])
-    values = np.concatenate([settle(s.fleet, s.found.prices)[-1].values for s in studies])
+    values = np.concatenate([iterate_prices(s.fleet, s.found.prices)[0].values for s in studies])
     return float(np.sqrt(max(f @ values**2 - (f @ values) ** 2, 0)))
 
 

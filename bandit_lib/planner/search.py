@@ -11,7 +11,7 @@ from bandit_lib import blocking
 from bandit_lib._parts.checks import Floats
 from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
 from bandit_lib.blocking.fleet_rates import ClosedForm, Simulation, exactly
-from bandit_lib.blocking.mean_field import settle
+from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.price_search import SCALES
 
 #: Work is counted in a judge's `cost`, and never by the clock, so that advice can be repeated.
@@ -39,7 +39,7 @@ def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
     search, prices = Search(fleet, work), np.zeros(fleet.units.size)
     if near and work < THOROUGH and not exactly(fleet):
         search.consider(near.rule)
-        field = settle(fleet, near.prices, steps=12)[-1]
+        field = iterate_prices(fleet, near.prices, steps=12)[0]
         search.consider(field.rule, CONVINCING)
         return Found(search.rule, field.mean_prices, best=False)
 
@@ -49,7 +49,7 @@ def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
         rule = fleet.priced(candidate)
         if search.consider(rule) or (search.holds(rule) and not prices.any()):
             prices = candidate
-    for rule in [field.rule for field in settle(fleet, prices)[::-4][:8]] + (
+    for rule in [field.rule for field in iterate_prices(fleet, prices)] + (
         [near.rule] if near else []
     ):
         search.consider(rule)
@@ -65,7 +65,7 @@ def _likely_prices(fleet: Fleet) -> Iterator[Floats]:
     if fleet.units.size > 1 and fleet.units.max() <= SMALL_POOL and fleet.has_problem:
         prices = blocking.best_prices(fleet.problem(), alike=True)
         yield prices[np.cumsum(fleet.units) - 1] / np.maximum(blocked, 1)
-    estimate = settle(fleet, np.zeros(blocked.size), reserving=False)[-1].mean_prices
+    estimate = iterate_prices(fleet, np.zeros(blocked.size), reserving=False)[0].mean_prices
     yield from (scale * estimate for scale in SCALES)
 
 

@@ -8,7 +8,7 @@ import pytest
 from bandit_lib import Estimate, blocking
 from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
 from bandit_lib.blocking.fleet_rates import Chain, ClosedForm, Simulation
-from bandit_lib.blocking.mean_field import settle
+from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 
 
@@ -53,7 +53,7 @@ def test_the_closed_form_is_the_chains_rate_and_its_iteration_finds_the_best_res
         fleet = one_resource(
             units, *zip(delays, frequencies, rng.lognormal(0, 1.3, 3), strict=True)
         )
-        formula, found = ClosedForm(fleet), settle(fleet, np.zeros(1))[-1].rule
+        formula, found = ClosedForm(fleet), iterate_prices(fleet, np.zeros(1))[0].rule
         every = [reserving(*each) for each in itertools.product(range(units + 1), repeat=3)]
         assert formula.rates(found) == pytest.approx(max(formula.rates(rule) for rule in every))
         for rule in found, every[rng.integers(len(every))]:
@@ -78,7 +78,7 @@ def test_simulation_agrees_with_the_chain_and_neither_beats_the_bound():
         (exact,) = Chain(fleet).rates(rule)
         assert abs(simulated.mean - exact) < simulated.margin(0.9999) < 0.05 * exact
         shares, _ = pooled_bound(fleet.rewards, fleet.frequencies, fleet.delays, fleet.units)
-        best = Chain(fleet).rates(settle(fleet, np.zeros(3))[-1].rule)
+        best = Chain(fleet).rates(iterate_prices(fleet, np.zeros(3))[0].rule)
         assert exact < best <= np.sum(shares * fleet.rewards) + 1e-9
 
 
