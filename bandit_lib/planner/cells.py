@@ -22,8 +22,6 @@ class Cell(NamedTuple):
     fault: str = ""
     #: What its number format calls money, where `text` could not say so: "KRW", say.
     currency: str = ""
-    #: The words that its number format adds: "hours", say.
-    label: str = ""
 
 
 Row = Sequence[str | Cell]
@@ -37,6 +35,8 @@ class Grid(NamedTuple):
     notes: list[str]
     #: What separated the cells, in a text file.
     delimiter: str = ""
+    #: The row and the column of each cell that is merged with the one above.
+    merged: Sequence[tuple[int, int]] = ()
 
 
 def text_of(cell: str | Cell) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from bandit_lib.planner import numerals
-from bandit_lib.planner.cells import Grid, Row, SheetError, listed, place, quoted, text_of, tidy
+from bandit_lib.planner.cells import Grid, SheetError, listed, place, quoted, text_of, tidy
 
 MONEY = "price, revenue, profit, amount, fee, income"
 MOMENTS = {
@@ -40,7 +40,6 @@ SYNONYMS = {
             f"{column} time": ", ".join(f"{name} time" for name in names.split(", "))
             for column, names in MOMENTS.items()
         },
-        "last day": "last night",
         "length": "duration, length of stay, nights:nights, days:days, hours:hours, "
         "minutes:minutes, weeks:weeks, number of nights:nights, number of days:days",
         "reward": f"{MONEY}, total, total price, total amount, total revenue, adr:per night, "
@@ -57,7 +56,7 @@ SYNONYMS = {
 #: Of each group, one column is needed.
 REQUIRED: dict[str, list[tuple[str, ...]]] = {
     "table": [("resource",), ("delay",), ("request",), ("frequency",), ("reward",)],
-    "log": [("start", "start time"), ("end", "end time", "last day", "length"), ("reward",)],
+    "log": [("start", "start time"), ("end", "end time", "length"), ("reward",)],
 }
 NEEDED = (
     "A table has a row for each pair of a resource and a request (not a column for each), with "
@@ -69,6 +68,17 @@ QUALIFIER = re.compile(
     r"[(\[%].*|/ ?(night|day|h).*|\b(per .*|(night|dai|hour|week|month)ly|thousand|million|cents)",
     re.IGNORECASE,
 )
+#: What a heading may say that changes nothing.
+HARMLESS = re.compile(
+    r"\b(per (job|request|booking|stay|hire|rental|trip|use|unit)|net|gross|total|average|mean"
+    r"|(after|before|incl|excl)\w*\.? (costs|tax|vat)|profit|revenue|chance|probability|fraction"
+    r"|0 ?(-|–|to) ?1|number( of)?|of rounds|count|requests|optional|available|owned|text|name"
+    r"|date|times?|utc|gmt|local|[dmy]{2,4}([-/.][dmy]{2,4}){2}|h?h:mm(:ss)?)\b|[()\[\]_]",
+    re.IGNORECASE,
+)
+#: But a cost must be that of keeping one unit.
+OTHER_COST = re.compile(r"total|per (job|request|booking|stay|hire|rental|trip|use)", re.IGNORECASE)
+NAMES = "resource", "request", "status", "cancelled", "currency"
 #: Of several headings for one column, the lowest rank is read.
 MAPPED, NAMED, SYNONYM, VAGUE = range(4)
 #: [kind][a name without its spaces]: its column, its rank and the unit that it implies.
@@ -99,6 +109,8 @@ class Header(NamedTuple):
     row: int
     #: Every heading that names a column, be it outranked or not.
     candidates: list[Heading]
+    texts: list[str]
+    mapped: Mapping[str, str]
 
     @property
     def missing(self) -> list[str]:
@@ -120,33 +132,36 @@ class Header(NamedTuple):
                     f"{first.column}, and so does {place(self.row, first.position)}. Keep one of "
                     f'them, or choose, as in --column "{first.column}={first.text}".'
                 )
+        for column in MOMENTS:
+            # With no column of days, "Start time" holds the whole moment.
+            if column not in best and f"{column} time" in best:
+                best[column] = best.pop(f"{column} time")
         return best
+
+    def unit(self, heading: Heading) -> numerals.Unit:
+        column, _, qualifier, text, position = heading
+        unit = numerals.unit("" if column in NAMES else HARMLESS.sub(" ", qualifier).strip())
+        other_cost = column == "cost" and OTHER_COST.search(qualifier)
+        if unit and numerals.suits(unit, column) and not other_cost:
+            return unit
+        mend = f"Give the plain {column} in each cell, and take this out of the heading."
+        fault = f"{quoted(qualifier)} may change what the {column} means"
+        raise SheetError(f"{place(self.row, position)} ({quoted(text)}): {fault}. {mend}")
 
 
 def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> tuple[Grid, Header]:
     """The first row with the most required headings, in the grid that has the best such row."""
-    headers = {
-        title: min(
-            (
-                Header(kind, row, _candidates(kind, cells, columns))
-                for row, cells in enumerate(grid.top or [[]])
-                for kind in SPELLINGS
-            ),
-            key=lambda header: header.distance,
-        )
-        for title, grid in grids.items()
-    }
+    headers = {title: _likeliest(grid, columns) for title, grid in grids.items()}
     title = min(headers, key=lambda title: headers[title].distance)
     grid, header = grids[title], headers[title]
     if len(header.missing) == len(REQUIRED[header.kind]):
-        widest = max(
-            (cells for grid in grids.values() for cells in grid.top[:10]), key=len, default=[]
-        )
+        widest = max((row for g in grids.values() for row in g.top[:10]), key=len, default=[])
         seen = f" among cells such as {listed(map(text_of, widest))}" * bool(widest)
         raise SheetError(f"no header row was found{seen}. {NEEDED}")
-    texts = [text for text in map(text_of, grid.top[header.row]) if text]
+    texts = [text for text in header.texts if text]
     for name, text in columns.items():
-        if not _meaning(header.kind, name) and not (header.missing and _known(name)):
+        kinds = SPELLINGS if header.missing else [header.kind]
+        if not any(_meaning(kind, name) for kind in kinds):
             raise SheetError(f"a {header.kind} has {listed(SYNONYMS[header.kind])}, not {name!r}.")
         if text and _key(text) not in map(_key, texts):
             raise SheetError(f"row {header.row + 1} has no {quoted(text)}, only {listed(texts)}.")
@@ -159,10 +174,19 @@ def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> tuple[Grid, Head
     return grid, header
 
 
-def _candidates(kind: str, cells: Row, columns: Mapping[str, str]) -> list[Heading]:
+def _likeliest(grid: Grid, columns: Mapping[str, str]) -> Header:
+    headers = (
+        Header(kind, row, _candidates(kind, texts, columns), texts, columns)
+        for row, texts in enumerate([*map(text_of, cells)] for cells in grid.top or [[]])
+        for kind in SPELLINGS
+    )
+    return min(headers, key=lambda header: header.distance)
+
+
+def _candidates(kind: str, texts: list[str], columns: Mapping[str, str]) -> list[Heading]:
     mapped = [(_key(text), to) for name, text in columns.items() if (to := _meaning(kind, name))]
     found = []
-    for position, text in enumerate(map(text_of, cells)):
+    for position, text in enumerate(texts):
         own = _meaning(kind, text)
         targets = [target for key, target in mapped if text and key == _key(text)]
         for column, _, qualifier, *_ in targets:
@@ -190,10 +214,6 @@ def _meaning(kind: str, text: str) -> Heading | None:
             partial = rank == SYNONYM and re.search("per|/", qualifier)
             return Heading(column, VAGUE if partial else rank, qualifier)
     return None
-
-
-def _known(name: str) -> bool:
-    return any(_meaning(kind, name) for kind in SPELLINGS)
 
 
 def _key(text: str) -> str:

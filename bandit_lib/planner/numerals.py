@@ -4,9 +4,11 @@ import functools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bandit_lib.planner.cells import Cell, SheetError, quoted
+import numpy as np
+
+from bandit_lib.planner.cells import Cell, SheetError, quoted, text_of
 
 NUMERAL = re.compile(
     # A point after a letter ends an abbreviation: Rs.100 is a hundred rupees.
@@ -55,6 +57,19 @@ class Unit(NamedTuple):
     among: float = 0
 
 
+#: A value with its `Unit`.
+NUMBER = np.dtype([("value", float), ("symbol", object), *((f, float) for f in Unit._fields[1:])])
+#: The parts of a `Unit` that each column of numbers can have.
+PARTS_OF = {"delay": ["time"], "length": ["time"], "units": [], "quantity": []}
+PARTS_OF |= {"frequency": ["%", "per", "among"]}
+PARTS_OF |= {"reward": ["symbol", "%", "per"], "cost": ["symbol", "%", "per"]}
+
+
+def suits(unit: Unit, column: str) -> bool:
+    parts = {"%" if value == "%" else part for part, value in unit._asdict().items() if value}
+    return parts.issubset(PARTS_OF.get(column, ()))
+
+
 def is_currency(text: str) -> bool:
     sign = len(text) == 1 and unicodedata.category(text) == "Sc"
     return sign or bool(CURRENCY_WORDS.fullmatch(text))
@@ -82,15 +97,6 @@ def unit(text: str) -> Unit | None:
     return Unit(symbol, time=seconds)
 
 
-def period(seconds: float) -> str:
-    """
-    >>> period(DAY), period(900)
-    ('day', '15 minutes')
-    """
-    name = next(name for name, size in SECONDS.items() if seconds % size == 0)
-    return name if seconds == SECONDS[name] else f"{seconds / SECONDS[name]:.0f} {name}s"
-
-
 def decimal_marks(texts: Iterable[str]) -> str:
     """The decimal mark that these numbers use, or both marks if they do not settle it."""
     shapes = {text.translate(SHAPE) for text in texts}
@@ -98,44 +104,49 @@ def decimal_marks(texts: Iterable[str]) -> str:
     return marks.pop() if len(marks) == 1 else ".,"
 
 
-def parse(
-    cell: Cell, marks: Callable[[], str], heading: Unit, small: bool = False
-) -> tuple[float, Unit]:
-    """The file's decimal `marks` settle a number such as 1,250. So does knowing that it is `small`.
+def parse(raw: str | Cell, column: str, heading: Unit, marks: Callable[[], str]) -> tuple[Any, ...]:
+    """An entry of the type `NUMBER`. The file's decimal `marks` settle a number such as 1,250.
 
-    >>> parse(Cell("1.250,5 €"), lambda: ".,", Unit())
-    (1250.5, Unit(symbol='€', time=0, per=0, among=0))
+    >>> parse("1.250,5 €", "reward", Unit(), lambda: ".,")
+    (1250.5, '€', 0, 0, 0)
     """
-    text = cell.text
-    if SIMPLE.fullmatch(text) and not cell.label and heading.symbol != "%":
-        return float(text.replace(",", ".")), heading
+    text, stored, _, currency = Cell(text_of(raw)) if isinstance(raw, str) else raw
+    if not text:
+        return np.nan, *Unit()
+    if SIMPLE.fullmatch(text) and not currency and heading.symbol != "%":
+        return float(text.replace(",", ".")), *heading
     match, possible = _layout(text.translate(SHAPE))
-    found = match and _merged(match["before"], text[match.start("after") :], cell.label, heading)
+    found = match and _merged(match["before"], text[match.start("after") :], heading, column)
     if not (match and possible and found):
         dated = re.match(r"\d{4}-\d\d-\d\d|\d+:\d\d", text)
-        raise SheetError(f"{quoted(text)} is {'a date or a time, ' * bool(dated)}not a number.")
+        mend = ' Write a length as in "90 minutes".' * (column in ("delay", "length"))
+        raise SheetError(
+            f"{quoted(text)} is {'a date or a time, ' * bool(dated)}not a number.{mend}"
+        )
     digits = text[match.start("digits") : match.end("digits")]
     power = int(text[slice(*match.span("exponent"))] or 0) - 2 * (found.symbol == "%")
     values = {mark: float(f"{digits.translate(PLAIN[mark])}e{power}") for mark in possible}
     value, high = min(values.values()), max(values.values())
-    if value != high and (cell.stored or not small or found.per or found.among):
-        if len(mark := "." if cell.stored else marks()) > 1:
+    is_chance = column == "frequency" and not (found.per or found.among)
+    if value != high and (stored or not is_chance):
+        if len(mark := "." if stored else marks()) > 1:
             raise SheetError(
                 f"{quoted(text)} is ambiguous: it could be {value:.12g} or {high:.12g}. Write it "
                 "without a thousands separator, or with 2 or 4 decimals."
             )
         value = values[mark]
-    return -value if value and "-" in match["before"] else value, found
+    symbol = currency if currency and column in ("reward", "cost") else found.symbol
+    return -value if value and "-" in match["before"] else value, symbol, *found[1:]
 
 
 @functools.lru_cache
-def _merged(before: str, after: str, label: str, heading: Unit) -> Unit | None:
-    """A cell's own unit comes first, then that of its format, and then that of its heading."""
+def _merged(before: str, after: str, heading: Unit, column: str) -> Unit | None:
+    """A cell's own unit comes before that of its heading."""
     before = re.sub("[-+]", "", before, count=1).strip()
-    own, shown = unit(f"{before} {after}"), unit(label) or Unit()
-    if own is None or (before and own.symbol.lower() != before.lower()):
+    own = unit(f"{before} {after}")
+    if own is None or not suits(own, column) or (before and own.symbol.lower() != before.lower()):
         return None
-    return Unit._make(a or b or c for a, b, c in zip(own, shown, heading, strict=True))
+    return Unit._make(a or b for a, b in zip(own, heading, strict=True))
 
 
 @functools.lru_cache(10_000)

@@ -1,18 +1,17 @@
 """Checks a table of resources and requests, and counts its times in rounds."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bandit_lib._parts import checks
 from bandit_lib._parts.checks import Floats, Ints
-from bandit_lib.planner import limits, numerals
+from bandit_lib.planner import limits
 from bandit_lib.planner.cells import SheetError, quoted
-from bandit_lib.planner.columns import Columns, units_by_resource
+from bandit_lib.planner.columns import Columns
 from bandit_lib.planner.inputs import Sheet
-from bandit_lib.planner.numerals import DAY, ROUND
+from bandit_lib.planner.numerals import DAY, ROUND, SECONDS
 
 #: The seconds that a round may last, where the table's own units of time are too long.
 ROUNDS = [DAY, *(3600 * n for n in (12, 8, 6, 4, 3, 2, 1))]
@@ -21,8 +20,7 @@ ROUNDS += [size * n for size in (60, 1) for n in (30, 20, 15, 10, 5, 2, 1)]
 FEWEST_OBSERVED = 20
 
 
-def read(cells: Columns, units: Any) -> Sheet:
-    resource, resources = cells.names("resource", limits.MOST_RESOURCES)
+def read(cells: Columns, resources: tuple[str, ...], resource: Ints, counts: Floats) -> Sheet:
     request, requests = cells.names("request", limits.MOST_REQUESTS)
     pair = resource * len(requests) + request
     for at in np.flatnonzero(pd.Series(pair).duplicated())[:1]:
@@ -38,7 +36,7 @@ def read(cells: Columns, units: Any) -> Sheet:
             cells.refuse(per > 0, column, f"{{}} is for a time, but a round has no length. {mend}")
         return np.where(per > 0, per / (seconds or 1), 1)
 
-    paid = cells.money("reward")
+    paid = cells.numbers("reward")
     empty = "the cell is empty. Delete the row if this pair cannot be served."
     cells.refuse(np.isnan(paid["value"]), "reward", empty)
     rewards = np.zeros((len(resources), len(requests)))
@@ -48,17 +46,14 @@ def read(cells: Columns, units: Any) -> Sheet:
         cells.notes.append("A reward for a unit of time was multiplied by the job's length.")
 
     costs = None
-    if "cost" in cells and not np.isnan((kept := cells.money("cost"))["value"]).all():
+    if "cost" in cells and not np.isnan((kept := cells.numbers("cost"))["value"]).all():
         each_round = kept["value"] / rounds_in("cost", kept["per"])
         costs = _one_each(cells, "cost", each_round, "resource", resource)
         converted = " It was converted to that." * bool((kept["per"] > 0).any())
         cells.notes.append(f"The cost is that of keeping one unit for one round.{converted}")
 
-    counts = units_by_resource(units, resources)
     if np.isnan(counts).any():
         counts = np.where(np.isnan(counts), _units(cells, resource), counts)
-    elif len(resources) > 1 and np.isscalar(units):
-        cells.notes.append(f"Each resource was given {counts[0]:,.0f} units.")
     _check_limits(cells, delays, counts, len(requests))
     table = np.repeat(pd.Series(delays).groupby(resource).max().to_numpy(), len(requests))
     table[pair] = delays
@@ -70,7 +65,7 @@ def read(cells: Columns, units: Any) -> Sheet:
         rewards=rewards,
         delays=table.reshape(rewards.shape).astype(np.int64),
         costs=costs,
-        round=numerals.period(seconds) if seconds else "",
+        round=_period(seconds),
         observed=observed,
     )
 
@@ -80,10 +75,8 @@ def _in_rounds(
 ) -> tuple[Floats, Floats, int | None, float]:
     """Each row's delay, each request's frequency, the rounds observed, and a round's seconds."""
     delay, frequency = cells.numbers("delay"), cells.numbers("frequency")
-    times, pers = (
-        _times(cells, "delay", delay, "time"),
-        _times(cells, "frequency", frequency, "per"),
-    )
+    times = _times(cells, "delay", delay, "time")
+    pers = _times(cells, "frequency", frequency, "per")
     lengths = delay["value"] * np.maximum(times, 1)
     rates = frequency["value"] / np.maximum(frequency["among"], 1)
     stated = np.setdiff1d([times, pers], 0)
@@ -96,18 +89,16 @@ def _in_rounds(
                 break
         rates = rates * (seconds / pers)
     elif len(stated) > 1:
-        cells.fail_heading(
-            "frequency" if times.any() else "delay",
-            "the table has several units of time, and this column has none. Give it one, as in "
-            '"Delay (hours)" or "Frequency (per day)".',
-        )
+        mend = 'Give it one, as in "Delay (hours)" or "Frequency (per day)".'
+        fault = f"the table has several units of time, and this column has none. {mend}"
+        cells.fail(0, "frequency" if times.any() else "delay", fault)
     delays = lengths / seconds if times.any() else lengths
     mend = 'Count it in shorter rounds, or give units: "Delay (hours)", "Frequency (per day)".'
     cells.refuse(_fractional(delays), "delay", f"{{}} is not a whole number of 1 or more. {mend}")
     counted = "Write 0.1 or 10%, or 20/200 if it came 20 times in 200 rounds. " + mend
     cells.refuse(rates > 1, "frequency", f"{{}} is not a chance from 0 to 1. {counted}")
     if seconds:
-        name = numerals.period(seconds)
+        name = _period(seconds)
         used = f"A round was taken to be {'one ' * name.isalpha()}{name}"
         how = "Each delay is in rounds, and each frequency is the chance for one round."
         if (stated != seconds).any():
@@ -117,12 +108,13 @@ def _in_rounds(
     spans = frequency["among"] * (pers / seconds if pers.any() else 1)
     among = np.unique(spans[~np.isnan(rates)])
     observed = round(among[0]) if len(among) == 1 and among[0] >= FEWEST_OBSERVED else None
-    return (
-        _filled(cells, delays.round(), resource),
-        _chances(cells, rates, request),
-        observed,
-        seconds,
-    )
+    delays = _filled(cells, delays.round(), resource)
+    return delays, _chances(cells, rates, request), observed, seconds
+
+
+def _period(seconds: float) -> str:
+    name = next(name for name, size in SECONDS.items() if seconds % size == 0)
+    return {0: "", SECONDS[name]: name}.get(seconds, f"{seconds / SECONDS[name]:.0f} {name}s")
 
 
 def _times(cells: Columns, column: str, numbers: np.ndarray, part: str) -> Floats:

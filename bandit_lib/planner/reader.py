@@ -7,8 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from bandit_lib.planner import dates, header
-from bandit_lib.planner.cells import SheetError
+import numpy as np
+
+from bandit_lib.planner import dates, header, limits
+from bandit_lib.planner.cells import SheetError, listed, quoted, tidy
 from bandit_lib.planner.inputs import Log, Sheet
 
 
@@ -26,7 +28,8 @@ def read(
     from bandit_lib.planner import read_log, read_table, sources
     from bandit_lib.planner.columns import Columns
 
-    dates.check_order(date_order)
+    if date_order is not None and date_order not in dates.ORDERS:
+        raise SheetError(f"the order of dates must be dmy, mdy or ymd, got {date_order!r}")
     for count in units.values() if isinstance(units, Mapping) else [units] * (units is not None):
         whole = isinstance(count, numbers.Real) and not isinstance(count, bool) and count % 1 == 0
         if not whole or count < 1:  # type: ignore[operator]
@@ -34,10 +37,33 @@ def read(
     if not isinstance(columns or {}, Mapping):
         raise TypeError(f'columns must be a mapping such as {{"start": "From"}}, got {columns!r}')
     mapped = {str(name): "" if to is None else str(to) for name, to in (columns or {}).items()}
-    cells = Columns(*header.find(sources.load(source, sheet, encoding), mapped))
-    if cells.header.kind == "table":
-        found: Sheet | Log = read_table.read(cells, units)
-    else:
-        found = read_log.read(cells, units, date_order, mapped)
+    grid, found_header = header.find(sources.load(source, sheet, encoding), mapped)
+    cells = Columns(grid, found_header)
+    if is_log := found_header.kind == "log":
+        read_log.drop_cancelled(cells)
+    resources: tuple[str, ...]
+    resource, resources = np.zeros(len(cells.cells), np.int64), ("",)
+    if "resource" in cells:
+        resource, resources = cells.names("resource", limits.MOST_RESOURCES)
+    fleet = resources, resource, _by_resource(units, resources)
+    found = read_log.read(cells, *fleet, date_order) if is_log else read_table.read(cells, *fleet)
+    if len(resources) > 1 and np.isscalar(units):
+        cells.notes.append(f"Each of the {len(resources)} resources has {found.units[0]:,} units.")
     path = Path(source).absolute() if isinstance(source, str | PathLike) else None
     return replace(found, currency=cells.currency[0], notes=tuple(cells.notes), path=path)
+
+
+def _by_resource(units: Any, resources: tuple[str, ...]) -> np.ndarray:
+    """The `units` argument, with NaN for a resource that it does not name."""
+    if not isinstance(units, Mapping):
+        return np.full(len(resources), min(units or np.nan, limits.LARGEST_NUMBER), float)
+    counts, keys = np.full(len(resources), np.nan), [name.casefold() for name in resources]
+    for name, count in units.items():
+        if (key := tidy(str(name)).casefold()) not in keys:
+            mend = "Give one number, or map a column, as in --column resource=Type"
+            known = f"The resources are {listed(resources)}" if any(resources) else mend
+            raise SheetError(f"units names {quoted(str(name))}, which the file does not. {known}.")
+        if counts[keys.index(key)] > 0:
+            raise SheetError(f"units names {quoted(str(name))} twice.")
+        counts[keys.index(key)] = min(count, limits.LARGEST_NUMBER)
+    return counts

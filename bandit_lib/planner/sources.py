@@ -1,6 +1,7 @@
 """Turns a text file, a workbook or a DataFrame into grids of cells."""
 
 import csv
+import datetime
 import io
 import itertools
 import numbers
@@ -77,6 +78,8 @@ def _frame_rows(frame: Any) -> Iterator[Row]:
             return value
         if pd.isna(value) is True:
             return ""
+        if isinstance(value, datetime.timedelta):
+            return f"{value.total_seconds():.0f} seconds"
         return Cell(str(value), stored=True) if isinstance(value, numbers.Number) else str(value)
 
     if not isinstance(frame, pd.DataFrame):
@@ -84,8 +87,8 @@ def _frame_rows(frame: Any) -> Iterator[Row]:
     if any(name and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     yield list(map(cell, frame.columns))
-    for first in range(0, len(frame), 50_000):
-        columns = [column for _, column in frame.iloc[first : first + 50_000].items()]
-        # Dates become text much faster together than one by one.
-        texts = [c.astype(str).where(c.notna()) if c.dtype.kind == "M" else c for c in columns]
-        yield from zip(*(map(cell, column.tolist()) for column in texts), strict=True)
+    # Dates become text much faster together than one by one.
+    columns = [
+        c.astype(str).where(c.notna()) if c.dtype.kind == "M" else c for _, c in frame.items()
+    ]
+    yield from zip(*(map(cell, column.tolist()) for column in columns), strict=True)

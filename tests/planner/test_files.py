@@ -299,8 +299,6 @@ def test_frequencies_in_single_precision(book):
         BOAT.replace(HEAD, "Resource,Delay (rounds),Request,Frequency (per round),Reward (net)\n"),
         BOAT + "Total,,,0.7,170\n",
         BOAT + ",,Total,0.7,\n",
-        BOAT.replace(HEAD, HEAD + ",days,,per day,$\n"),
-        BOAT.replace(HEAD, HEAD + ",-,,-,-\n"),
         BOAT.replace(",3,", ",3 days,"),
         re.sub(r"0\.(\d)", r"\1/10", BOAT),
     ],
@@ -355,7 +353,7 @@ def test_a_cost_for_a_month(from_text):
         (BOAT.replace("reward", "Reward (per person)"), "row 1, column E .*per person"),
         (BOAT.replace("delay", "Delay (working days)"), "row 1, column B .*working days"),
         (BOAT.replace("reward", "Reward (per hour)"), r"row 2, column E .*Delay \(hours\)"),
-        (BOAT.replace(HEAD, HEAD + ",days,,,thousands\n"), "column E .*thousands"),
+        (BOAT.replace(HEAD, HEAD + ",days,,per day,$\n"), "row 2, .*into the headings"),
         (BOAT.replace("0.1", "20"), "row 2, column D .*20/200"),
         (BOAT.replace("0.1", "0.5"), "total 1.1"),
         (f"{HEAD}A,3 days,B,0.1,5\nA,2 hours,C,0.1,5", "column D .*several units of time"),
@@ -394,7 +392,7 @@ def times(log):
         ("%d-%b-%y", " %I:%M%p"),
         ("%a %d %b %Y", " %H:%M:%S GMT"),
         ("%B %d, %Y", " at %I:%M %p"),
-        ("%Y%m%d", "T%H%M%S"),
+        ("%Y%m%d", " %H:%M:%S"),
     ],
 )
 def test_dates_come_back_as_they_were_written(from_text, day, clock, timed):
@@ -417,14 +415,14 @@ DAYS, HOURS = STAY.split(","), ["2017-07-13T14:30:00", "2017-07-13T16:00:00"]
     [
         ("Check-in,Check-out,Total\n01/07/2017,14/07/2017,26\nTotal,,26", DAYS),
         ("arrival_date,nights,price per night\n42917,13,2", DAYS),
-        ("from,last day,amount\n1st July 2017,2017-07-13,26", DAYS),
+        ("from,to,amount\n1st July 2017,2017-07-14,26", DAYS),
         (f"{LOG}2017-07-01T00:00+02:00,2017-07-14T00:00+01:00,26", DAYS),
         (f"status,{LOG}OK,{STAY},26\ncancelled_by_guest,,,0\nNo-show,{STAY},5", DAYS),
         (f"is_canceled,rooms,{LOG}0,1,{STAY},26\n1,2,{STAY},5", DAYS),
         (f'{LOG[:-1]},address\n{STAY},26,"Flat 2\n1 High St, Leeds, UK"', DAYS),
-        ("start,duration,reward\n2017-07-13 2:30 PM,1:30,26", HOURS),
+        ("start,duration,reward\n2017-07-13 2:30 PM,1.5 h,26", HOURS),
         ("startTime,Duration (min),reward\n2017-07-13 14:30,90,26", HOURS),
-        ("Date,Start,End,Price\n13/7/2017,14:30,4 pm,26", HOURS),
+        ("Date,Time,End,Price\n13/7/2017,14:30,4 pm,26", HOURS),
         ("Date,Start time,End time,Price\n13/7/2017,14:30,16:00,26", HOURS),
         ("start date,start time,end date,end time,fee\n13.7.17,14:30,13.7.17,16:00,26", HOURS),
         (f"{LOG}42929.6041667,42929.6666667,26", HOURS),
@@ -463,13 +461,19 @@ def test_other_ways_to_write_a_booking(from_text, text, expected):
         (f"Uhrzeit,{LOG}14:30,{STAY},5", '"Uhrzeit" seems to hold times'),
         (f"start time,{LOG}14:30,{STAY},5", "row 2, column C .* is a day"),
         (f"{LOG}14:30,16:00,5", "without a day"),
+        ("Date,Start,End,Price\n13/7/2017,14:30,16:00,5", "row 2, column B .*start time=Hour"),
+        ("start,length,reward\n2017-07-01 10:00,1:30,5", "row 2, column B .*90 minutes"),
+        ("date,time,hours,reward\n2017-07-01,09:00-11:00,2,5", "row 2, column B .* not a time"),
+        ("start,time,hours,reward\n2017-07-01 10:00,14:00,2,5", "row 2, column A .* of its own"),
+        (f"{LOG[:-1]},note\n{STAY},5,\n{STAY},1,250,", "row 3, column E: .* double quotes"),
+        (f"{LOG}July 2017,2017-08-01,5", "row 2, column A .* not a date"),
         (f"{LOG}2017-07-01 10:00Z,2017-07-01 12:00,5", "row 2, column B .* no offset"),
         ("start,length,reward\n2017-07-01,3,5", "row 2, column B .* no unit of time"),
         ("start,hours,reward\n2017-07-01,3,5", "row 2, column B .* not whole days"),
         ("start,hours,daily rate\n2017-07-01 10:00,3,5", "row 2, column C .* Give its total"),
         (f"start,End (inclusive),reward\n{STAY},5", "row 1, column B .*inclusive"),
     ],
-    ids=range(28),
+    ids=range(34),
 )
 def test_a_log_that_does_not_settle_its_meaning(from_text, text, message):
     with pytest.raises(SheetError, match=message):
@@ -517,6 +521,26 @@ def test_a_mapped_heading_keeps_its_unit(from_text, heading):
     assert log.rewards.tolist() == [26]
 
 
+@pytest.mark.parametrize("status", ["Free cancellation", "Partially refunded", "Not cancelled"])
+def test_a_status_that_only_mentions_cancelling(from_text, status):
+    log = from_text(f"status,{LOG}{status},{STAY},5\nCancelled,{STAY},6", units=1)
+    assert log.rewards.tolist() == [5]
+
+
+def test_a_merged_reward_is_not_counted_twice(book, from_book):
+    page = book.create_sheet("Log")
+    for row in ["start", "end", "reward"], [*DAYS, 5], DAYS:
+        page.append(row)
+    page.merge_cells("C2:C3")
+    with pytest.raises(SheetError, match=r"row 3, column C .* merged"):
+        from_book(sheet="Log", units=2)
+
+
+def test_a_format_is_a_unit_of_time(book, from_book):
+    book.active["B2"].number_format, book.active["E2"].number_format = '0 "hours"', '"$"0"/h"'
+    assert from_book().rewards.tolist() == [[300, 50, 20]]
+
+
 def test_a_booking_made_on_the_day(from_text):
     log = from_text(f"booked,{LOG}2017-07-01 18:00,{STAY},5", units=1)
     assert str(log.booked[0]) == "2017-07-01T18:00:00"
@@ -541,7 +565,7 @@ def test_a_log_in_a_data_frame_or_a_workbook(tmp_path):
     assert times(read(frame, units=1)) == DAYS
 
     path = tmp_path / "log.xlsx"
-    frame = pd.DataFrame({"start": pd.to_datetime(HOURS[:1]), "length": datetime.time(1, 30)})
+    frame = pd.DataFrame({"start": pd.to_datetime(HOURS[:1]), "hours": 1.5})
     frame.assign(reward=1).to_excel(path)
     assert times(read(path, units=1)) == HOURS
     # What an American spreadsheet makes of 01/07/2017 and 14/07/2017.
