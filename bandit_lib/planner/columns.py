@@ -17,7 +17,7 @@ from bandit_lib.planner.cells import Cell, Grid, SheetError, listed, place, quot
 from bandit_lib.planner.header import NAMED, Header
 from bandit_lib.planner.numerals import NUMBER, PARTS_OF
 
-THOUSANDS = re.compile(r"\d{3}(\.\d+)?")
+THOUSANDS = re.compile(r"\d{3}(\.\d+)?$")
 TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum"}
 
 
@@ -158,7 +158,7 @@ class Columns:
                 raise SheetError(f"{place(row, column)}: a quotation mark is never closed.")
         long = len(cells) > len(header.texts)
         # The 250 of 1,250 may land in an ignored column, and push only an empty cell off the end.
-        split = long and reward + 1 in self.ignored and THOUSANDS.fullmatch(cells[reward + 1])
+        split = long and reward + 1 in self.ignored and bool(THOUSANDS.match(cells[reward + 1]))
         split = split and len(header.texts) in map(len, self.grid.top[header.row + 1 :])
         for column in range(self.width, len(cells)):
             if split or ((text := text_of(cells[column])) and (long or text[0].isdigit())):

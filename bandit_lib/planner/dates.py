@@ -82,6 +82,6 @@ def _day(text: str, layouts: tuple[str, ...]) -> float:
 def _clock(text: str) -> tuple[float, float]:
     import pandas as pd
 
-    time = pd.Timestamp(f"1970-01-01 {text.upper()}")
+    time = pd.Timestamp(f"1970-01-01 {text.upper().replace('.', '')}")
     offset = time.utcoffset().total_seconds() if time.tz else nan
     return time.hour * 3600 + time.minute * 60 + time.second, offset

@@ -118,7 +118,7 @@ def _parts(cells: Columns, name: str) -> np.ndarray:
 
 
 def _dated(part: np.ndarray) -> np.ndarray:
-    return ~np.isnan([part[order] for order in dates.ORDERS]).all(axis=0)
+    return np.isfinite(np.fmax.reduce([part[order] for order in dates.ORDERS]))
 
 
 def _order(cells: Columns, parts: Parts, given: str | None) -> str:

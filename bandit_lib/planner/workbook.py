@@ -75,9 +75,9 @@ def _grid(page: Any, layout: Any, stale: bool) -> Grid:
                 # An array formula is written in one cell, and fills a range.
                 formulas.append(CellRange(getattr(layout[at].value, "ref", at)))
     for area in formulas:
-        for row in rows[area.min_row - 1 : area.max_row]:
-            for column in range(area.min_col - 1, min(area.max_col, len(row))):
-                row[column] = Cell(fault=STALE if stale else UNSAVED)
+        for cells in rows[area.min_row - 1 : area.max_row]:
+            for column in range(area.min_col - 1, min(area.max_col, len(cells))):
+                cells[column] = Cell(fault=STALE if stale else UNSAVED)
     while rows and not any(rows[-1]):
         rows.pop()
     # A merge down the page repeats a value. One across it is a title, or a wide column.

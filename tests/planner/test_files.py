@@ -422,7 +422,7 @@ DAYS, HOURS = STAY.split(","), ["2017-07-13T14:30:00", "2017-07-13T16:00:00"]
         (f'{LOG[:-1]},address\n{STAY},26,"Flat 2\n1 High St, Leeds, UK"', DAYS),
         ("start,duration,reward\n2017-07-13 2:30 PM,1.5 h,26", HOURS),
         ("startTime,Duration (min),reward\n2017-07-13 14:30,90,26", HOURS),
-        ("Date,Time,End,Price\n13/7/2017,14:30,4 pm,26", HOURS),
+        ("Date,Time,End,Price\n13/7/2017,14:30,4 p.m.,26", HOURS),
         ("Date,Start time,End time,Price\n13/7/2017,14:30,16:00,26", HOURS),
         ("start date,start time,end date,end time,fee\n13.7.17,14:30,13.7.17,16:00,26", HOURS),
         (f"{LOG}42929.6041667,42929.6666667,26", HOURS),
