@@ -7,6 +7,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from speed import TEN, ours, timed
 
 import bandit_lib as bl
@@ -108,11 +109,24 @@ def commands():
 
         header = "resource,delay,request,frequency,reward"
         Path(folder, "100x50.csv").write_text("\n".join([header, *rows]))
+        pools = [
+            f"R{i},{5000 - i},Q{j},0.049,{rng.lognormal(3):.2f},250" for i, j in np.ndindex(8, 20)
+        ]
+        Path(folder, "8x20x250.csv").write_text("\n".join([f"{header},units", *pools]))
+        starts = np.datetime64("2020-01-01") + rng.integers(3 * 365, size=10**6)
+        nights, leads = rng.geometric(1 / 3, starts.size), rng.geometric(1 / 30, starts.size)
+        log = {"booked": starts - leads, "start": starts, "end": starts + nights}
+        log["reward"] = np.round(nights * rng.lognormal(4, 0.4, starts.size), 2)
+        pd.DataFrame(log).to_csv(Path(folder, "million.csv"), index=False)
         run("plan --example boat")
+        run("plan --example hotel")
         for arguments in [
             "--help",
             "plan boat.csv",
             "plan 100x50.csv --report plan.html",
+            "plan 8x20x250.csv",
+            "plan hotel.csv --units 100 --test-from 2017-07-01",
+            "plan million.csv --units 2000",
             "copy notebooks",
             "run boat",
             "figure hoeffding-tails",

@@ -176,20 +176,23 @@ def _sizes(found: Findings, sizes: Sizes) -> dict[str, Section]:
     ]
     if max(sizes.best.values()) >= MOST_UNITS:
         lines.append(f"No size over {MOST_UNITS:,} was tried.")
-    if len(now) > 1:
-        lines.append(
-            "Each row is for the whole fleet, with the other resources at their best size."
-        )
-    rows, bars = [], []
-    for name, nets in sizes.by_size.items():
-        for size, net in nets.items():
-            marks = ["today"] * (size == now[name]) + ["best"] * (size == sizes.best[name])
-            rows.append(
-                (name, " ".join([*(f"({m})" for m in marks), f"{size:,}"]), _money(found, net))
-            )
-            bars.append(net.mean)
+
+    def table(name: str, title: str, lines: list[str]) -> Section:
+        nets, marked = sizes.by_size[name], {"today": now[name], "best": sizes.best[name]}
+        rows = [
+            (f"{n:,}" + "".join(f", {m}" for m in marked if marked[m] == n), _money(found, net))
+            for n, net in nets.items()
+        ]
+        bars = [net.mean for net in nets.values()]
+        return Section(title, lines, ("Units", "Net per round"), rows, bars)
+
+    if len(now) == 1:
+        return {"sizes": table(next(iter(now)), "Fleet size", lines)}
+    lines.append("Each table below is for the whole fleet, with the other resources at their best.")
+    rows = [(name, f"{units:,}", f"{sizes.best[name]:,}") for name, units in now.items()]
     return {
-        "sizes": Section("Fleet size", lines, ("Resource", "Units", "Net per round"), rows, bars)
+        "sizes": Section("Fleet size", lines, ("Resource", "Today", "Best"), rows),
+        **{f"sizes-{i}": table(name, f"Sizes of {name}", []) for i, name in enumerate(now, 1)},
     }
 
 
