@@ -129,4 +129,6 @@ def _write_example(name: str, path: Path) -> str:
             file.write(table)
     except FileExistsError:
         raise BookError(f"{path} exists, and was left alone. Give another name.") from None
+    credit = "".join(f"{note.read_text('utf-8')}\n" for note in EXAMPLES.glob(f"{name}.txt"))
+    print(credit, end="")
     return f"Wrote {path}. Next: bandit-book plan {shlex.quote(str(path))}{EXAMPLE_OPTIONS[name]}"

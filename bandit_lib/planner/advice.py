@@ -15,7 +15,7 @@ from bandit_lib.blocking.fleet_rates import ClosedForm
 from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 from bandit_lib.planner import wording
-from bandit_lib.planner.cells import SheetError, quoted, tidy
+from bandit_lib.planner.cells import SheetError, known
 from bandit_lib.planner.inputs import Sheet
 from bandit_lib.planner.output import Report, Section
 from bandit_lib.planner.study import Study, estimate
@@ -37,15 +37,15 @@ class Advice(Findings, Report):
         :param free: how many units of each resource are free, as in `{"Boat": 2}`. Names alone do
             not tell that, so they get the best rule that needs no reserves.
         """
-        (request,) = _known("request", [request], self.sheet.requests)
+        (request,) = known("request", [request], self.sheet.requests)
         resources = self.sheet.resources
         if not hasattr(free, "keys"):
-            names = _known("free", [free] if isinstance(free, str) else free, resources)
+            names = known("free", [free] if isinstance(free, str) else free, resources)
             return next((name for name in self.rule_by_names[request] if name in names), None)
         given: dict[str, int] = dict(free)  # type: ignore[arg-type]
         counts = {
             name: checks.whole(f"free[{name!r}]", n, 0, self.sheet.units[resources.index(name)])
-            for name, n in zip(_known("free", given, resources), given.values(), strict=True)
+            for name, n in zip(known("free", given, resources), given.values(), strict=True)
         }
         willing = (
             name for name, kept in self.reserves[request].items() if counts.get(name, 0) > kept
@@ -239,14 +239,3 @@ def _plain(amounts: Any, margins: bool = False) -> Any:
     if isinstance(amounts, Estimate):
         amounts = amounts.margin() if margins else amounts.mean
     return float(f"{amounts:.12g}")
-
-
-def _known(argument: str, names: Iterable[str], known: tuple[str, ...]) -> list[str]:
-    """The sheet's spelling of each name."""
-    spellings, found = {name.casefold(): name for name in known}, []
-    for name in names:
-        if (key := tidy(str(name)).casefold()) not in spellings:
-            some = ", ".join(map(quoted, known[:10])) + ", ..." * (len(known) > 10)
-            raise ValueError(f"{argument} must be among {some}, got {name!r}")
-        found.append(spellings[key])
-    return found

@@ -77,3 +77,13 @@ def place(row: int, column: int) -> str:
     while column >= 0:
         letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1
     return f"row {row + 1}, column {letters}"
+
+
+def known(argument: str, names: Iterable[str], spelled: tuple[str, ...]) -> list[str]:
+    """The file's spelling of each name."""
+    spellings, found = {name.casefold(): name for name in spelled}, []
+    for name in names:
+        if (key := tidy(str(name)).casefold()) not in spellings:
+            raise ValueError(f"{argument} must be among {listed(spelled)}, got {name!r}")
+        found.append(spellings[key])
+    return found

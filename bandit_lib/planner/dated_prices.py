@@ -8,9 +8,9 @@ from bandit_lib._parts.checks import Bools, Floats, Ints
 from bandit_lib.planner import packing
 from bandit_lib.planner.packing import Jobs
 
-MINUTE, HOUR, DAY = 60, 3_600, 86_400
+HOUR, DAY = 3_600, 86_400
 WEEK = 7 * DAY
-PERIODS = (DAY, HOUR, 15 * MINUTE, 5 * MINUTE, MINUTE)
+PERIODS = {DAY: "a day", HOUR: "an hour", 900: "15 minutes", 300: "5 minutes", 60: "a minute"}
 MOST_PERIODS = 20_000
 #: Whole weeks keep the weekday, and those on either side smooth the forecast.
 YEAR_AGO = 52 * WEEK
@@ -21,7 +21,11 @@ PARTS = 60
 #: A larger forecast is sampled, unless the fleet is so busy that plans are few beside bookings.
 FORECAST_SIZE = 12_000
 #: Multiples of the LP's prices. The first takes a booking that ties, and the second refuses it.
-MARKUPS = (1, 1.01, 0.9, 0.75, 0.5, 0)
+MARKUPS = (1, 1.01, 0.9, 0.8, 0.65, 0.5, 0.25, 0)
+#: They are compared on this many draws from the forecast.
+DRAWS = 6
+#: Last week's rates show a falling market if they are under this share of the month's.
+FALLING = 0.95
 
 
 class Bookings(NamedTuple):
@@ -31,6 +35,11 @@ class Bookings(NamedTuple):
     start: Ints
     end: Ints
     reward: Floats
+
+    @property
+    def rate(self) -> float:
+        """The reward for a second of use."""
+        return float(self.reward.sum() / max(np.sum(self.end - self.start), 1))
 
     def only(self, which: np.ndarray | slice) -> "Bookings":
         return Bookings(*(column[which] for column in self))
@@ -119,6 +128,9 @@ def forecast(
         recent.made - max(now - RECENT, known.made[0] // DAY * DAY), recent.start - begins
     )
     chances = back // life + 1 + (now - 1 - recent.made) // life
+    # A price that is too high idles a fleet, and one too low costs far less. So only falls count.
+    if (trend := recent.only(recent.made >= now - WEEK).rate / (recent.rate or 1)) < FALLING:
+        recent = recent._replace(reward=recent.reward * (trend or 1))
     for ago in range(life, min(until, handover) - now + RECENT, life):
         due = (recent.made + ago >= now) & (recent.start + ago < min(until, handover))
         sources.append((recent.only(due), ago, 1 / chances[due]))
@@ -142,10 +154,9 @@ def _growth(known: Bookings, now: int, begins: int) -> tuple[float, float]:
         known.only((known.start >= since - ago) & (known.start < now - ago))
         for ago in (0, YEAR_AGO)
     )
-    if not (new.reward.sum() > 0 and old.reward.sum() > 0):
+    if not (new.rate and old.rate):
         return 1, 1
-    rates = [each.reward.sum() / (each.end - each.start).sum() for each in (new, old)]
-    ratios = np.clip([new.made.size / old.made.size, rates[0] / rates[1]], 0.5, 2)
+    ratios = np.clip([new.made.size / old.made.size, new.rate / old.rate], 0.5, 2)
     # Few bookings, or few weeks, are weak evidence.
     trust = old.made.size / (old.made.size + 100) * min(1, (now - since) / RECENT)
     more, dearer = ratios**trust
@@ -161,10 +172,17 @@ def _best_prices(jobs: Jobs, room: Ints) -> Floats:
     cents = 10 ** max(2, 2 - np.floor(np.log10(duals[duals > 0].mean())))
     candidates = [np.floor(duals * markup * cents + 1e-6) / cents for markup in MARKUPS]
 
+    # Whole bookings waste room that the LP's fractions do not, above all in a small fleet.
+    rng = np.random.default_rng(0)
+    draws = [
+        (jobs.weight + rng.integers(PARTS, size=jobs.weight.size)) // PARTS for _ in range(DRAWS)
+    ]
+
     def earned(price: Floats) -> float:
         pays = jobs.reward >= Prices(0, 1, price, 0).quote(jobs.first, jobs.last)
-        free = room.clip(max=2**31 - 1).astype(np.int32)
-        return float(packing.admit(jobs.first, jobs.last, jobs.weight * pays, free) @ jobs.reward)
+        free = (room // PARTS).astype(np.int32)
+        taken = (packing.admit(jobs.first, jobs.last, each * pays, free.copy()) for each in draws)
+        return float(sum(taken) @ jobs.reward)
 
     return max(candidates, key=earned)
 
@@ -178,12 +196,12 @@ class Replay(NamedTuple):
     hindsight: Bools
 
 
-def replay(bookings: Bookings, units: int, opens: int) -> tuple[Replay, set[int]]:
-    """Offer an empty fleet the bookings that start from `opens` on. Also gives the plans' lives."""
-    test = bookings.only(bookings.start >= opens)
+def replay(bookings: Bookings, units: int, opens: int, closes: int) -> Replay:
+    """Offer an empty fleet the bookings that start from `opens` on, and before `closes`."""
+    test = bookings.only((bookings.start >= opens) & (bookings.start < closes))
     jobs, moments = exactly(test)
     quote, taken = np.zeros(test.made.size), np.zeros(test.made.size, bool)
-    free, lives, done = np.full(moments, units, np.int32), set(), 0
+    free, done = np.full(moments, units, np.int32), 0
     while done < test.made.size:
         now = test.made[done] // DAY * DAY
         known = bookings.only(slice(np.searchsorted(bookings.made, now)))
@@ -193,10 +211,9 @@ def replay(bookings: Bookings, units: int, opens: int) -> tuple[Replay, set[int]
         quote[batch] = prices.quote(test.start[batch], test.end[batch])
         first, last, reward, weight = jobs.only(batch)
         taken[batch] = packing.admit(first, last, weight * (reward >= quote[batch]), free)
-        lives.add(prices.life)
     greedy = packing.admit(jobs.first, jobs.last, jobs.weight, np.full(moments, units, np.int32))
     hindsight, _ = packing.best(jobs, np.full(moments, units))
-    return Replay(quote, taken, greedy > 0, hindsight > 0), lives
+    return Replay(quote, taken, greedy > 0, hindsight > 0)
 
 
 def exactly(bookings: Bookings) -> tuple[Jobs, int]:

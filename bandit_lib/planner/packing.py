@@ -8,9 +8,9 @@ mends the solution of a problem of half the size, which takes only short searche
 import heapq
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from bandit_lib._engine.compiler import compiled_function
 from bandit_lib._parts.checks import Floats, Ints
 
 FEW_JOBS = 200
@@ -34,7 +34,7 @@ def load(first: Ints, last: Ints, weight: Ints, periods: int) -> Ints:
     return change.cumsum()[:periods].astype(np.int64)
 
 
-@numba.njit(cache=True)
+@compiled_function
 def admit(first: Ints, last: Ints, weight: Ints, free: np.ndarray) -> Ints:
     """Take of each job in turn as much as fits, out of `free`."""
     taken = np.zeros_like(weight)
@@ -113,7 +113,7 @@ def _best_contested(jobs: Jobs, room: Ints) -> tuple[Ints, Ints]:
     return left[place[first.size :][:count]], np.diff(total)
 
 
-@numba.njit(cache=True)
+@compiled_function
 def _balance(
     arcs: Ints, head: Ints, cost: Ints, back: Ints, left: Ints, excess: Ints, total: Ints
 ) -> None:
