@@ -38,12 +38,17 @@ parts:
       - file: book/side_observations/graph-feedback
       - file: book/side_observations/lower-bound
       - file: book/side_observations/side-observations
+  - caption: Real data
+    numbered: 1
+    chapters:
+      - file: book/blocking/hotel
   - caption: Using the book
     chapters:
       - file: book/guide/rerun
       - file: book/guide/cite
       - file: book/guide/library
       - file: book/guide/plan
+      - file: book/guide/bookings
       - file: book/guide/plan-files
       - file: book/guide/own-policy
       - file: book/guide/own-model

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bandit_lib.planner import advice, log_advice
-from bandit_lib.planner.advice import Advice
 from bandit_lib.planner.cells import SheetError
-from bandit_lib.planner.dates import moment
 from bandit_lib.planner.inputs import Log
-from bandit_lib.planner.log_advice import LogAdvice
-from bandit_lib.planner.reader import read
+from bandit_lib.planner.log import log_advice
+from bandit_lib.planner.log.log_advice import LogAdvice
+from bandit_lib.planner.reading.dates import moment
+from bandit_lib.planner.reading.reader import read
+from bandit_lib.planner.table import advice
+from bandit_lib.planner.table.advice import Advice
 
 __all__ = ["Advice", "LogAdvice", "SheetError", "plan"]
 

@@ -24,6 +24,7 @@ SMALL_BOAT = {"runs": 20, "horizon": 100, "instances": 1}
         ("lai-robbins", {"means": [0.965, 0], "runs": 20}, "klucb"),
         ("gittins", {"discount": 0.1, "horizon": 3, "instances": 1}, "greedy"),
         ("boat", {"frequencies": [0, 0, 0.5, 0.5]} | SMALL_BOAT, "chain"),
+        ("hotel", {"rooms": 200}, "hindsight gain share"),
     ],
     ids=str,
 )

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from bandit_lib._parts.checks import Floats, Ints
-from bandit_lib.planner import dates, limits
+from bandit_lib.planner import limits
 from bandit_lib.planner.cells import SheetError, listed, quoted, text_of
-from bandit_lib.planner.columns import Columns
 from bandit_lib.planner.inputs import Log
-from bandit_lib.planner.numerals import DAY, ROUND, SECONDS
+from bandit_lib.planner.reading import dates
+from bandit_lib.planner.reading.columns import Columns
+from bandit_lib.planner.reading.numerals import DAY, ROUND, SECONDS
 
 CANCELLED = r"(?<!not )(?<!non-)(?<![a-z])(cancell?ed|void|no.?show)|^(cancel(?!l?able)|refunded)"
 NO, YES = r"|no?|f|false|0(\.0)?|-", r"y|yes|t|true|1(\.0)?|x|cancell?ed|.*\d\d.*\d\d.*"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bandit_lib.planner.cells import Cell, SheetError, quoted, tidy
-from bandit_lib.planner.numerals import DAY
+from bandit_lib.planner.reading.numerals import DAY
 
 #: Stated layouts, since a parser that guesses swaps day and month, and fills gaps from today.
 CLEAR = "%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from bandit_lib.planner import numerals
 from bandit_lib.planner.cells import Grid, SheetError, listed, place, quoted, text_of, tidy
+from bandit_lib.planner.reading import numerals
 
 MONEY = "price, revenue, profit, amount, fee, income"
 MOMENTS = {

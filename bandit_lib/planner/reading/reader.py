@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from bandit_lib.planner import dates, header, limits
+from bandit_lib.planner import limits
 from bandit_lib.planner.cells import SheetError, listed, quoted, tidy
 from bandit_lib.planner.inputs import Log, Sheet
+from bandit_lib.planner.reading import dates, header
 
 
 def read(
@@ -25,8 +26,8 @@ def read(
 ) -> Sheet | Log:
     """What a CSV file, an xlsx file or a DataFrame holds. A fault raises `SheetError`."""
     # These import pandas, which is slow.
-    from bandit_lib.planner import read_log, read_table, sources
-    from bandit_lib.planner.columns import Columns
+    from bandit_lib.planner.reading import read_log, read_table, sources
+    from bandit_lib.planner.reading.columns import Columns
 
     if date_order is not None and date_order not in dates.ORDERS:
         raise SheetError(f"the order of dates must be dmy, mdy or ymd, got {date_order!r}")

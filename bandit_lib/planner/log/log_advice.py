@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bandit_lib._parts.checks import Ints
-from bandit_lib.planner import dated_prices, log_wording
 from bandit_lib.planner.cells import SheetError, known
-from bandit_lib.planner.dated_prices import DAY, Bookings, Prices
-from bandit_lib.planner.dates import moment
 from bandit_lib.planner.inputs import Log
-from bandit_lib.planner.log_wording import POLICIES, LogFindings
+from bandit_lib.planner.log import dated_prices, log_wording
+from bandit_lib.planner.log.dated_prices import DAY, Bookings, Prices
+from bandit_lib.planner.log.log_wording import POLICIES, LogFindings
 from bandit_lib.planner.output import Report, Section
+from bandit_lib.planner.reading.dates import moment
 
 #: The share of the bookings that is tested, unless a date is given.
 TESTED = 1 / 5
@@ -72,7 +72,10 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
     made = start if log.booked is None else _seconds(log.booked)
     # The log ends with its last day of booking. Later starts still lack their late bookings.
     today = (made.max() // DAY + 1) * DAY
-    opens, closes = _test_window(start, today, test_from)
+    opens, closes = _test_window(start, made, today, test_from)
+    # A log of past stays lacks the bookings for coming dates. Its calendar is not truly empty.
+    usually_ahead = np.sum((start - made) // DAY) / (np.ptp(start) // DAY + 1)
+    only_past = bool(usually_ahead >= 5 and np.sum(start >= today) < usually_ahead / 20)
     bookings, plans, decisions, prices = Bookings(made, start, end, log.rewards), {}, [], []
     order = np.argsort(made, kind="stable")
     for resource, (name, units) in enumerate(zip(log.resources, log.units.tolist(), strict=True)):
@@ -82,7 +85,7 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
         columns = {"resource": name, "reward": log.rewards[tested], **replay._asdict()}
         decisions.append(pd.DataFrame(columns, index=tested))
         held = own.only(own.end > today)
-        plans[name] = dated_prices.plan_prices(own, held, units, today, today)
+        plans[name] = dated_prices.plan_prices(own, held, units, today, today, only_past)
         prices.append(_periods(name, plans[name], held, units))
 
     decided, table = pd.concat(decisions).sort_index(), pd.concat(prices, ignore_index=True)
@@ -97,13 +100,16 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
         decisions=decided,
         unfinished=int(np.sum(start[decided.index] >= today)),
         left_out=int(np.sum(start >= closes)),
+        only_past=only_past,
         take_everything=take_everything,
         prices=table,
         plans=plans,
     )
 
 
-def _test_window(start: Ints, today: int, test_from: np.datetime64 | None) -> tuple[int, int]:
+def _test_window(
+    start: Ints, made: Ints, today: int, test_from: np.datetime64 | None
+) -> tuple[int, int]:
     """The bookings that start from the first time, and before the second, are tested."""
     closes = start.max() + 1
     if test_from is not None:
@@ -113,12 +119,9 @@ def _test_window(start: Ints, today: int, test_from: np.datetime64 | None) -> tu
                 f"there is nothing to test from {test_from}: the last start is {last}."
             )
         return int(_seconds(test_from)), closes
-    # An export trails off into the future. A log that was cut by its starts does not.
-    past = start[start < today]
-    if past.size and (closes - today) * past.size > 2 * (today - past.min()) * (
-        start.size - past.size
-    ):
-        start, closes = past, today
+    # An export runs as far ahead as its earliest bookers. One cut by its starts stops short.
+    if closes - today > np.median(start - made) + DAY and start.min() < today:
+        start, closes = start[start < today], today
     opens = int(np.quantile(start, 1 - TESTED, method="higher"))
     # From midnight, unless the log is so short that this tests much more than its share.
     return opens // DAY * DAY if np.ptp(start) > 10 * DAY else opens, closes

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bandit_lib._parts.checks import Bools, Floats, Ints
-from bandit_lib.planner import packing
-from bandit_lib.planner.packing import Jobs
+from bandit_lib.planner.log import packing
+from bandit_lib.planner.log.packing import Jobs
 
 HOUR, DAY = 3_600, 86_400
 WEEK = 7 * DAY
@@ -42,7 +42,7 @@ class Bookings(NamedTuple):
         return float(self.reward.sum() / max(np.sum(self.end - self.start), 1))
 
     def only(self, which: np.ndarray | slice) -> "Bookings":
-        return Bookings(*(column[which] for column in self))
+        return self._make(column[which] for column in self)
 
 
 class Prices(NamedTuple):
@@ -63,8 +63,13 @@ class Prices(NamedTuple):
         return (np.interp(end, edges, total) - np.interp(start, edges, total)) * (1 - 1e-9)
 
 
-def plan_prices(known: Bookings, held: Bookings, units: int, now: int, opens: int) -> Prices:
-    """From the demand `known` by now, with `held` on the books, for starts from `opens` on."""
+def plan_prices(
+    known: Bookings, held: Bookings, units: int, now: int, opens: int, all_to_come: bool = False
+) -> Prices:
+    """From the demand `known` by now, with `held` on the books, for starts from `opens` on.
+
+    :param all_to_come: expect also the bookings that would usually have been made by now.
+    """
     known = known.only(slice(np.searchsorted(known.made, now - YEARS_AGO[-1] - QUARTER), None))
     if not known.made.size:
         return Prices(now // DAY * DAY, DAY, np.zeros(1), DAY)
@@ -80,6 +85,8 @@ def plan_prices(known: Bookings, held: Bookings, units: int, now: int, opens: in
     def on_grid(times: Ints) -> Ints:
         return ((times - origin + period // 2) // period).clip(0, periods)
 
+    if all_to_come:
+        known = known._replace(made=known.start).only(np.argsort(known.start, kind="stable"))
     coming, weight = forecast(known, now, origin + periods * period, begins, life)
     first, last = on_grid(coming.start), on_grid(coming.end)
     # A booking that runs past the last period brings only its share of the reward.

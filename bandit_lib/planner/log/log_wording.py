@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandit_lib.planner.dated_prices import DAY, PERIODS, WEEK, Prices
 from bandit_lib.planner.inputs import Log
+from bandit_lib.planner.log.dated_prices import DAY, PERIODS, WEEK, Prices
 from bandit_lib.planner.output import Section
 
 POLICIES = {"recommended": "Dated prices", "greedy": "Taking everything", "hindsight": "Hindsight"}
@@ -22,11 +22,13 @@ class LogFindings:
     test_from: np.datetime64
     #: What "recommended", "greedy" and "hindsight" earned on them.
     replay: dict[str, float]
-    #: For each of them, by its position in the log: its quote, and whether each of the three took it.
+    #: For each of them, by its position in the log: its quote, and which of the three took it.
     decisions: pd.DataFrame
     #: Of the bookings that start after the log's last day of booking, those tested and those not.
     unfinished: int
     left_out: int
+    #: Whether customers book ahead, and yet the log has next to no bookings for coming dates.
+    only_past: bool
     #: Whether the rule failed to beat greedy. All prices are then 0.
     take_everything: bool
     #: For each resource and coming period: its start, end and price, and the units still free.
@@ -62,7 +64,10 @@ def _verdict(found: LogFindings) -> Section:
         "ones alone. Hindsight is the most that any choice among them earns.",
     ]
     if found.left_out or found.unfinished:
-        count, fate = found.left_out or found.unfinished, "left out" if found.left_out else "in"
+        count, fate = (
+            found.left_out or found.unfinished,
+            "left out" if found.left_out else "tested too",
+        )
         lines.append(
             f"Bookings that start after the log's last day of booking were {fate}: {count:,}. The "
             "log may lack the later demand for their dates, for which prices keep units free."
@@ -81,8 +86,14 @@ def _prices(found: LogFindings) -> dict[str, Section]:
         "of its periods. A part of a period costs that part of its price, and a period after the "
         "last costs nothing.",
         f"Plan again every {'week' if weekly else 'day'}, with the new bookings in the log.",
-        "Prices are rounded here, and may be only the first. --prices FILE.csv saves them all.",
+        "What follows is rounded, and may stop early. --prices FILE.csv saves every price.",
     ]
+    if found.only_past:
+        lines.insert(
+            1,
+            "The log has few or no bookings for coming dates, though customers book ahead. So the "
+            "prices take all that demand as still to come. Add any that you hold, and plan again.",
+        )
     result = {"prices": Section("The prices", lines)}
     for i, (name, plan) in enumerate(list(found.plans.items())[:MOST_CALENDARS], 1):
         table = found.prices[found.prices.resource == name]
@@ -95,7 +106,7 @@ def _prices(found: LogFindings) -> dict[str, Section]:
         ]
         result[f"prices-{i}"] = Section(
             f"Prices of {name}" if name else "Calendar",
-            [f"Each price is for {PERIODS[plan.period]}."],
+            [f"Each price is for {PERIODS[plan.period]}, from {table.start.iloc[0]:%Y-%m-%d} on."],
             ("From", "Price", "Units free"),
             rows,
             picture=("calendar.html", _calendar(table, daily=plan.period == DAY)),
@@ -108,9 +119,12 @@ def _calendar(table: pd.DataFrame, daily: bool) -> dict[str, Any]:
     table = table.resample("D" if daily else "h", on="start").agg({"price": "sum", "free": "min"})
     times, highest = table.index, table.price[table.free > 0].max()
     if daily:
-        rows, columns = times.normalize() - pd.to_timedelta(times.weekday, "D"), times.weekday
+        rows, columns = (
+            times.normalize() - pd.to_timedelta(times.day_of_week, "D"),
+            times.day_of_week,
+        )
         headings = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-        labels = rows.strftime("%d %b %Y")
+        labels = rows.strftime("%d %b")
     else:
         columns, labels = (times - times[0]).days, times.strftime("%H:%M")
         headings = list(times[::24][:7].strftime("%a %d %b"))
@@ -133,8 +147,8 @@ def _assumptions(found: LogFindings) -> Section:
         "A replay is one stretch of the past, and no promise. Try other dates with --test-from.",
         "Demand is forecast from the same dates of earlier years where the log has them, and "
         "otherwise from its last four weeks.",
-        "The log is taken to be all the demand. Requests that you refused, and did not record, are "
-        "missing from it.",
+        "The log is taken to be all the demand. Requests that you refused, and did not record, "
+        "are missing from it.",
         "Nobody cancels, a refused booking is lost, and a booking can use any unit of its resource.",
     ]
     if found.log.booked is None:

@@ -11,7 +11,7 @@ from bandit_lib._run.estimate import Estimate
 from bandit_lib.blocking.fleet import Fleet, Rule
 from bandit_lib.blocking.fleet_rates import Simulation, exactly
 from bandit_lib.planner.limits import MOST_UNITS
-from bandit_lib.planner.search import Found, best_rule
+from bandit_lib.planner.table.search import Found, best_rule
 
 #: The work of a search by exact rates, and of one by simulation: see `search`.
 EXACT_WORK, WORK = 3 * 10**6, 10**6

@@ -9,9 +9,9 @@ from bandit_lib._parts import checks
 from bandit_lib._parts.checks import Floats, Ints
 from bandit_lib.planner import limits
 from bandit_lib.planner.cells import SheetError, quoted
-from bandit_lib.planner.columns import Columns
 from bandit_lib.planner.inputs import Sheet
-from bandit_lib.planner.numerals import DAY, ROUND, SECONDS
+from bandit_lib.planner.reading.columns import Columns
+from bandit_lib.planner.reading.numerals import DAY, ROUND, SECONDS
 
 #: The seconds that a round may last, where the table's own units of time are too long.
 ROUNDS = [DAY, *(3600 * n for n in (12, 8, 6, 4, 3, 2, 1))]

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from bandit_lib._parts.checks import Ints
-from bandit_lib.planner import limits, numerals
+from bandit_lib.planner import limits
 from bandit_lib.planner.cells import Cell, Grid, SheetError, listed, place, quoted, text_of
-from bandit_lib.planner.header import NAMED, Header
-from bandit_lib.planner.numerals import NUMBER, PARTS_OF
+from bandit_lib.planner.reading import numerals
+from bandit_lib.planner.reading.header import NAMED, Header
+from bandit_lib.planner.reading.numerals import NUMBER, PARTS_OF
 
 THOUSANDS = re.compile(r"\d{3}(\.\d+)?$")
 TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum"}

@@ -14,12 +14,12 @@ from bandit_lib.blocking.fleet import Fleet, Rule
 from bandit_lib.blocking.fleet_rates import ClosedForm
 from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
-from bandit_lib.planner import wording
 from bandit_lib.planner.cells import SheetError, known
 from bandit_lib.planner.inputs import Sheet
 from bandit_lib.planner.output import Report, Section
-from bandit_lib.planner.study import Study, estimate
-from bandit_lib.planner.wording import Findings, Sizes
+from bandit_lib.planner.table import wording
+from bandit_lib.planner.table.study import Study, estimate
+from bandit_lib.planner.table.wording import Findings, Sizes
 
 #: With costs, this many resources may share requests.
 MOST_SIZED = 100

@@ -12,8 +12,9 @@ from typing import Any
 import openpyxl
 from openpyxl.worksheet.cell_range import CellRange
 
-from bandit_lib.planner import limits, numerals
+from bandit_lib.planner import limits
 from bandit_lib.planner.cells import Cell, Grid, SheetError, listed
+from bandit_lib.planner.reading import numerals
 
 UNSAVED = "this formula has no saved value. Open the file in a spreadsheet and save it again."
 STALE = (

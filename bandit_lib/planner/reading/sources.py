@@ -27,7 +27,7 @@ def load(source: Any, sheet: str | None, encoding: str | None) -> dict[str, Grid
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise SheetError("this is an old .xls file, or has a password. Save it as plain xlsx.")
     if data.startswith(b"PK\x03\x04"):
-        from bandit_lib.planner import workbook
+        from bandit_lib.planner.reading import workbook
 
         return workbook.load(data, sheet)
     if sheet is not None:

@@ -1,0 +1,1 @@
+"""One reader for tables and logs, as CSV, xlsx or a DataFrame."""

@@ -1,0 +1,1 @@
+"""Advice for a table of demand that never changes."""
