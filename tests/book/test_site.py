@@ -1,29 +1,15 @@
 """The built site, in headless Chromium."""
 
-import functools
-import http.server
-import json
-import shutil
-import threading
 from html.parser import HTMLParser
 from urllib.parse import unquote, urldefrag, urljoin
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from bandit_book import main, provenance
-from tests.helpers import ROOT
+from tests.book.browser import DESKTOP, PAGES, PHONE, SITE, visit
 
 pytestmark = pytest.mark.slow("the built site (make book) and Chromium")
-
-SITE = ROOT / "_build/html"
-PAGES = sorted(
-    name
-    for path in SITE.rglob("*.html")
-    if not (name := path.relative_to(SITE).as_posix()).startswith("_")
-)
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-DESKTOP, PHONE = {"width": 1366, "height": 900}, {"width": 375, "height": 740}
 
 FAULTS = """() => {
   const all = (selector) => [...document.querySelectorAll(selector)];
@@ -48,55 +34,6 @@ FAULTS = """() => {
     ...(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : []),
   ];
 }"""
-
-
-@pytest.fixture(scope="module")
-def manifest():
-    assert PAGES, "the site's tests need a built site: run make book"
-    return json.loads((SITE / "figures/manifest.json").read_bytes())
-
-
-@pytest.fixture(scope="module")
-def address(manifest):
-    class Quiet(http.server.SimpleHTTPRequestHandler):
-        def log_message(self, *_):
-            pass
-
-    # Served from a folder, as on Pages, so that a link from the server's root would break.
-    handler = functools.partial(Quiet, directory=SITE.parent)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/html/"
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser(address):
-    assert BROWSER, "the browser tests need chromium on the PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
-
-
-@pytest.fixture
-def tab(browser, address):
-    """A tab in which an outside request, a missing file or a script's error fails the test."""
-    page, faults = browser.new_page(viewport=DESKTOP, base_url=address), []
-
-    def refuse(route):
-        faults.append(f"outside request: {route.request.url}")
-        route.abort()
-
-    page.route(lambda url: not url.startswith(address), refuse)
-    page.on("response", lambda response: response.status < 400 or faults.append(response.url))
-    page.on("pageerror", lambda error: faults.append(error.message))
-    yield page
-    page.close()
-    assert not [fault for fault in faults if "THEBE_JS_URL" not in fault]
-
-
-def visit(tab, name):
-    tab.goto(name)
-    tab.evaluate("window.MathJax?.startup?.promise")
 
 
 @pytest.mark.parametrize("name", PAGES or ["index.html"])

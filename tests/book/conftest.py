@@ -1,0 +1,55 @@
+"""The built site, served to headless Chromium."""
+
+import functools
+import http.server
+import json
+import threading
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.book.browser import BROWSER, DESKTOP, PAGES, SITE
+
+
+@pytest.fixture(scope="module")
+def manifest():
+    assert PAGES, "the site's tests need a built site: run make book"
+    return json.loads((SITE / "figures/manifest.json").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def address(manifest):
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    # Served from a folder, as on Pages, so that a link from the server's root would break.
+    handler = functools.partial(Quiet, directory=SITE.parent)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/html/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser(address):
+    assert BROWSER, "the browser tests need chromium on the PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=BROWSER)
+
+
+@pytest.fixture
+def tab(browser, address):
+    """A tab in which an outside request, a missing file or a script's error fails the test."""
+    page, faults = browser.new_page(viewport=DESKTOP, base_url=address), []
+
+    def refuse(route):
+        faults.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    page.route(lambda url: not url.startswith(address), refuse)
+    page.on("response", lambda response: response.status < 400 or faults.append(response.url))
+    page.on("pageerror", lambda error: faults.append(error.message))
+    yield page
+    page.close()
+    assert not [fault for fault in faults if "THEBE_JS_URL" not in fault]
