@@ -65,6 +65,24 @@ def test_the_boat(capsys):
     assert answer["one_more"]["Boat"] == pytest.approx(taking_all - 12.5)
 
 
+@pytest.mark.parametrize(
+    ("jobs", "price"),
+    [
+        ([(3, 0.1, 100), (3, 0.2, 50), (3, 0.4, 25)], "25.00"),
+        ([(3, 0.5, 100), (9, 0, 5)], "25.00 × (delay − 1)"),
+    ],
+)
+def test_the_break_even_price_holds_where_taking_everything_ties(jobs, price):
+    assert f" {price} Assumptions" in words(bl.plan(one_resource(1, *jobs)))
+
+
+def test_no_size_shown_beats_the_best_when_luck_passes_the_ceiling(monkeypatch):
+    true, luck = study.Study._rates, np.array([1.01, 1.09])
+    monkeypatch.setattr(study.Study, "_rates", lambda *given: luck * true(*given))
+    answer = bl.plan(one_resource(1, (30, 0.3, 100)).assign(cost=0.01)).to_dict()
+    assert answer["net"]["best"] == max(answer["net_by_size"]["R0"].values())
+
+
 def test_a_quiet_season_keeps_taking_everything():
     advice = bl.plan(table([[100, 50, 20]], [0.05, 0.1, 0.35], [3]))
     assert advice.prices == {"R0": 17}

@@ -130,7 +130,7 @@ def advise(sheet: Sheet) -> Advice:
         reserves=merged(sheet.requests, (p.reserves(p.study.found.rule) for p in parts)),
         rule_by_names=merged(sheet.requests, (part.rule_by_names() for part in parts)),
         prices=_plain(merged(sheet.resources, map(Part.each, parts, prices))),
-        lone={p.resources[0] for p in parts if p.study.fleet.units.sum() == 1},
+        lone={p.resources[0]: p.study.rates[0] for p in parts if p.study.fleet.units.sum() == 1},
         rate={
             "recommended": rate(study.rates for study in studies),
             "greedy": rate(study.greedy for study in studies),

@@ -81,7 +81,9 @@ class Study:
                 return False
             # A unit must add a billionth to be bought, so free ones are not bought without end.
             bar = self.net(best, costs).mean() + 1e-9 * ceiling * np.sum(units - best)
-            return ceiling - costs @ units > bar and self.net(units, costs).mean() > bar
+            # Luck can lift simulated rates over the ceiling.
+            most = max(ceiling, self.at(best).max())
+            return most - costs @ units > bar and self.net(units, costs).mean() > bar
 
         best = filled if beats(filled, fleet.units) else fleet.units
         while True:

@@ -31,8 +31,8 @@ class Findings:
     rule_by_names: dict[str, dict[str, int]]
     #: For each resource's longest job. They are those of the best rule without reserves.
     prices: dict[str, float]
-    #: The resources that have one unit and share no requests. Only their prices are exact.
-    lone: set[str]
+    #: The rate of each resource that has one unit and shares no requests: a round's exact worth.
+    lone: dict[str, float]
     #: Of "recommended", "greedy" and "rounding".
     rate: dict[str, Estimate]
     #: The upper bounds "online" and "lp".
@@ -154,14 +154,10 @@ def _resources(found: Findings) -> Section:
 
 
 def _break_even(found: Findings, resource: int) -> str:
-    sheet = found.sheet
-    delays, price = (
-        sheet.delays[resource, sheet.rewards[resource] > 0],
-        found.prices[sheet.resources[resource]],
-    )
-    if len(set(delays)) <= 1:
-        return _money(found, price)
-    return f"{_money(found, price / (delays.max() - 1))} × (delay − 1)"
+    worth, delays = found.lone[found.sheet.resources[resource]], found.sheet.delays[resource]
+    if len(set(delays)) == 1:
+        return _money(found, worth * (delays[0] - 1))
+    return f"{_money(found, worth)} × (delay − 1)"
 
 
 def _sizes(found: Findings, sizes: Sizes) -> dict[str, Section]:
@@ -202,7 +198,7 @@ def _assumptions(found: Findings) -> Section:
     counted = "They were counted" if found.sheet.observed else "If they were counted"
     moments = "If they come at any moment instead, "
     if found.at_random_moments is None:
-        moments += "earnings differ. A shorter round comes closer to that."
+        moments += "earnings may differ. A shorter round comes closer to that."
     else:
         moments += f"this rule earns {_money(found, found.at_random_moments)}."
     return Section(
