@@ -67,3 +67,5 @@ class Log(Input):
     rewards: Floats
     #: Positions in `resources`.
     resource: Ints
+    #: Such a request is demand, but holds no unit.
+    refused: np.ndarray | bool = False

@@ -67,6 +67,8 @@ def test_the_packing_is_the_lps_and_its_prices_prove_it(seed):
     best = -linprog(-reward, uses, room, bounds=np.column_stack([0 * weight, weight])).fun
     assert np.all(uses @ taken <= room) and np.all((taken >= 0) & (taken <= weight))
     assert taken @ reward == pytest.approx(best) and prices.min() >= 0
+    untied, _ = packing.best(packing.Jobs(first, last, reward, weight), room, untie=True)
+    assert np.all(uses @ untied <= room) and untied @ reward == pytest.approx(best, rel=1e-12)
     assert room @ prices + weight @ (reward - prices @ uses).clip(0) == pytest.approx(best)
 
 
@@ -162,8 +164,31 @@ def test_an_export_is_tested_on_dates_whose_demand_is_all_in():
     assert HOTEL.start[advice.decisions.index].max() == pd.Timestamp("2017-02-28")
     assert advice.left_out == np.sum(export.start >= "2017-03-01") and not advice.only_past
     assert "were tested too" in words(bl.plan(export, units=60, test_from="2017-02-01"))
-    with pytest.raises(bl.planner.SheetError, match="nothing to test from 2018-01-01"):
+    with pytest.raises(bl.planner.SheetError, match="nothing to test from 2018-01-01:"):
         bl.plan(export, units=60, test_from="2018-01-01")
+
+
+def test_a_refused_request_is_demand_but_holds_no_unit():
+    log = made_up(0).assign(status=np.resize(["Confirmed", "Declined", "refused"], 1_500))
+    advice, unmarked = (bl.plan(each, units=30) for each in (log, log.drop(columns="status")))
+    held = log[log.status == "Confirmed"]
+    busy = [np.sum((held.start <= day) & (held.end > day)) for day in advice.prices.start]
+    assert advice.prices.free.tolist() == [30 - count for count in busy]
+    assert advice.replay == unmarked.replay and unmarked.prices.free[0] == 0
+
+
+def test_times_of_checking_in_and_out_shorten_no_stay():
+    log, hour = made_up(0, 3_000), pd.Timedelta("1h")
+    log["end"] += 96 * hour
+    timed = log.assign(start=log.start + 15 * hour, end=log.end + 11 * hour)
+    days, moments = (bl.plan(each, units=150, test_from="2024-03-15") for each in (log, timed))
+    assert days.prices.price[:14].any()
+    assert moments.prices.price[:14].sum() == pytest.approx(days.prices.price[:14].sum(), rel=0.1)
+
+
+def test_the_page_does_not_call_an_hours_sum_the_price_of_a_period():
+    advice = bl.plan(made_up(0, 3_000, days=15, unit="min", length=120), units=8)
+    assert "A period is 15 minutes" in words(advice) and "Each price is" not in words(advice)
 
 
 @pytest.mark.parametrize("rows", [1, 2, 30])

@@ -81,9 +81,11 @@ def plan_prices(
     period = _period(sample, 2 * life + reach)
     origin = now // period * period
     periods = int(2 * life + reach) // period + 1
+    # Units are counted at the usual time of starting, so 15:00 to 11:00 holds a whole night.
+    counted = origin + int(np.median(sample.start % period))
 
     def on_grid(times: Ints) -> Ints:
-        return ((times - origin + period // 2) // period).clip(0, periods)
+        return ((times - counted + period - 1) // period).clip(0, periods)
 
     if all_to_come:
         known = known._replace(made=known.start).only(np.argsort(known.start, kind="stable"))
@@ -219,7 +221,7 @@ def replay(bookings: Bookings, units: int, opens: int, closes: int) -> Replay:
         first, last, reward, weight = jobs.only(batch)
         taken[batch] = packing.admit(first, last, weight * (reward >= quote[batch]), free)
     greedy = packing.admit(jobs.first, jobs.last, jobs.weight, np.full(moments, units, np.int32))
-    hindsight, _ = packing.best(jobs, np.full(moments, units))
+    hindsight, _ = packing.best(jobs, np.full(moments, units), untie=True)
     return Replay(quote, taken, greedy > 0, hindsight > 0)
 
 

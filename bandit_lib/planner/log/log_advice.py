@@ -77,14 +77,14 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
     usually_ahead = np.sum((start - made) // DAY) / (np.ptp(start) // DAY + 1)
     only_past = bool(usually_ahead >= 5 and np.sum(start >= today) < usually_ahead / 20)
     bookings, plans, decisions, prices = Bookings(made, start, end, log.rewards), {}, [], []
-    order = np.argsort(made, kind="stable")
-    for resource, (name, units) in enumerate(zip(log.resources, log.units.tolist(), strict=True)):
-        rows = order[log.resource[order] == resource]
+    order, holds = np.lexsort((made, log.resource)), (end > today) & np.logical_not(log.refused)
+    groups = np.split(order, log.resource[order].searchsorted(range(1, len(log.resources))))
+    for name, units, rows in zip(log.resources, log.units.tolist(), groups, strict=True):
         own, tested = bookings.only(rows), rows[(start[rows] >= opens) & (start[rows] < closes)]
         replay = dated_prices.replay(own, units, opens, closes)
         columns = {"resource": name, "reward": log.rewards[tested], **replay._asdict()}
         decisions.append(pd.DataFrame(columns, index=tested))
-        held = own.only(own.end > today)
+        held = own.only(holds[rows])
         plans[name] = dated_prices.plan_prices(own, held, units, today, today, only_past)
         prices.append(_periods(name, plans[name], held, units))
 
@@ -113,12 +113,10 @@ def _test_window(
     """The bookings that start from the first time, and before the second, are tested."""
     closes = start.max() + 1
     if test_from is not None:
-        if _seconds(test_from) >= closes:
-            last = _dates(start.max())
-            raise SheetError(
-                f"there is nothing to test from {test_from}: the last start is {last}."
-            )
-        return int(_seconds(test_from)), closes
+        if (opens := int(_seconds(test_from))) >= closes:
+            given, last = _dates(opens), _dates(start.max())
+            raise SheetError(f"there is nothing to test from {given}: the last start is {last}.")
+        return opens, closes
     # An export runs as far ahead as its earliest bookers. One cut by its starts stops short.
     if closes - today > np.median(start - made) + DAY and start.min() < today:
         start, closes = start[start < today], today

@@ -86,6 +86,8 @@ def _prices(found: LogFindings) -> dict[str, Section]:
         "of its periods. A part of a period costs that part of its price, and a period after the "
         "last costs nothing.",
         f"Plan again every {'week' if weekly else 'day'}, with the new bookings in the log.",
+        "A unit counts as free if no booking holds it in any part of the time. A request that "
+        'you refused holds one too, unless a "status" column says that it was refused.',
         "What follows is rounded, and may stop early. --prices FILE.csv saves every price.",
     ]
     if found.only_past:
@@ -106,7 +108,7 @@ def _prices(found: LogFindings) -> dict[str, Section]:
         ]
         result[f"prices-{i}"] = Section(
             f"Prices of {name}" if name else "Calendar",
-            [f"Each price is for {PERIODS[plan.period]}, from {table.start.iloc[0]:%Y-%m-%d} on."],
+            [f"A period is {PERIODS[plan.period]}, from {table.start.iloc[0]:%Y-%m-%d} on."],
             ("From", "Price", "Units free"),
             rows,
             picture=("calendar.html", _calendar(table, daily=plan.period == DAY)),

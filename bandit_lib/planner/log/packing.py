@@ -50,14 +50,21 @@ def admit(first: Ints, last: Ints, weight: Ints, free: np.ndarray) -> Ints:
     return taken
 
 
-def best(jobs: Jobs, room: Ints) -> tuple[Ints, Floats]:
-    """How much of each job the interval LP takes, and its dual: a price for each period."""
+def best(jobs: Jobs, room: Ints, untie: bool = False) -> tuple[Ints, Floats]:
+    """How much of each job the interval LP takes, and its dual: a price for each period.
+
+    :param untie: far faster if many rewards are equal. The choice is still best, but not the dual.
+    """
     # Whole numbers keep ties exact. The largest reward keeps 11 digits.
     scale = 10.0 ** (11 - np.ceil(np.log10(jobs.reward.max(initial=0) or 1)))
-    order = np.lexsort((jobs.reward, jobs.last, jobs.first))
-    whole = jobs._replace(reward=np.rint(jobs.reward * scale).astype(np.int64))
+    reward = np.rint(jobs.reward * scale).astype(np.int64)
+    if untie:
+        # All the noise together is less than any difference between two totals.
+        noise = np.gcd.reduce(reward) // (reward.size + 1) + 1
+        reward += np.random.default_rng(0).integers(noise, size=reward.size)
+    order = np.lexsort((reward, jobs.last, jobs.first))
     taken = np.empty_like(jobs.weight)
-    taken[order], prices = _best_sorted(whole.only(order), room)
+    taken[order], prices = _best_sorted(jobs._replace(reward=reward).only(order), room)
     return taken, prices / scale
 
 
@@ -69,7 +76,7 @@ def _best_sorted(jobs: Jobs, room: Ints) -> tuple[Ints, Ints]:
     position = np.append(0, binds.cumsum())
     jobs = jobs._replace(first=position[jobs.first], last=position[jobs.last])
     contested = jobs.first < jobs.last
-    taken, prices = np.where(jobs.reward < 0, 0, jobs.weight), np.zeros(room.size, np.int64)
+    taken, prices = jobs.weight.copy(), np.zeros(room.size, np.int64)
     if contested.any():
         taken[contested], prices[binds] = _best_contested(jobs.only(contested), room[binds])
     return taken, prices

@@ -15,6 +15,7 @@ from bandit_lib.planner.reading.columns import Columns
 from bandit_lib.planner.reading.numerals import DAY, ROUND, SECONDS
 
 CANCELLED = r"(?<!not )(?<!non-)(?<![a-z])(cancell?ed|void|no.?show)|^(cancel(?!l?able)|refunded)"
+REFUSED = r"refused|declined|rejected|denied|turned (away|down)"
 NO, YES = r"|no?|f|false|0(\.0)?|-", r"y|yes|t|true|1(\.0)?|x|cancell?ed|.*\d\d.*\d\d.*"
 EMPTY = "the cell is empty. Fill it in, or delete the row."
 #: [start, end or booked]: of the type `dates.PARTS`.
@@ -45,20 +46,22 @@ def read(
         booked=when.get("booked"),
         rewards=_rewards(cells, seconds["end"] - seconds["start"]),
         resource=resource,
+        refused=_says(cells, "status", REFUSED) if "status" in cells else False,
     )
 
 
-def drop_cancelled(cells: Columns) -> None:
-    def says(column: str, pattern: str) -> np.ndarray:
-        return cells.each(column, lambda c: bool(re.search(pattern, text_of(c).lower())), bool)
+def _says(cells: Columns, column: str, pattern: str) -> np.ndarray:
+    return cells.each(column, lambda c: bool(re.search(pattern, text_of(c).lower())), bool)
 
+
+def drop_cancelled(cells: Columns) -> None:
     dropped = np.zeros(len(cells.cells), bool)
     if "cancelled" in cells:
-        dropped = says("cancelled", f"^({YES})$")
-        unclear = ~dropped & ~says("cancelled", f"^({NO})$")
+        dropped = _says(cells, "cancelled", f"^({YES})$")
+        unclear = ~dropped & ~_says(cells, "cancelled", f"^({NO})$")
         cells.refuse(unclear, "cancelled", "{} is neither yes nor no.")
     if "status" in cells:
-        dropped |= says("status", CANCELLED)
+        dropped |= _says(cells, "status", CANCELLED)
         kept = pd.unique(cells.each("status", text_of, object)[~dropped])
         cells.notes.append(f"Rows with the status {listed(kept)} were read as bookings.")
     if dropped.all():
