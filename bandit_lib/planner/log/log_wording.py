@@ -151,7 +151,7 @@ def _assumptions(found: LogFindings) -> Section:
         "otherwise from its last four weeks.",
         "The log is taken to be all the demand. Requests that you refused, and did not record, "
         "are missing from it.",
-        "Nobody cancels, a refused booking is lost, and a booking can use any unit of its resource.",
+        "Nobody cancels, a refused request is lost, and any unit of a resource suits its bookings.",
     ]
     if found.log.booked is None:
         lines.append('The log has no "booked" column, so a booking is decided as it starts.')
