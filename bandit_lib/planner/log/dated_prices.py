@@ -42,7 +42,7 @@ class Bookings(NamedTuple):
         return float(self.reward.sum() / max(np.sum(self.end - self.start), 1))
 
     def only(self, which: np.ndarray | slice) -> "Bookings":
-        return self._make(column[which] for column in self)
+        return type(self)._make(column[which] for column in self)
 
 
 class Prices(NamedTuple):

@@ -25,7 +25,7 @@ class Jobs(NamedTuple):
     weight: Ints
 
     def only(self, which: np.ndarray | slice) -> "Jobs":
-        return self._make(column[which] for column in self)
+        return type(self)._make(column[which] for column in self)
 
 
 def load(first: Ints, last: Ints, weight: Ints, periods: int) -> Ints:
