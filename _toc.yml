@@ -59,6 +59,7 @@ parts:
       - file: book/guide/verdicts
   - caption: Appendices
     chapters:
+      - file: book/appendix/claims
       - file: book/appendix/gallery
       - file: book/appendix/notation
       - file: book/appendix/errata

@@ -8,7 +8,7 @@ from typing import Any
 import joblib
 import nbformat
 
-from bandit_book import execution, kernel, outputs, overviews, software
+from bandit_book import evidence, execution, kernel, outputs, software
 from bandit_book.book import Book, Chapter
 from bandit_book.execution import Executed
 from bandit_book.stopping import BookError
@@ -48,7 +48,7 @@ def execute_all(book: Book, quick: bool) -> list[Executed]:
     for executed in chapters:
         if lost := {figure["id"] for figure in executed.figures} - {*executed.chapter.figure_ids}:
             raise BookError(f'{lost.pop()} must be written out, as in report.figure(fig, "ID", …)')
-    print(f"{len(claims)} claims: {overviews.tally(claims)}. No verdict is a surprise.")
+    print(f"{len(claims)} claims: {evidence.tally(claims)}. No verdict is a surprise.")
     return chapters
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pybtex.database
 
-from bandit_book import citing, pages, provenance
+from bandit_book import citing, evidence, pages, provenance
 from bandit_book.commit import commit
 from bandit_book.execution import Executed
 from bandit_book.software import versions
@@ -17,25 +17,23 @@ from bandit_lib.report.claims import claims_table
 from bandit_lib.report.text import markdown_table
 
 
-def tally(claims: list[dict[str, Any]]) -> str:
-    verdicts = [claim["verdict"] for claim in claims]
-    kinds = [kind for kind in ("reproduced", "refuted", "undecided") if kind in verdicts]
-    return ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds)
-
-
 def summary(book: list[Executed], quick: bool) -> str:
     claims = [claim for executed in book for claim in executed.claims]
     suffix = f".\n\n{pages.QUICK_NOTICE}" if quick else ", each as its chapter expects."
-    count = f'<a href="#the-claims">{len(claims)} claims</a>'
-    return f"This build checked {count}: {tally(claims)}{suffix}"
+    return f"This build checked {len(claims)} claims: {evidence.tally(claims)}{suffix}"
 
 
 def claims(book: list[Executed]) -> str:
     """Their rivals stay in the chapters, so that a row here is a claim of the tally."""
-    tables = [claims_table([claim | {"rival": None} for claim in one.claims]) for one in book]
-    return "\n\n".join(
-        f"**{_link(one)}**\n\n{rows}" for one, rows in zip(book, tables, strict=True)
-    )
+    tables = []
+    for one in book:
+        rows = [
+            claim
+            | {"statement": evidence.link(claim["statement"], one, claim, "../"), "rival": None}
+            for claim in one.claims
+        ]
+        tables.append(f"**{_link(one)}**\n\n{claims_table(rows)}")
+    return "\n\n".join(tables)
 
 
 def gallery(book: list[Executed]) -> str:
@@ -72,7 +70,7 @@ def status(book: list[Executed]) -> str:
     chapters = {
         "Chapter": [_link(executed) for executed in book],
         "Seconds": [f"{executed.seconds:.0f}" for executed in book],
-        "Claims": [tally(executed.claims) for executed in book],
+        "Claims": [evidence.tally(executed.claims) for executed in book],
     }
     software = {"Made with": list(made_with), "Version": list(made_with.values())}
     return f"{markdown_table(chapters)}\n\n{markdown_table(software)}"

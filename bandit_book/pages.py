@@ -14,7 +14,7 @@ import jinja2
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from bandit_book import citing
+from bandit_book import citing, evidence, opening
 from bandit_book.book import Chapter
 from bandit_book.execution import Executed
 from bandit_book.provenance import ENDINGS, Figure
@@ -49,6 +49,9 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
     notebook, chapter = copy.deepcopy(executed.notebook), executed.chapter
     figures = {figure["id"]: figure for figure in executed.figures}
     del notebook.metadata[RECORD]
+    opening.box_result(notebook.cells[0], executed.claims)
+    if not pdf:
+        opening.fold_set_up(notebook.cells)
     cells = []
     for cell in notebook.cells:
         if pdf and "hide-input" in cell.metadata.get("tags", []):
@@ -61,6 +64,10 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
             cell.metadata.mystnb = {"code_prompt_show": "Solution", "code_prompt_hide": "Solution"}
         for output in list(cell.get("outputs", [])):
             record = output.get("metadata", {}).pop(RECORD, {})
+            if claims := record.get("claims"):
+                first = claims[0]["id"] == executed.claims[0]["id"]
+                shown = output.data["text/markdown"]
+                output.data["text/markdown"] = evidence.anchored(shown, claims, first)
             if "figure" in record:
                 figure = figures[record["figure"]["id"]]
                 output.data, output.metadata = {"text/markdown": _figure(chapter, figure)}, {}

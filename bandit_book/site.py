@@ -10,7 +10,7 @@ from pathlib import Path
 
 import nbformat
 
-from bandit_book import building, citing, outputs, overviews, pages, provenance
+from bandit_book import building, citing, cover, outputs, overviews, pages, provenance
 from bandit_book.book import Book
 from bandit_book.execution import ANSI_COLOUR, Executed
 from bandit_book.stopping import BookError
@@ -42,6 +42,8 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: 
     (stage / "_toc.yml").write_bytes(contents.replace(b": book/", b": "))
     for path in stage.rglob("*.md"):
         path.write_text(pages.myst(path.read_text("utf-8")), encoding="utf-8")
+    front = stage / "index.md"
+    front.write_text(cover.with_verdicts(front.read_text("utf-8"), chapters), encoding="utf-8")
     (figures := stage / "figures").mkdir(exist_ok=True)
     for executed in chapters:
         page = pages.page(executed, quick, pdf)
@@ -52,6 +54,7 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: 
                 drafts.write(figures / "frames", provenance.files(figure, frame))
     generated = {
         "summary": overviews.summary(chapters, quick),
+        "map": cover.chapters(book),
         "claims": overviews.claims(chapters),
         "gallery": overviews.gallery(chapters),
         "status": overviews.status(chapters),

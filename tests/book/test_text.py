@@ -6,6 +6,7 @@ from collections import Counter
 import pybtex.database
 import pytest
 
+from bandit_book.opening import RESULT
 from bandit_book.pages import ANCHOR, myst
 from tests.helpers import BOOK, ROOT
 
@@ -70,6 +71,18 @@ def test_a_chapter_names_its_prerequisites_and_asks_for_a_proof(chapter):
     assert "\n**Prerequisites.** " in "".join(chapter.cells[0]["source"])
     solutions = [cell for cell in chapter.cells if "solution" in cell["metadata"].get("tags", [])]
     assert "markdown" in [cell["cell_type"] for cell in solutions]
+
+
+@each_chapter
+def test_a_chapter_opens_with_its_result_and_the_standing_of_it(chapter):
+    box = "".join(chapter.cells[0]["source"]).split("\n\n")[1]
+    assert RESULT.fullmatch(box)
+    words = " ".join(re.sub(r"(?m)^>", "", box).split())
+    assert re.search(r"Proved in|Quoted in|measured only", words)
+    assert "](#thm-" in words
+    prose = re.sub(r"\$+[^$]+\$+|\[[^]]+\]\([^)]+\)", "", words)
+    assert len(prose.split()) <= 60
+    assert not re.search(r"\d\.\d|[%±]", prose), "a measured number belongs in say()"
 
 
 @each_chapter

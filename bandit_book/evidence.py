@@ -1,0 +1,32 @@
+"""Anchors on the rows of a chapter's table of claims, and links to them."""
+
+from html import escape
+from typing import Any
+
+from bandit_book.execution import Executed
+from bandit_lib.report.claims import claims_table
+
+
+def tally(claims: list[dict[str, Any]]) -> str:
+    verdicts = [claim["verdict"] for claim in claims]
+    kinds = [kind for kind in ("reproduced", "refuted", "undecided") if kind in verdicts]
+    return ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds)
+
+
+def anchored(shown: str, claims: list[dict[str, Any]], first: bool) -> str:
+    """What `Claims.show` showed, with an anchor on each row, and on a chapter's `first` table."""
+    rows = [
+        claim | {"statement": f'<span id="{_anchor(claim)}">{claim["statement"]}</span>'}
+        for claim in claims
+    ]
+    note = shown.partition("\n\n")[2]
+    return '<div id="claims"></div>\n\n' * first + f"{claims_table(rows)}\n\n{note}"
+
+
+def link(words: str, executed: Executed, claim: dict[str, Any], root: str = "") -> str:
+    """`words` as a link to the claim's row. In print, they are only words."""
+    return f'<a href="{root}{executed.chapter.page}.html#{_anchor(claim)}">{words}</a>'
+
+
+def _anchor(claim: dict[str, Any]) -> str:
+    return escape(f"claim-{claim['id']}")
