@@ -39,7 +39,7 @@ def test_on_a_phone_the_map_is_legible_and_a_card_leads_to_its_evidence(tab):
     ]
     assert links.evaluate_all(ILLEGIBLE) == []
     expect(tab.locator(".sd-card .verdict")).to_have_text(["reproduced"] * 4)
-    tab.locator(".sd-card-footer a").first.click()
+    tab.locator(".sd-card p:has(.verdict) a").first.click()
     expect(tab.locator("tr #claim-ucb1-bound")).to_be_in_viewport()
 
 
