@@ -70,7 +70,8 @@ def lay_out(book: Book) -> Map:
             boxes[n].row = i
 
     # A line gets a place of its own in each row that it crosses, so it passes behind no box.
-    paths, layered = [], nx.DiGraph()
+    paths: list[list[Any]] = []
+    layered = nx.DiGraph()
     layered.add_nodes_from(boxes)
     for start, end in sorted(nx.transitive_reduction(graph).edges):
         lanes = [(start, end, i) for i in range(boxes[start].row + 1, boxes[end].row)]
