@@ -68,6 +68,8 @@ def _parser() -> argparse.ArgumentParser:
         "notebook", nargs="?", metavar="NOTEBOOK", help=f"{own}; alone, all of them"
     )
     figure.add_argument("-o", "--output", type=Path, metavar="DIR", help="default: _build/figures")
+    figure.add_argument("--size", help="slide, column, page, or inches such as 6x4")
+    figure.add_argument("--frames", action="store_true", help="also every frame of its slider")
 
     for takes_parameters in (run, figure):
         takes_parameters.add_argument(
@@ -135,7 +137,8 @@ def _figure(options: argparse.Namespace) -> None:
     book = Book.find()
     id, notebook = apart(options.id, options.notebook)
     chapter, folder = notebook or book.chapter_of(options.id), options.output
-    figure(chapter, id, chapter.parse(options.parameter), folder or book.output / "figures")
+    parameters = chapter.parse(options.parameter)
+    figure(chapter, id, parameters, folder or book.output / "figures", options.size, options.frames)
 
 
 def _verify(options: argparse.Namespace) -> None:

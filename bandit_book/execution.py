@@ -99,11 +99,16 @@ class _OwnKernel(AsyncKernelManager):
 
 
 def execute(
-    chapter: Chapter, parameters: dict[str, Any], bar: bool = True, frames: bool = False
+    chapter: Chapter,
+    parameters: dict[str, Any],
+    bar: bool = True,
+    frames: bool = False,
+    size: tuple[str | None, str | None] = (None, None),
 ) -> Executed:
     """Run a chapter in a new kernel. The notebook that comes back is free of timestamps.
 
     :param frames: also draw every frame of a slider.
+    :param size: another size, and the id of the figure that takes it. With no id, all do.
     """
     for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
@@ -111,7 +116,7 @@ def execute(
     own = isinstance(chapter, Notebook)
     checkout = authorship.Checkout(chapter.path.resolve().parent) if own else None
     try:
-        notebook, inputs = _in_kernel(chapter, parameters, bar, frames)
+        notebook, inputs = _in_kernel(chapter, parameters, bar, frames, size)
     except papermill.PapermillExecutionError as error:
         raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
     except DeadKernelError:
@@ -144,13 +149,18 @@ def execute(
 
 
 def _in_kernel(
-    chapter: Chapter, parameters: dict[str, Any], bar: bool, frames: bool
+    chapter: Chapter,
+    parameters: dict[str, Any],
+    bar: bool,
+    frames: bool,
+    size: tuple[str | None, ...],
 ) -> tuple[NotebookNode, dict[str, str | None]]:
     """The executed notebook, and the digests of the local files that it asked for."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         settings = {
             "path": [os.path.abspath(folder) for folder in sys.path],
             "frames": frames,
+            "size": size,
             "folder": str(chapter.path.parent.absolute()),
         }
         Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings))

@@ -91,6 +91,7 @@ def main(scratch: Path, arguments: list[str]) -> None:
     settings = json.loads((scratch / SETTINGS).read_bytes())
     sys.path[:] = settings["path"]
     os.environ["BANDIT_BOOK_FRAMES"] = "1" if settings["frames"] else ""
+    os.environ["BANDIT_BOOK_SIZE"] = json.dumps(settings["size"])
     os.environ["IPYTHONDIR"] = str(scratch)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     os.environ["TQDM_DISABLE"] = "1"  # A bar that is drawn in here would end up on the page.

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
@@ -22,8 +23,8 @@ MOST_BYTES = 50 * 10**6
 #: A PNG's signature and its first chunk, which has to stay first.
 PNG_HEAD = 33
 
-#: The newest format. It is for a reader's own notebook, and the book's figures stay in 2.
-FORMAT = 3
+#: The newest format. The book's figures stay in 2, and those of a reader's own notebook in 3.
+FORMAT = 5
 #: The keys of a record, with their types, in each format. The first does not state its number.
 KEYS: dict[int, dict[str, Any]] = {
     1: {"figure": str, "chapter": str, "version": str, "commit": str | None}
@@ -32,6 +33,8 @@ KEYS: dict[int, dict[str, Any]] = {
 KEYS[2] = KEYS[1] | {"format": int, "packages": dict, "edited": bool, "frame": int | None}
 KEYS[3] = {key: kind for key, kind in KEYS[2].items() if key not in ("chapter", "edited")}
 KEYS[3] |= {"notebook": str, "code": str, "author": str | None, "library_commit": str | None}
+#: The same two, for a figure that was drawn at another size.
+KEYS[4], KEYS[5] = KEYS[2] | {"size": str}, KEYS[3] | {"size": str}
 
 Figure = dict[str, Any]
 
@@ -40,7 +43,7 @@ def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
     made_at = commit()
     if made_at and figure["edited"]:
         made_at = f"{made_at.removesuffix('-dirty')}-dirty"
-    entries = {
+    entries: dict[str, Any] = {
         "format": 2,
         "figure": figure["id"],
         "frame": frame,
@@ -53,10 +56,18 @@ def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
         "seed": figure["parameters"].get("seed"),
         "numbers": tables.fingerprint(figure["rows"]),
     }
-    if "source" not in figure:
-        return entries
-    entries |= figure["source"] | {"format": 3, "library_commit": commit()}
-    return {key: value for key, value in entries.items() if key in KEYS[3]}
+    format = 2
+    if "source" in figure:
+        format, entries = 3, entries | figure["source"] | {"library_commit": commit()}
+    if "size" in figure:
+        format, entries = format + 2, entries | {"size": figure["size"]}
+    entries["format"] = format
+    return {key: value for key, value in entries.items() if key in KEYS[format]}
+
+
+def stem(id: str, size: str | None) -> str:
+    """No id has an underscore, so a file of another size never takes a figure's name."""
+    return f"{id}_{size}" if size else id
 
 
 def frames(figure: Figure) -> list[dict[str, Any]]:
@@ -66,18 +77,22 @@ def frames(figure: Figure) -> list[dict[str, Any]]:
 def files(figure: Figure, frame: int | None = None) -> dict[str, bytes]:
     """The downloads of a figure, or the pictures of one frame of its slider, by their names."""
     text = json.dumps(record(figure, frame))
-    if frame is None:
-        stem, made = figure["id"], {f"{figure['id']}.csv": tables.write(figure["rows"], text)}
-    else:
-        stem, made = f"{figure['id']}-{frame}", {}
+    name = stem(figure["id"], figure.get("size")) + ("" if frame is None else f"-{frame}")
     drawn = (figure if frame is None else frames(figure)[frame])["files"]
-    return made | {f"{stem}.{ending}": stamped(drawn, ending, text) for ending in drawn}
+    made = {f"{name}.{end}": stamped(drawn, end, text, figure.get("zoom")) for end in drawn}
+    return made | ({f"{name}.csv": tables.write(figure["rows"], text)} if frame is None else {})
 
 
-def stamped(drawn: dict[str, str], ending: str, text: str) -> bytes:
-    """One of the pictures that a chapter drew, with `text` as its record."""
+def stamped(drawn: dict[str, str], ending: str, text: str, zoom: float | None = None) -> bytes:
+    """One of the pictures that a chapter drew, with `text` as its record.
+
+    :param zoom: magnifies an SVG or a PDF. A PNG was drawn magnified.
+    """
     raw, out = base64.b64decode(drawn[ending]), io.BytesIO()
     if ending == "svg":
+        if zoom:  # The first two lengths in points are the width and the height.
+            length = rb'[\d.]+(?=pt")'
+            raw = re.sub(length, lambda found: b"%g" % (zoom * float(found[0])), raw, count=2)
         entry = f'<metadata id="{KEY}">{escape(text)}</metadata>\n</svg>'
         out.write(raw.replace(b"</svg>", entry.encode()))
     elif ending == "png":
@@ -86,6 +101,9 @@ def stamped(drawn: dict[str, str], ending: str, text: str) -> bytes:
         out.write(raw[PNG_HEAD:])
     else:
         writer = pypdf.PdfWriter(clone_from=io.BytesIO(raw))
+        if zoom:
+            writer.pages[0].scale_by(zoom)
+            writer.pages[0].compress_content_streams()
         writer.add_metadata({f"/{KEY}": text})
         writer.write(out)
     return out.getvalue()

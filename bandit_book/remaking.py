@@ -10,6 +10,7 @@ from bandit_book import execution, outputs, provenance
 from bandit_book.book import Chapter
 from bandit_book.stopping import BookError
 from bandit_lib._parts import drafts
+from bandit_lib.report import fitting
 
 
 def run(chapter: Chapter, parameters: dict[str, Any], folder: Path) -> None:
@@ -28,20 +29,58 @@ def run(chapter: Chapter, parameters: dict[str, Any], folder: Path) -> None:
     execution.require_expected(executed.claims, allow_undecided=bool(parameters))
 
 
-def figure(chapter: Chapter, id: str | None, parameters: dict[str, Any], folder: Path) -> None:
+def figure(
+    chapter: Chapter,
+    id: str | None,
+    parameters: dict[str, Any],
+    folder: Path,
+    size: str | None = None,
+    frames: bool = False,
+) -> None:
     """Write one figure or, without an `id`, all that the notebook draws."""
-    outputs.require_writable(folder, *_names(*([id] if id else chapter.figure_ids)))
-    executed = execution.execute(chapter, parameters)
+    size, ids = _checked(size), [id] if id else chapter.figure_ids
+    outputs.require_writable(folder, *_names(*(provenance.stem(each, size) for each in ids)))
+    executed = execution.execute(chapter, parameters, frames=frames, size=(size, id))
     chosen = _drawn(executed, id)
-    drafts.write(folder, {k: v for made in chosen for k, v in provenance.files(made).items()})
-    print(*(f"Wrote {folder / name}" for name in _names(*(f["id"] for f in chosen))), sep="\n")
+    if frames and not any(map(provenance.frames, chosen)):
+        raise BookError(f"{id or chapter.name} has no slider, so no frames. Leave out --frames.")
+    files: dict[str, bytes] = {}
+    for made in chosen:
+        if size and not made["fits"]:
+            raise BookError(f"{made['id']} does not fit in the size {size}. Give a larger one.")
+        files |= provenance.files(made) | (_frames(made) if frames else {})
+    outputs.require_writable(folder, *files)
+    drafts.write(folder, files)
+    print(*(f"Wrote {folder / name}" for name in files), sep="\n")
     _print_credit(executed)
 
 
 def remake(
-    chapter: Chapter, id: str, parameters: dict[str, Any], frames: bool = False
+    chapter: Chapter,
+    id: str,
+    parameters: dict[str, Any],
+    frames: bool = False,
+    size: str | None = None,
 ) -> provenance.Figure:
-    return _drawn(execution.execute(chapter, parameters, frames=frames), id)[0]
+    executed = execution.execute(chapter, parameters, frames=frames, size=(_checked(size), id))
+    return _drawn(executed, id)[0]
+
+
+def _checked(size: str | None) -> str | None:
+    try:
+        return None if size is None else fitting.parse(size)
+    except ValueError as error:
+        raise BookError(str(error)) from None
+
+
+def _frames(figure: provenance.Figure) -> dict[str, bytes]:
+    """The pictures of every frame, numbered from 0 with leading zeros, so that they sort."""
+    count, stem = len(provenance.frames(figure)), provenance.stem(figure["id"], figure.get("size"))
+    return {
+        f"{stem}_frame-{frame:0{max(2, len(str(count - 1)))}}{Path(name).suffix}": content
+        for frame in range(count)
+        for name, content in provenance.files(figure, frame).items()
+    }
 
 
 def _drawn(executed: execution.Executed, id: str | None) -> list[provenance.Figure]:

@@ -80,6 +80,15 @@ def match(rows: list[Row], figure: dict[str, Any]) -> list[Row]:
     return [paired[place] for place in sorted(paired)]
 
 
+def shared(rows: list[Row], figure: dict[str, Any]) -> int:
+    """How many of `rows` the figure has too, to six digits."""
+
+    def rough(row: Row) -> tuple[str, ...]:
+        return *row[:LABELS], *(_rounded(x) if NUMBER.fullmatch(x) else x for x in row[LABELS:])
+
+    return len({*map(rough, rows)} & {*map(rough, figure["rows"])})
+
+
 def _floors(figure: dict[str, Any]) -> dict[tuple[str, str], float]:
     """For each panel's x and y, the difference that is too small to mean anything."""
     floors: dict[tuple[str, str], float] = defaultdict(lambda: UNDERFLOW)

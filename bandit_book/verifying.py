@@ -57,10 +57,17 @@ def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
         raise BookError(f"{path} records two different seeds, so it has been edited")
     settings = in_words(chapter.defaults | parameters) or "no parameters"
     print(f"Running {chapter.name} with {settings}", flush=True)
-    return remaking.remake(chapter, record["figure"], parameters, record.get("frame") is not None)
+    frames = record.get("frame") is not None
+    return remaking.remake(chapter, record["figure"], parameters, frames, record.get("size"))
+
+
+def _as_drawn(figure: Figure) -> Figure:
+    """A reader's download may have its labels in TeX and its points jittered, as in the picture."""
+    return figure | {key: figure[f"drawn_{key}"] for key in ("rows", "logarithmic")}
 
 
 def _check_rows(path: Path, record: Record, rows: list[tables.Row], figure: Figure) -> str:
+    figure = max(figure, _as_drawn(figure), key=lambda each: tables.shared(rows, each))
     try:
         own = tables.fingerprint(tables.match(rows, figure))
     except tables.Mismatch as fault:
@@ -84,7 +91,8 @@ def _check_picture(path: Path, record: Record, picture: Any, figure: Figure) -> 
         frame = provenance.frames(figure)[record["frame"]]
         name, drawn = f"{name} at {figure['slider']['name']} = {frame['value']}", frame["files"]
     try:
-        pictures.compare(picture, pictures.read(ending, provenance.stamped(drawn, ending, "-"))[1])
+        new = provenance.stamped(drawn, ending, "-", figure.get("zoom"))
+        pictures.compare(picture, pictures.read(ending, new)[1])
     except tables.Mismatch as fault:
         raise BookError(f"the picture in {path} does not match the new one: {fault}.") from None
     _check_digest(path, record, figure)
@@ -92,7 +100,8 @@ def _check_picture(path: Path, record: Record, picture: Any, figure: Figure) -> 
 
 
 def _check_digest(path: Path, record: Record, figure: Figure) -> None:
-    if not tables.could_give(figure["rows"], record["numbers"]):
+    both = (figure, _as_drawn(figure))
+    if not any(tables.could_give(each["rows"], record["numbers"]) for each in both):
         raise BookError(f"the numbers that {path} records do not match those of the new run.")
 
 

@@ -70,9 +70,9 @@ class Result:
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95, **line: Any) -> "Axes":
         """Mean regret against time, in a confidence band. `line` goes to matplotlib's `plot`."""
-        import matplotlib.pyplot as plt
+        from bandit_lib._parts import style
 
-        ax = ax or plt.subplots()[1]
+        ax = ax or style.subplots()[1]
         band(ax, self.times, Estimate.of(self.regret), confidence, **{"label": self.policy} | line)
         ax.set(xscale="log", xlabel="round", ylabel=f"regret against {self.benchmark}")
         ax.legend()
@@ -122,9 +122,13 @@ class Comparison:
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95) -> "Axes":
         """Every policy's mean regret against time, in its confidence band."""
-        import matplotlib.pyplot as plt
+        from matplotlib import rcParams
 
-        ax = ax or plt.subplots()[1]
+        from bandit_lib._parts import style
+
+        ax = ax or style.subplots()[1]
+        if not style.of(ax) and len(self.results) > len(rcParams["axes.prop_cycle"]):
+            ax.set_prop_cycle(style.CYCLE)  # The user's own colours would repeat.
         for name, result in self.results.items():
             # Matplotlib takes $ for maths, and hides a label that starts with an underscore.
             label = str(name).replace("$", r"\$")

@@ -1,19 +1,22 @@
 """What chapters call to show their text, figures and claims, in Jupyter, a script or a paper."""
 
 from bandit_lib._parts.checks import whole
+from bandit_lib._parts.style import STYLE
 from bandit_lib._run.results import band
 from bandit_lib.report.claims import Claims, Rival
-from bandit_lib.report.figures import REFERENCE, axes, figure, points, schedule, slider
+from bandit_lib.report.figures import REFERENCE, axes, figure, jittered, points, schedule, slider
 from bandit_lib.report.tables import latex
 from bandit_lib.report.text import number, power, say, source, table
 
 __all__ = [
     "REFERENCE",
+    "STYLE",
     "Claims",
     "Rival",
     "axes",
     "band",
     "figure",
+    "jittered",
     "latex",
     "number",
     "points",

@@ -1,11 +1,13 @@
-"""The book's figures: their one style, their marks, and how they reach the build."""
+"""The book's figures: their axes, their marks, and how they reach the build."""
 
 import base64
 import csv
 import io
+import json
 import os
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,65 +15,28 @@ from typing import Any
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
-from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bandit_lib._parts import checks, drafts
+from bandit_lib._parts import checks, drafts, style
 from bandit_lib._parts.checks import Bools
+from bandit_lib._parts.style import HEIGHT, WIDTH
 from bandit_lib._run.estimate import Estimate
-from bandit_lib.report import script
-from bandit_lib.report.plotted import HEADINGS, logarithmic, plotted
+from bandit_lib.report import fitting, script
+from bandit_lib.report.plotted import HEADINGS, numbers
 from bandit_lib.report.text import RECORD, number, show, show_markdown
 
-# Okabe and Ito's colours. Each has its own dashes too, so curves differ in grey as well.
-COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
-DASHES = [
-    "-",
-    (0, (5, 1.5)),
-    (0, (1.2, 1.2)),
-    (0, (5, 1.5, 1.2, 1.5)),
-    (0, (2.5, 2.5)),
-    (0, (9, 2)),
-]
-STYLE: Any = {
-    "axes.prop_cycle": cycler(color=COLOURS, linestyle=DASHES),
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
-    "figure.constrained_layout.use": True,
-    "figure.facecolor": "white",
-    "font.size": 10,
-    "grid.color": "0.92",
-    "legend.frameon": False,
-    "legend.fontsize": 9,
-    "legend.handlelength": 2.6,
-    "lines.linewidth": 1.8,
-    "lines.markersize": 4.5,
-    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
-    "savefig.bbox": "standard",  # A user's "tight" would change the size.
-    "svg.hashsalt": "bandit-book",
-}
-#: For a figure under `NARROW` inches: the type of a paper's captions, and lines to match.
-COLUMN_STYLE: Any = {
-    "axes.titlesize": 8,
-    "font.size": 8,
-    "legend.fontsize": 7,
-    "lines.linewidth": 1.2,
-    "lines.markersize": 3,
-}
 #: Line options for what theory predicts, as against what was measured.
 REFERENCE: dict[str, Any] = {"color": "0.15", "linewidth": 1, "linestyle": "-"}
-WIDTH, HEIGHT, NARROW, LARGEST = 7.2, 3.5, 5, 50
+LARGEST, DPI = 50, 200
+#: For the series of `points` after the sixth.
+MARKERS = "s^vDPX<>*ph"
 #: Where a script's figures go.
 FOLDER = Path("figures")
 
 #: The order is fixed and there are no dates, so that the bytes repeat.
 FORMATS: dict[str, dict[str, Any]] = {
-    "png": {"dpi": 200},
+    "png": {},
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
 }
@@ -87,22 +52,32 @@ def axes(
 ) -> Any:
     """A new figure in the book's style, as (figure, axes). `options` go to `plt.subplots`.
 
+    The style stays with this figure: `matplotlib.rcParams` and other figures are left alone.
+
     :param height: in inches. By default 3.5, or three quarters of the width if that is less.
     :param width: in inches. The files have exactly this size. Under 5, the type is 8 points.
     """
     width = checks.number("width", width, 0, LARGEST)
     height = min(HEIGHT, 0.75 * width) if height is None else height
     height = checks.number("height", height, 0, LARGEST)
-    mpl.rcParams.update(STYLE | COLUMN_STYLE if width < NARROW else STYLE)
-    return plt.subplots(rows, columns, figsize=(width, height), **options)
+    return style.subplots(rows, columns, width, height, **options)
 
 
 def points(ax: Axes, x: Any, estimate: Estimate, **line: Any) -> None:
     """Draw estimates as markers with 95% error bars."""
     margin = np.nan_to_num(estimate.margin(), posinf=0)
-    markers: dict[str, Any] = {"marker": "o", "ls": "none", "elinewidth": 1}
+    later = len(ax.containers) - len(style.COLOURS)
+    marker = "o" if later < 0 else MARKERS[later % len(MARKERS)]
+    markers: dict[str, Any] = {"marker": marker, "ls": "none", "elinewidth": 1}
     bars = ax.errorbar(x, estimate.mean, margin, **markers | line)
     vars(bars.lines[0])["interval"] = estimate.interval()
+
+
+def jittered(ax: Axes, x: Any, y: Any, shift: Any, **line: Any) -> None:
+    """Draw markers at x + shift, so that equal values stand apart. The CSV has the true x."""
+    markers: dict[str, Any] = {"marker": "o", "ls": "none"}
+    (marks,) = ax.plot(np.add(x, shift), y, **markers | line)
+    vars(marks)["true_x"] = np.array(x, float)
 
 
 def schedule(
@@ -113,9 +88,9 @@ def schedule(
         raise ValueError("others can have at most two entries")
     rounds, arms = played.shape
     looks: list[dict[str, Any]] = [
-        {"marker": "s", "ms": 7, "color": COLOURS[0], "zorder": 3},
+        {"marker": "s", "ms": 7, "color": "C0", "zorder": 3},
         {"marker": "s", "ms": 7, "color": "0.45", "mfc": "none"},
-        {"marker": "_", "ms": 9, "color": COLOURS[1], "mew": 2},
+        {"marker": "_", "ms": 9, "color": "C1", "mew": 2},
     ]
     for (label, marks), look in zip(
         ({"played": played} | (others or {})).items(), looks, strict=False
@@ -133,7 +108,7 @@ def figure(fig: Figure, id: str, caption: str, alt: str) -> None:
 
     In a script, write it to the folder `figures` instead, as PDF, SVG, PNG and CSV.
     """
-    _show(fig, id, caption, alt, rows=list(plotted(fig)), logarithmic=list(logarithmic(fig)))
+    _show(fig, id, caption, alt, numbers(fig) | _resized([fig], _size(id)))
 
 
 def slider(
@@ -152,27 +127,47 @@ def slider(
         raise ValueError(f"start must be one of values, got {start!r}")
     # Only the site needs the frames' pictures, which are slow to draw. The SVG fixes the layout.
     formats = ("svg", "png", "pdf") if os.environ.get("BANDIT_BOOK_FRAMES") else ()
-    frames = []
-    rows: list[list[str]] = []
-    scales: list[list[str]] = []
+    size, drawn, files = _size(id), [], []
+    record: dict[str, Any] = defaultdict(list)
     for value in values:
-        fig, prefix = draw(value), f"{name} = {value:g}: "
-        rows += plotted(fig, prefix)
-        scales += logarithmic(fig, prefix)
-        files = {format: _saved(fig, format) for format in formats}
-        frames.append({"value": number(value), "files": files})
+        fig = draw(value)
+        for key, rows in numbers(fig, f"{name} = {value:g}: ").items():
+            record[key] += rows
+        if size:  # The frames are then laid out together.
+            drawn.append(fig)
+        else:
+            files.append(_saved(fig, formats))
         plt.close(fig)
-    control = {"name": name, "start": values.index(start), "frames": frames}
-    _show(draw(start), id, caption, alt, rows=rows, logarithmic=scales, slider=control)
+    fig = draw(start)
+    record |= _resized([*drawn, fig], size)
+    files += [_saved(each, formats, record["zoom"]) for each in drawn]
+    frames = [{"value": number(x), "files": f} for x, f in zip(values, files, strict=True)]
+    record["slider"] = {"name": name, "start": values.index(start), "frames": frames}
+    _show(fig, id, caption, alt, dict(record))
     note = f"It shows {name} = {number(start)}. On the site, a slider changes that."
     show_markdown(note, notebook_only=True)
 
 
-def _show(fig: Figure, id: str, caption: str, alt: str, **more: Any) -> None:
+def _size(id: str) -> str | None:
+    """What `bandit-book figure --size` asks of this figure."""
+    size, only = json.loads(os.environ.get("BANDIT_BOOK_SIZE", "[null, null]"))
+    return size if only in (None, id) else None
+
+
+def _resized(frames: list[Figure], size: str | None) -> dict[str, Any]:
+    if size is None:
+        return {}
+    for fig in frames:
+        _mend_scales(fig)
+    zoom, fits = fitting.fit(frames, size)
+    return {"size": size, "zoom": zoom, "fits": fits}
+
+
+def _show(fig: Figure, id: str, caption: str, alt: str, more: dict[str, Any]) -> None:
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", id):
         raise ValueError(f"id must be lower-case words joined by hyphens, got {id!r}")
     caption, alt = " ".join(caption.split()), " ".join(alt.split())
-    files = {format: _saved(fig, format) for format in FORMATS}
+    files = _saved(fig, list(FORMATS), more.get("zoom", 1))
     plt.close(fig)
     show(
         {"image/png": files["png"], "text/plain": alt},
@@ -195,15 +190,25 @@ def _write(id: str, pictures: dict[str, str], rows: list[list[str]]) -> None:
     script.echo("\n".join(f"Wrote {FOLDER.absolute() / name}" for name in files))
 
 
-def _saved(fig: Figure, format: str) -> str:
-    # A very short run can leave a logarithmic axis with nothing to show.
+def _saved(fig: Figure, formats: Sequence[str], zoom: float = 1) -> dict[str, str]:
+    """The PNG is magnified by `zoom` here. The command does that to the SVG and the PDF."""
+    files = {}
+    magnified: dict[str, Any] = {"dpi": DPI * zoom, "pil_kwargs": {"dpi": (DPI, DPI)}}
+    for format in formats:
+        _mend_scales(fig)
+        buffer, options = io.BytesIO(), magnified if format == "png" else FORMATS[format]
+        with mpl.rc_context(style.FILES):  # Also for a figure that `axes` did not make.
+            fig.savefig(buffer, format=format, **options)
+        fig.set_layout_engine("none")  # Laying it out again for each format would double the time.
+        files[format] = base64.b64encode(buffer.getvalue()).decode()
+    return files
+
+
+def _mend_scales(fig: Figure) -> None:
+    """A very short run can leave a logarithmic axis with nothing to show."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         for ax in fig.axes:
             if ax.get_xscale() == "log" and ax.get_xlim()[0] <= 0:
                 ax.set_xscale("linear")
             if ax.get_yscale() == "log" and ax.get_ylim()[0] <= 0:
                 ax.set_yscale("linear")
-    buffer = io.BytesIO()
-    fig.savefig(buffer, format=format, **FORMATS[format])
-    fig.set_layout_engine("none")  # Laying it out again for each format would double the time.
-    return base64.b64encode(buffer.getvalue()).decode()

@@ -1,4 +1,4 @@
-"""Text and tables as LaTeX that pdflatex takes, with no package but booktabs."""
+"""Text and tables as LaTeX that pdflatex takes, with no package but booktabs, and the way back."""
 
 import re
 import unicodedata
@@ -81,6 +81,48 @@ def _sign(sign: str) -> str:
     code = f"U+{ord(sign):04X}"
     warnings.warn(f"pdflatex has no {sign!r}, so the table shows {code}", stacklevel=2)
     return f"{{[}}{code}{{]}}"
+
+
+#: What a command in a label stands for. Any other stands for its name, as `\ln` does.
+SIGNS = {command[1:]: sign for sign, command in reversed(MATHS.items()) if command[0] == "\\"}
+SIGNS |= {"le": "≤", "ge": "≥", "ne": "≠", "neq": "≠", "rightarrow": "→", "ldots": "…"}
+SIGNS |= dict.fromkeys([",", ";", ":", "quad"], " ") | {"{": "⦃", "}": "⦄"}
+SIGNS |= dict.fromkeys(["!", "left", "right", "text", "operatorname"], "")
+SIGNS |= dict.fromkeys(["mathrm", "mathbf", "mathit", "mathbb", "mathcal", "mathsf"], "")
+
+
+def plain(label: str) -> str:
+    r"""A label of matplotlib's, with its formulas as plain text.
+
+    >>> print(plain(r"at most $\sqrt{2 \alpha T \ln K} / d_{\max}$, for \$5"))
+    at most √(2 α T ln K) / d_max, for $5
+    """
+    parts = re.split(r"(?<!\\)\$", label)
+    if len(parts) % 2 == 0:  # As in matplotlib, an odd number of dollars is no formula.
+        parts = [label]
+    parts[1::2] = map(_plain_formula, parts[1::2])
+    return "".join(parts).replace(r"\$", "$")
+
+
+def _plain_formula(formula: str) -> str:
+    def bracketed(part: str) -> str:
+        return part if re.fullmatch(r"[\d.]+|\w|max|min", part) else f"({part})"
+
+    def ungrouped(found: re.Match[str]) -> str:
+        before, inner = found["before"], found["inner"]
+        if before == "frac":
+            return f"{bracketed(inner)}/"
+        return before + bracketed(inner) if before else inner
+
+    for mark, command in MATHS_ACCENTS.items():
+        formula = re.sub(rf"\{command}\b *(\\[a-zA-Z]+|\w|\{{[^{{}}]*\}})", rf"\1{mark}", formula)
+    formula = re.sub(r"(?<=[a-zA-Z\d])(?=\\(ln|log|exp|max|min)\b)", " ", formula)
+    formula = re.sub(r"\\([a-zA-Z]+|.)", lambda found: SIGNS.get(found[1], found[1]), formula)
+    formula, count = formula.replace("sqrt", "√"), 1
+    while count:  # The innermost braces first.
+        group = r"(?P<before>frac|[√^_/]|)\{(?P<inner>[^{}]*)\}"
+        formula, count = re.subn(group, ungrouped, formula, count=1)
+    return " ".join(formula.replace("⦃", "{").replace("⦄", "}").split())
 
 
 def tabular(columns: str, rows: Sequence[Sequence[str]], note: str) -> str:

@@ -38,7 +38,7 @@ def run():
 def one_run(run, monkeypatch):
     """All the cases share one run of the chapter."""
 
-    def remake(chapter, id, parameters, frames):
+    def remake(chapter, id, parameters, frames, size):
         assert (id, chapter.changed(parameters)) == (ID, PARAMETERS)
         return run
 
@@ -251,7 +251,7 @@ def test_an_edit_fails(folder, name, capsys):
         (lambda record: record["parameters"].update({"print(1); x": 1}), "no parameter"),
         (lambda record: record.update(parameters=[]), "no readable record"),
         (lambda record: record.update(approved=True), "'approved' has been edited"),
-        (lambda record: record.update(format=4), "needs a newer bandit-book"),
+        (lambda record: record.update(format=6), "needs a newer bandit-book"),
     ],
 )
 def test_an_edited_record_fails(folder, capsys, change, message):
