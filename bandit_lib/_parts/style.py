@@ -36,7 +36,7 @@ WIDTH, HEIGHT, NARROW = 7.2, 3.5, 5
 def _colours() -> list[str]:
     """Each further one is the farthest from those before it, and from the black of theory."""
     grid = np.array(list(itertools.product(np.linspace(0.1, 0.9, 9), repeat=3)))
-    grid = grid[grid @ [0.3, 0.59, 0.11] < 0.68]  # Paler ones fade into the page.
+    grid = grid[grid @ [0.3, 0.59, 0.11] < 0.58]  # Paler ones fade into the page.
 
     def distance(colour: str) -> np.ndarray:
         return (grid - to_rgb(colour)) ** 2 @ [3, 4, 1]  # The eye is least sensitive to blue.
@@ -98,7 +98,7 @@ def subplots(
     rows: int = 1, columns: int = 1, width: float = WIDTH, height: float = HEIGHT, **options: Any
 ) -> Any:
     """As `plt.subplots`, for a figure that keeps the style as it is now."""
-    style = dict(mpl.RcParams(STYLE | COLUMN_STYLE if width < NARROW else STYLE))
+    style: Any = dict(mpl.RcParams(STYLE | COLUMN_STYLE if width < NARROW else STYLE))
     with applied(style):
         fig, panels = plt.subplots(rows, columns, figsize=(width, height), **options)
         _adopt(fig, style)
@@ -118,7 +118,7 @@ _thread, _lock = _Thread(), threading.RLock()
 
 
 @contextlib.contextmanager
-def applied(style: dict[str, Any]) -> Iterator[None]:
+def applied(style: dict[Any, Any]) -> Iterator[None]:
     # `rc_context` would also undo what Jupyter's backend sets up when the first figure is made.
     # `_get` and `_set` skip validation, and matplotlib documents them as stable.
     with _lock:
@@ -130,7 +130,7 @@ def applied(style: dict[str, Any]) -> Iterator[None]:
             _switch(outer, before)
 
 
-def _switch(style: dict[str, Any] | None, settings: dict[str, Any]) -> None:
+def _switch(style: dict[str, Any] | None, settings: dict[Any, Any]) -> None:
     _thread.style = style
     for key, value in settings.items():
         mpl.rcParams._set(key, value)
@@ -141,7 +141,8 @@ def _adopt(artist: Any, style: dict[str, Any]) -> None:
     is_axes = isinstance(artist, mpl.axes.Axes)
     if not of(artist):
         for part in (artist, artist.xaxis, artist.yaxis) if is_axes else (artist,):
-            methods = {name: _Method(part, name, style) for name in _methods(type(part))}
+            kind: Any = type(part)
+            methods = {name: _Method(part, name, style) for name in _methods(kind)}
             vars(part).update(methods | vars(part), book_style=style)
     for inner in artist.child_axes if is_axes else (*artist.axes, *artist.subfigs):
         _adopt(inner, style)

@@ -15,7 +15,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.offsetbox import VPacker
-from matplotlib.text import Annotation
+from matplotlib.text import Annotation, Text
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from bandit_lib._parts import style
@@ -24,7 +25,7 @@ from bandit_lib._parts import style
 NAMED = {"slide": (12, 6.5, 18), "column": (3.25, 9, 8), "page": (6.5, 9, 9)}
 LEAST_INCHES, MOST_INCHES, LEAST_TYPE = 1, 24, 8
 #: On the canvas, in inches: a panel with its labels, and the least that is worth plotting in.
-PANEL_WIDTH, PANEL_HEIGHT, LEAST_PANEL = 2.3, 2.3, 0.4
+PANEL_WIDTH, PANEL_HEIGHT, LEAST_PANEL = 2.3, 2.5, 0.4
 #: In points. A marker this large fills a cell of a schedule, and this large it holds text.
 CELL, HOLDER = 7, 12
 
@@ -50,67 +51,85 @@ def fit(frames: Sequence[Figure], size: str) -> tuple[float, bool]:
     """Lay out a figure, or all frames of a slider alike. Gives the zoom, and whether they fit."""
     # Matplotlib warns of a canvas that is too small, which the result says too.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
+        with style.applied(style.of(frames[0])):
+            before = {ax: _measured(ax) for fig in frames for ax in _drawn(fig).axes}
+            zoom, most = [_resize(fig, size) for fig in frames][-1]
+            alike = list(zip(*(fig.axes for fig in frames), strict=False))
+            _fit_text(frames, alike, before)
+            for _ in range(2):  # A legend that moves out takes room from the others.
+                for panels in alike:
+                    legends = filter(None, (ax.get_legend() for ax in panels))
+                    _place_legends([each.axes for each in legends if not each.get_in_layout()])
+                needed = max(fig.get_figheight() for fig in frames)
+                for fig in frames:
+                    fig.set_figheight(min(most, needed))
+                    fig.draw_without_rendering()
         for fig in frames:
-            FigureCanvasAgg(fig)  # Measures text alike, whatever the backend.
-            with style.applied(style.of(fig)):
-                zoom = _lay_out(fig, size, moved=len(frames) > 1)
-        tallest = max(fig.get_figheight() for fig in frames)
-        for fig in frames:
-            fig.set_figheight(tallest)
-            fig.draw_without_rendering()
             fig.set_layout_engine("none")
-        if len(frames) > 1:  # Panels must not jump, so each takes the room that all frames leave.
-            for panels in zip(*(fig.axes for fig in frames), strict=False):
-                edges = np.array([ax.get_position(original=True).extents for ax in panels])
-                for ax in panels:
-                    ax.set_position(Bbox([edges[:, :2].max(axis=0), edges[:, 2:].min(axis=0)]))
+        for panels in alike:  # A panel must not jump, so it takes the room that all frames leave.
+            edges = np.array([ax.get_position(original=True).extents for ax in panels])
+            for ax in panels:
+                ax.set_position(Bbox([edges[:, :2].max(axis=0), edges[:, 2:].min(axis=0)]))
+                ax.set_in_layout(True)  # Or `_fits` would overlook it.
         return zoom, all(map(_fits, frames))
 
 
-def _lay_out(fig: Figure, size: str, moved: bool) -> float:
-    """:param moved: move legends out whatever they cover, so that all frames agree."""
+def _drawn(fig: Figure) -> Figure:
+    FigureCanvasAgg(fig)  # Measures text alike, whatever the backend.
     fig.draw_without_rendering()
-    before = {ax: ax.bbox.size for ax in fig.axes}
-    (old_width, old_height), type = fig.get_size_inches(), mpl.rcParams["font.size"]
+    return fig
+
+
+def _measured(ax: Any) -> tuple[float, bool]:
+    """A panel's width, and whether the labels of its ticks touch."""
+    low, high = sorted(ax.get_xlim())
+    shown = [label for label in ax.get_xticklabels() if low <= label.get_position()[0] <= high]
+    return ax.bbox.width, _collide(shown)
+
+
+def _resize(fig: Figure, size: str) -> tuple[float, float]:
+    """Choose the canvas and the grid. Gives the zoom, and the canvas's greatest height."""
+    (old_width, old_height), old_type = fig.get_size_inches(), mpl.rcParams["font.size"]
     if size in NAMED:
         width, most, points = NAMED[size]
-        zoom = points / type
+        zoom = points / old_type
     else:
         width, most = map(float, size.split("x"))
-        zoom = max(LEAST_TYPE / type, min(width / old_width, most / (0.9 * old_height)))
-    width, most = width / zoom, most / zoom
+        zoom = max(LEAST_TYPE / old_type, min(width / old_width, most / (0.9 * old_height)))
+    width, most, count = width / zoom, most / zoom, len(fig.axes)
     height = min(old_height, max(0.8 * width, PANEL_HEIGHT * _shape(fig)[0]))
-    if not any(ax.axison for ax in fig.axes):  # A diagram keeps its shape.
+    if count == 1 and not (diagram := fig.axes[0]).axison:  # It keeps its shape.
+        diagram.set_box_aspect(diagram.bbox.height / diagram.bbox.width)
         height = old_height * width / old_width
-    count = len(fig.axes)
-    crowded = count > 1 and _shape(fig) == (1, count) and width < PANEL_WIDTH * count
-    if crowded and most > 0.7 * PANEL_HEIGHT * count:
+    narrow = width < min(PANEL_WIDTH * count, 0.8 * old_width)
+    if count > 1 and _shape(fig) == (1, count) and narrow and most > 0.7 * PANEL_HEIGHT * count:
         _stack(fig)
         height = PANEL_HEIGHT * count
     fig.set_size_inches(width, min(height, most) if size in NAMED else most)
     fig.set_layout_engine("constrained")
-
-    def grow(pixels: float) -> None:
-        fig.set_figheight(min(most, fig.get_figheight() + pixels / fig.dpi))
-
     for legend in fig.legends:
-        grow(_reflow(legend, 0.96 * fig.bbox.width))
-    legends = {ax: legend for ax in fig.axes if (legend := ax.get_legend())}
-    for legend in legends.values():
-        legend.set_in_layout(False)
-    for _ in range(2):  # Wrapping a label changes the room for the others.
-        fig.draw_without_rendering()
-        for ax in fig.axes:
-            _fit_labels(ax)
-    fig.draw_without_rendering()
+        gain = _reflow(legend, 0.96 * fig.bbox.width)
+        fig.set_figheight(min(most, fig.get_figheight() + gain / fig.dpi))
     for ax in fig.axes:
-        shrunk = min(1, *(ax.bbox.size / before[ax]))
+        if grid := ax.get_gridspec():
+            vars(grid).update(wspace=None, hspace=None)  # These were for the first size.
+        if inner := ax.get_legend():
+            inner.set_in_layout(False)
+    return zoom, most
+
+
+def _fit_text(frames: Sequence[Figure], alike: list[Any], before: dict[Any, Any]) -> None:
+    for _ in range(2):  # Wrapping a label changes the room for the others.
+        for fig in frames:
+            fig.draw_without_rendering()
+        for panels in alike:
+            room = np.min([ax.bbox.size for ax in panels], axis=0)
+            for ax in panels:
+                _wrap_labels(ax, *room)
+                if _measured(ax)[1] and not before[ax][1]:
+                    _thin_ticks(ax)
+    for ax in (ax for fig in frames for ax in _drawn(fig).axes):
         _shrink_marks(ax, min(1, ax.bbox.width / before[ax][0]))
-        if ax in legends and shrunk < 0.97:
-            stays = shrunk > 0.8 if moved else _find_room(ax, legends[ax])
-            if not stays:
-                grow(_put_below(ax, legends[ax]))
-    return zoom
 
 
 def _shape(fig: Figure) -> tuple[int, int]:
@@ -129,19 +148,20 @@ def _stack(fig: Figure) -> None:
             ax.set_ylabel(fig.axes[row - 1].get_ylabel())
 
 
-def _fit_labels(ax: Any) -> None:
+def _wrap_labels(ax: Any, width: float, height: float) -> None:
     for text in ax.get_children():
         # The title, wherever it is aligned. Matplotlib has no public name for the left one.
-        if isinstance(text, mpl.text.Text) and text not in ax.texts:
-            _wrap(text, ax.bbox.width, 0)
-    _wrap(ax.xaxis.label, ax.bbox.width, 0)
-    _wrap(ax.yaxis.label, ax.bbox.height + 0.3 * ax.figure.dpi, 1)
-    low, high = sorted(ax.get_xlim())
-    if _collide([t for t in ax.get_xticklabels() if low <= t.get_position()[0] <= high]):
+        if isinstance(text, Text) and text not in ax.texts:
+            _wrap(text, width, 0)
+    _wrap(ax.xaxis.label, width, 0)
+    _wrap(ax.yaxis.label, height + 0.3 * ax.figure.dpi, 1)
+
+
+def _thin_ticks(ax: Any) -> None:
+    if isinstance(locator := ax.xaxis.get_major_locator(), MaxNLocator):
+        locator.set_params(nbins=max(1, len(locator()) // 2))
+    else:
         ax.tick_params(axis="x", labelrotation=90)
-        names = [label.get_text() for label in ax.get_xticklabels()]
-        if "\n" in "".join(names):
-            ax.set_xticks(ax.get_xticks(), [name.replace("\n", " ") for name in names])
 
 
 def _wrap(text: Any, room: float, side: int) -> None:
@@ -159,7 +179,7 @@ def _wrap(text: Any, room: float, side: int) -> None:
 
 
 def _collide(texts: Sequence[Any]) -> bool:
-    boxes = [text.get_window_extent().padded(1) for text in texts if text.get_text()]
+    boxes = [text.get_window_extent().padded(2) for text in texts if text.get_text()]
     return any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
 
 
@@ -194,17 +214,17 @@ def _reflow(legend: Any, room: float, most: int | None = None) -> float:
     return legend.get_window_extent().height - before
 
 
-def _find_room(ax: Any, legend: Any) -> bool:
-    """Leave a legend where it covers nothing, if its panel has such a place."""
-    if not _covers(ax, legend):
-        return True
-    legend.set_bbox_to_anchor(None)
-    legend.set_loc("best")
-    return not _covers(ax, legend)
+def _place_legends(panels: Sequence[Any]) -> None:
+    """Of one panel in each frame: where they are, elsewhere in the panel, or else below it."""
+    if len(panels) == 1 and _covers(panels[0]):  # In a slider, the best place would jump about.
+        panels[0].get_legend().set_bbox_to_anchor(None)
+        panels[0].get_legend().set_loc("best")
+    for ax in panels if any(map(_covers, panels)) else ():
+        _put_below(ax)
 
 
-def _covers(ax: Any, legend: Any) -> bool:
-    box = legend.get_window_extent()
+def _covers(ax: Any) -> bool:
+    box = ax.get_legend().get_window_extent()
     if ax.bbox.count_contains(box.corners()) < 4:
         return True
     paths = [line.get_transform().transform_path(line.get_path()) for line in ax.lines]
@@ -218,16 +238,17 @@ def _covers(ax: Any, legend: Any) -> bool:
     )
 
 
-def _put_below(ax: Any, legend: Any) -> float:
-    """Move a legend under its panel's labels. Gives the height that it takes there."""
-    whole, fig = ax.get_tightbbox(), ax.figure
-    _reflow(legend, whole.width, most=len(legend.get_texts()))
+def _put_below(ax: Any) -> None:
+    """Move a legend under its panel's labels, and make the figure taller by as much."""
+    whole, fig, legend = ax.get_tightbbox(), ax.figure, ax.get_legend()
+    _reflow(legend, 0.95 * whole.width, most=len(legend.get_texts()))
     drop = ScaledTranslation(0, (whole.y0 - ax.bbox.y0) / fig.dpi, fig.dpi_scale_trans)
     legend.borderaxespad = 0
     legend.set_loc("upper right")
     legend.set_bbox_to_anchor((1, 0), ax.transAxes + drop)
     legend.set_in_layout(True)
-    return legend.get_window_extent().height
+    share = legend.get_window_extent().height / max(1, _shape(fig)[1])
+    fig.set_figheight(fig.get_figheight() + share / fig.dpi)
 
 
 def _fits(fig: Figure) -> bool:

@@ -62,7 +62,8 @@ def _series(ax: Axes, as_drawn: bool) -> Iterator[tuple[Any, ...]]:
     whiskers = [part for c in with_bars.values() for part in (*c.lines[1], *c.lines[2])]
     for line in ax.lines:
         x, y = np.transpose(line.get_xydata())
-        x = x if as_drawn else vars(line).get("true_x", x)
+        if "true_x" in vars(line) and not as_drawn:
+            x = vars(line)["true_x"]
         label = with_bars.get(line, line).get_label()
         if line.get_transform() is ax.get_yaxis_transform():
             yield label, math.nan, y[0]
