@@ -23,6 +23,8 @@ html:
 sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
+    - bandit_book.api
+    - bandit_book.search
     - sphinx-mathjax-offline
   recursive_update: true
   config:
@@ -34,6 +36,7 @@ sphinx:
     default_role: code
     autodoc_member_order: bysource
     autodoc_typehints: none
+    add_module_names: false
     toc_object_entries: false
     latex_toplevel_sectioning: chapter
     latex_use_xindy: false

@@ -64,4 +64,13 @@ parts:
       - file: book/appendix/errata
       - file: book/appendix/references
       - file: book/appendix/api
+        sections:
+          - file: book/appendix/api/simulating
+          - file: book/appendix/api/stochastic
+          - file: book/appendix/api/blocking
+          - file: book/appendix/api/combinatorial
+          - file: book/appendix/api/recharging
+          - file: book/appendix/api/side_observations
+          - file: book/appendix/api/planner
+          - file: book/appendix/api/report
       - file: book/appendix/status

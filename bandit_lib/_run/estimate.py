@@ -22,9 +22,13 @@ class Estimate:
     3.0 1.080 3.0 ± 3.4
     """
 
+    #: The mean over the runs.
     mean: Any
+    #: Its standard error.
     error: Any
+    #: How many runs it rests on.
     runs: int
+    #: A bound on the error that is not due to chance.
     bias: Any = 0.0
 
     @classmethod
@@ -55,6 +59,7 @@ class Estimate:
 
     @np.errstate(invalid="ignore")
     def interval(self, confidence: float = 0.95) -> tuple[Any, Any]:
+        """The low and high ends of the confidence interval: the mean, less and plus `margin`."""
         margin = self.margin(confidence)
         return self.mean - margin, self.mean + margin
 
