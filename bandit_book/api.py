@@ -23,6 +23,7 @@ SHOWN = {
     "blocking.Scored": {"score_table"},
     "combinatorial.Policy": COMMON,
     "combinatorial.Family": {"allows", "heaviest", "best_shares", "relabelled", "heaviest_set"},
+    "combinatorial.Matroid": {"allows"},
     "recharging.Policy": COMMON,
     "recharging.ExploreThenCommit": {"samples", "exploration", "regret_bound"},
     "side_observations.Policy": COMMON | LEAPING,

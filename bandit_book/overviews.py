@@ -40,7 +40,7 @@ def claims(book: list[Executed]) -> str:
 
 def gallery(book: list[Executed]) -> str:
     return "\n\n".join(
-        f"**{_link(one)}**\n\n{pages.MACROS.thumbnails(one.figures)}" for one in book
+        f"**{_link(one)}**\n\n{pages.MACROS.thumbnails(one.chapter, one.figures)}" for one in book
     )
 
 

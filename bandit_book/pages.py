@@ -38,6 +38,7 @@ def myst(markdown: str) -> str:
         (anchor + r"> (\*\*.+?\*\*)", r"(\1)=\n> [\2](#\1)"),  # The label links to itself.
         (anchor, r"(\1)=\n"),
         (rf"\]\([\w./-]+#({ANCHOR})\)", r"](#\1)"),
+        (r"\]\([\w./-]+\.md#(bandit_lib\.[\w.]+)\)", r"](#\1)"),  # An entry of the API.
         # Sphinx would put the tag inside a split, which TeX forbids.
         (r"(?m)^\$\$\n([^$]*\\tag\{[^$]*)\$\$", r"\\begin{equation*}\n\1\\end{equation*}"),
     ]:
