@@ -65,10 +65,15 @@ def _entries(page: str, tree: nodes.document) -> Iterator[dict[str, Any]]:
             "name" if is_name else "title": ids[0] if is_name else _text(head),
             # The book defines a term in italics.
             "terms": [_text(term) for block, _ in blocks for term in block.findall(nodes.emphasis)],
-            "sentences": [
-                {"text": sentence, "anchor": anchor}
+            "paragraphs": [
+                {
+                    "anchor": anchor,
+                    "sentences": SENTENCE.findall(text),
+                    "code": sum(len(name.astext()) for name in block.findall(nodes.literal)),
+                }
                 for block, anchor in blocks
-                for sentence in SENTENCE.findall(" ".join(_text(block).split()))
+                # The prerequisites are about other chapters.
+                if not (text := " ".join(_text(block).split())).startswith("Prerequisites.")
             ],
         }
 
