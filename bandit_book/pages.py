@@ -39,6 +39,9 @@ def myst(markdown: str) -> str:
         (anchor, r"(\1)=\n"),
         (rf"\]\([\w./-]+#({ANCHOR})\)", r"](#\1)"),
         (r"\]\([\w./-]+\.md#(bandit_lib\.[\w.]+)\)", r"](#\1)"),  # An entry of the API.
+        # In print, the notation's long tables would not wrap.
+        (r"(?m)^(?=\| Term \| In short)", r"```{tabularcolumns} \\Y{.35}\\Y{.65}\n```\n\n"),
+        (r"(?m)^(?=\| Symbol \|)", r"```{tabularcolumns} \\Y{.15}\\Y{.4}\\Y{.17}\\Y{.28}\n```\n\n"),
         # Sphinx would put the tag inside a split, which TeX forbids.
         (r"(?m)^\$\$\n([^$]*\\tag\{[^$]*)\$\$", r"\\begin{equation*}\n\1\\end{equation*}"),
     ]:
