@@ -54,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     build = add("build", _build, "run the chapters, check the claims, make the site")
     build.add_argument("--quick", action="store_true", help="run every chapter at small scale")
     build.add_argument("--pdf", action="store_true", help="make a PDF instead; this needs TeX")
+    build.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
 
     new = add("new", _new, "start a notebook of your own, overwriting nothing")
     new.add_argument("name", metavar="NAME", help="such as paper, for paper.ipynb")
@@ -86,6 +87,7 @@ def _parser() -> argparse.ArgumentParser:
 
     copy = add("copy", _copy, "copy the notebooks to a folder, overwriting nothing")
     copy.add_argument("folder", type=Path, metavar="DIR")
+    copy.add_argument("chapters", nargs="*", metavar="CHAPTER", help="default: the whole book")
     copy.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
 
     plan.add_to(commands)
@@ -109,7 +111,7 @@ def _build(options: argparse.Namespace) -> None:
     from bandit_book.book import Book
     from bandit_book.site import build
 
-    build(Book.find(), options.quick, options.pdf)
+    build(Book.find(), options.quick, options.pdf, solutions=not options.no_solutions)
 
 
 def _new(options: argparse.Namespace) -> None:
@@ -152,4 +154,4 @@ def _copy(options: argparse.Namespace) -> None:
     from bandit_book.book import Book
     from bandit_book.handout import copy
 
-    copy(Book.installed(), options.folder, solutions=not options.no_solutions)
+    copy(Book.installed(), options.folder, options.chapters, solutions=not options.no_solutions)

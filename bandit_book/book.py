@@ -8,8 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+import nbformat
 from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 
+from bandit_book import folding
 from bandit_book.arithmetic import evaluate
 from bandit_book.stopping import BookError
 
@@ -19,7 +21,8 @@ QUICK = {"horizon": 100, "runs": 25, "instances": 3}
 #: The least that these parameters may be, in any chapter.
 LEAST = {"seed": 0, "horizon": 1, "runs": 1}
 #: What a handout has in place of a solution.
-BLANK = "# Your answer"
+BLANK, BLANK_PROOF = "# Your answer", "*Your answer*"
+HINT = "# Run the chapter first. It defines these, which you will want:"
 OWN = "\nFor a notebook of your own, give its path, ending in .ipynb."
 
 
@@ -36,9 +39,15 @@ class Chapter:
     @cached_property
     def cells(self) -> list[dict[str, Any]]:
         try:
-            return json.loads(self.path.read_bytes())["cells"]
+            return folding.plain(json.loads(self.path.read_bytes())["cells"])
         except (ValueError, KeyError) as error:
             raise BookError(f"{self.path} is not a notebook: {error}") from None
+
+    @cached_property
+    def node(self) -> nbformat.NotebookNode:
+        notebook = nbformat.read(self.path, as_version=4)
+        notebook.cells = folding.plain(notebook.cells)
+        return notebook
 
     @property
     def code(self) -> list[str]:
@@ -48,7 +57,7 @@ class Chapter:
             for cell in self.cells
             if cell["cell_type"] == "code" and "solution" not in cell["metadata"].get("tags", [])
         ]
-        return [source for source in sources if source.strip() not in ("", BLANK)]
+        return [source for source in sources if source.strip() and not unanswered(source)]
 
     @cached_property
     def edited(self) -> bool:
@@ -170,6 +179,12 @@ class Book:
             valid = "".join(f"\n  {id}" for id in chapters)
             raise BookError(f"there is no figure {figure!r}. The figures are:{valid}{OWN}")
         return chapters[figure]
+
+
+def unanswered(source: str) -> bool:
+    """Whether a cell is one of a handout's blanks, with nothing written in it."""
+    blank = rf"{BLANK}(\n{re.escape(HINT)}(\n#   .*)+)?|{re.escape(BLANK_PROOF)}"
+    return bool(re.fullmatch(blank, source.strip()))
 
 
 def in_words(parameters: dict[str, Any]) -> str:

@@ -11,6 +11,7 @@ from bandit_book.stopping import BookError
 from bandit_lib import __version__
 
 AUTHOR, TITLE, YEAR = "The Bandit Book contributors", "The Bandit Book", 2027
+COLAB = "https://colab.research.google.com/"
 
 
 def repository() -> str | None:
@@ -21,20 +22,38 @@ def repository() -> str | None:
     return name
 
 
-def source_address(chapter: Chapter, host: str = "github.com") -> str | None:
-    name = repository()
-    return name and f"https://{host}/{name}/blob/{_revision()}/book/{chapter.page}.ipynb"
+def site_address() -> str | None:
+    """Where GitHub Pages serves that repository, as the book's workflow asks it to."""
+    if not (name := repository()):
+        return None
+    owner, project = name.split("/")
+    host = f"{owner.lower()}.github.io"
+    return f"https://{host}/" if project.lower() == host else f"https://{host}/{project}/"
 
 
-def chapter_links(chapter: Chapter) -> str:
+def requirement() -> str | None:
+    """What pip takes to install this commit of the library."""
+    name, made_at = repository(), revision()
+    return name and f"git+https://github.com/{name}" + (f"@{made_at}" if made_at else "")
+
+
+def source_address(chapter: Chapter) -> str | None:
+    name, made_at = repository(), revision() or "HEAD"
+    return name and f"https://github.com/{name}/blob/{made_at}/book/{chapter.page}.ipynb"
+
+
+def chapter_links(chapter: Chapter, source: bool = True) -> str:
     """Markdown for the foot of a chapter's page."""
-    text = f"Re-run this chapter with `bandit-book run {chapter.name}`."
-    if name := repository():
-        colab = source_address(chapter, "colab.research.google.com/github")
-        text += (
-            f" Its [source]({source_address(chapter)}) also [opens in Colab]({colab}), where you"
-            f" first run `%pip install git+https://github.com/{name}@{_revision()}`."
-        )
+    download = f"{'../' * chapter.page.count('/')}_sources/{chapter.page}.ipynb"
+    text = (
+        f"Re-run this chapter with `bandit-book run {chapter.name}`, or"
+        f' <a href="{download}" download>download its notebook</a> for JupyterLab.'
+    )
+    if repository():
+        # Colab can open the repository's file from a link, but that file installs nothing.
+        text += f" You can also upload it to [Colab]({COLAB}), where it installs the library."
+        if source:
+            text += f" Its [source]({source_address(chapter)}) is on GitHub."
     return text
 
 
@@ -62,5 +81,6 @@ def bibtex(chapter: Chapter, figure: Figure) -> str:
     return f"@misc{{bandit-book-{figure['id']},\n{lines}}}"
 
 
-def _revision() -> str:
-    return (commit() or "HEAD").removesuffix("-dirty")
+def revision() -> str | None:
+    """The commit that this library is at, or was edited from."""
+    return (commit() or "").removesuffix("-dirty") or None

@@ -156,7 +156,7 @@ def _in_kernel(
         Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings))
         (log := Path(scratch, kernel.INPUTS)).touch()
         notebook = papermill.execute_notebook(
-            chapter.node if isinstance(chapter, Notebook) else chapter.path,
+            copy.deepcopy(chapter.node),
             None,
             parameters,
             kernel_name="python3",

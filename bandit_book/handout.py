@@ -1,37 +1,60 @@
 """`bandit-book copy`: the notebooks, for a reader or a class to edit."""
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
+import jinja2
 import nbformat
 
-from bandit_book.book import BLANK, Book
+from bandit_book import citing, outputs
+from bandit_book.book import Book, Chapter
+from bandit_book.solutions import blanked
+from bandit_book.standalone import standalone
+from bandit_lib import __version__
+
+TEMPLATES = Path(__file__).with_suffix(".jinja")
 
 
-def copy(book: Book, folder: Path, solutions: bool) -> None:
-    """Copy the book's sources into `folder`. A file that is already there is never touched."""
-    sources = [book.root / "_config.yml", book.root / "_toc.yml", *book.root.glob("book/**/*.*")]
+def copy(book: Book, folder: Path, names: Sequence[str] = (), solutions: bool = True) -> None:
+    """Copy the named chapters, or the whole book. A file that is already there is never touched."""
+    named = [book.chapter(name) for name in names]
+    chapters = [chapter for chapter in book.chapters if chapter in named or not named]
+    files = _files(book, chapters, solutions, whole=not named)
+    outputs.require_writable(folder, *files)
     written = 0
-    for source in sorted(sources):
-        relative = source.relative_to(book.root)
-        if any(part.startswith(".") for part in relative.parts):
-            continue
-        content, target = source.read_bytes(), folder / relative
-        if source.suffix == ".ipynb" and not solutions:
-            content = _without_solutions(content)
-        target.parent.mkdir(parents=True, exist_ok=True)
+    for name, content in sorted(files.items()):
+        (target := folder / name).parent.mkdir(parents=True, exist_ok=True)
         try:
             with target.open("xb") as file:
                 written += bool(file.write(content))
         except FileExistsError:
             if target.read_bytes() != content:
                 print(f"Kept {target}, which differs from the book's.")
-    print(f"Wrote {written} files. Open them with: jupyter lab {folder / 'book'}")
+    print(f"Wrote {written} files. Open them with: jupyter lab {shlex.quote(str(folder))}")
+    if not solutions and (answered := _with_solutions(folder)):
+        print(f"Before you hand it out: these still hold solutions: {', '.join(answered)}")
 
 
-def _without_solutions(content: bytes) -> bytes:
-    notebook = nbformat.reads(content.decode(), as_version=4)
-    for cell in notebook.cells:
-        if "solution" in cell.metadata.get("tags", []):
-            cell.source = BLANK if cell.cell_type == "code" else "*Your answer*"
-            cell.metadata = nbformat.NotebookNode()
-    return nbformat.writes(notebook).encode()
+def _files(book: Book, chapters: list[Chapter], solutions: bool, whole: bool) -> dict[str, bytes]:
+    """What the copy holds. Chosen chapters get a front page and contents of their own."""
+    files = {}
+    for source in [book.root / "_config.yml", book.root / "_toc.yml", *book.root.glob("book/**/*")]:
+        name = source.relative_to(book.root).as_posix()
+        wanted = source.suffix != ".ipynb" and (whole or source.suffix != ".md")
+        if wanted and source.is_file() and "/." not in name:
+            files[name] = source.read_bytes()
+    beside = {chapter.page for chapter in chapters}
+    beside |= {name[len("book/") : -len(".md")] for name in files if name.endswith(".md")}
+    for chapter in chapters:
+        notebook = standalone(chapter, chapter.node if solutions else blanked(chapter.node), beside)
+        files[f"book/{chapter.page}.ipynb"] = f"{nbformat.writes(notebook)}\n".encode()
+    given = {"citing": citing, "version": __version__, "chapters": chapters, "solutions": solutions}
+    macros = jinja2.Template(TEMPLATES.read_text("utf-8"), trim_blocks=True).make_module(given)
+    own = {"README.md": "readme"} | ({} if whole else {"_toc.yml": "toc", "book/index.md": "index"})
+    return files | {name: getattr(macros, macro)().encode() for name, macro in own.items()}
+
+
+def _with_solutions(folder: Path) -> list[str]:
+    """Notebooks from an earlier copy or build, which were kept."""
+    return [str(p) for p in sorted(folder.rglob("*.ipynb")) if b'"solution"' in p.read_bytes()]

@@ -15,7 +15,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
 from bandit_book import citing
-from bandit_book.book import Chapter
+from bandit_book.book import Chapter, unanswered
 from bandit_book.execution import Executed
 from bandit_book.provenance import ENDINGS, Figure
 from bandit_lib.report.text import RECORD
@@ -51,9 +51,11 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
     del notebook.metadata[RECORD]
     cells = []
     for cell in notebook.cells:
+        if unanswered(cell.source):
+            continue
         if pdf and "hide-input" in cell.metadata.get("tags", []):
             cell.metadata.tags = ["remove-input"]  # Paper cannot fold the plotting code away.
-        solution = "solution" in cell.metadata.get("tags", [])
+        solution = not pdf and "solution" in cell.metadata.get("tags", [])
         if cell.cell_type == "markdown":
             cell.source = myst(MACROS.solution(cell.source) if solution else cell.source)
         elif solution:
@@ -72,7 +74,9 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
         cells.append(cell)
     if quick:
         cells.insert(1, new_markdown_cell(QUICK_NOTICE))
-    notebook.cells = [*cells, new_markdown_cell(MACROS.on_the_site(citing.chapter_links(chapter)))]
+    # A page that leaves the solutions out should not lead to them.
+    links = citing.chapter_links(chapter, not any(unanswered(c.source) for c in notebook.cells))
+    notebook.cells = [*cells, new_markdown_cell(MACROS.on_the_site(links))]
     for position, cell in enumerate(notebook.cells):
         cell.id = f"cell-{position}"
     return notebook

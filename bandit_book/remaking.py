@@ -8,6 +8,7 @@ import nbformat
 
 from bandit_book import execution, outputs, provenance
 from bandit_book.book import Chapter
+from bandit_book.standalone import standalone
 from bandit_book.stopping import BookError
 from bandit_lib._parts import drafts
 
@@ -16,7 +17,10 @@ def run(chapter: Chapter, parameters: dict[str, Any], folder: Path) -> None:
     """Execute one chapter into `folder`. With changed parameters, `undecided` is no failure."""
     outputs.require_writable(folder, chapter.path.name, *_names(*chapter.figure_ids))
     executed = execution.execute(chapter, parameters)
-    files = {chapter.path.name: f"{nbformat.writes(executed.download())}\n".encode()}
+    notebook = executed.download()
+    if not executed.source:  # A reader's own notebook stays as it was written.
+        notebook = standalone(chapter, notebook)
+    files = {chapter.path.name: f"{nbformat.writes(notebook)}\n".encode()}
     for made in reversed(executed.figures):
         files |= provenance.files(made)
     drafts.write(folder, files)

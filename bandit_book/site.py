@@ -13,19 +13,25 @@ import nbformat
 from bandit_book import building, citing, outputs, overviews, pages, provenance
 from bandit_book.book import Book
 from bandit_book.execution import ANSI_COLOUR, Executed
+from bandit_book.solutions import blanked, move_to_the_back
+from bandit_book.standalone import standalone
 from bandit_book.stopping import BookError
 from bandit_lib._parts import drafts
 
 
-def build(book: Book, quick: bool = False, pdf: bool = False) -> None:
+def build(book: Book, quick: bool = False, pdf: bool = False, solutions: bool = True) -> None:
     citing.repository()  # A bad address should not wait for the chapters to run.
     if pdf and not all(map(shutil.which, ("latexmk", "xelatex"))):
         raise BookError("the PDF needs TeX, with latexmk and xelatex on the PATH")
     outputs.require_writable(book.output)
     chapters = building.execute_all(book, quick)
+    if not solutions:
+        chapters = [Executed(one.chapter, blanked(one.notebook)) for one in chapters]
     with tempfile.TemporaryDirectory(prefix="partial-", dir=book.output) as scratch:
         stage = Path(scratch, "stage")
         _stage(book, chapters, quick, pdf, stage)
+        if pdf:
+            move_to_the_back(stage, book.chapters)
         made = _pdf(stage) if pdf else _site(stage, chapters)
         target = book.output / made.name
         if target.exists():
@@ -75,7 +81,8 @@ def _site(stage: Path, chapters: list[Executed]) -> Path:
         (html / name).write_text(json.dumps(items, indent=1, sort_keys=True))
     for executed in chapters:
         # The page's download button should give a notebook, not its MyST translation.
-        nbformat.write(executed.download(), html / "_sources" / f"{executed.chapter.page}.ipynb")
+        download = standalone(executed.chapter, executed.download())
+        nbformat.write(download, html / "_sources" / f"{executed.chapter.page}.ipynb")
     return html
 
 

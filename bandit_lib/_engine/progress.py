@@ -35,6 +35,8 @@ class Progress:
                     delay=QUIET_SECONDS,
                     miniters=0,
                     leave=False,
+                    # Jupyter would leave an empty red strip where stderr was written to.
+                    file=sys.stdout if _in_a_kernel() else sys.stderr,
                 )
 
     def reach(self, rounds: int) -> None:
@@ -57,5 +59,8 @@ class Progress:
 
 def _is_watched() -> bool:
     """Whether a bar would reach a terminal or a notebook, and not a pipe or a file."""
-    in_a_kernel = type(sys.stderr).__module__.startswith("ipykernel")
-    return in_a_kernel or bool(sys.stderr and sys.stderr.isatty())
+    return _in_a_kernel() or bool(sys.stderr and sys.stderr.isatty())
+
+
+def _in_a_kernel() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel")

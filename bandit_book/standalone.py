@@ -1,0 +1,106 @@
+"""A chapter as a notebook that needs nothing around it, in JupyterLab or on Colab."""
+
+import copy
+import functools
+import posixpath
+import re
+from collections.abc import Collection
+from pathlib import Path
+from urllib.parse import quote
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from bandit_book import citing, folding, overviews, pages
+from bandit_book.book import Chapter
+
+#: A link to another page of the book: its words, its file and its anchor.
+LINK = r"\[((?:[^][]|\[[^][]*\])*)\]\(([\w./-]+\.(?:ipynb|md))(?:#([\w-]+))?\)"
+SETUP = """\
+import importlib.util
+
+if importlib.util.find_spec("bandit_lib") is None:
+"""
+INSTALL = """\
+    %pip install --quiet {requirement}
+    importlib.invalidate_caches()"""
+EXPLAIN = """\
+    raise ModuleNotFoundError(
+        "This notebook needs bandit_lib, the library of {title}. Get the book's repository"
+        "{commit}, run `%pip install FOLDER` on it in a new cell, "
+        "and restart the kernel."
+    )"""
+
+
+def standalone(
+    chapter: Chapter, source: NotebookNode, beside: Collection[str] = ()
+) -> NotebookNode:
+    """`source`, which is the chapter with or without its outputs, for a reader.
+
+    :param beside: the pages that go with it, such as "stochastic/ucb1", in the book's own layout.
+    """
+    notebook = copy.deepcopy(source)
+    book = chapter.path.parents[chapter.page.count("/")]
+    relink = functools.partial(re.sub, LINK, functools.partial(_link, book, chapter.page, beside))
+    texts = []
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = relink(cell.source)
+            texts.append(cell.source)
+        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+            if "text/markdown" in data:
+                data["text/markdown"] = relink(data["text/markdown"])
+    notebook.cells.insert(0, folding.added(new_code_cell(SETUP + _if_missing()), "set-up"))
+    if works := _works(book / "references.bib", "".join(texts)):
+        notebook.cells.append(folding.added(new_markdown_cell(works), "works-cited"))
+    folding.fold(notebook)
+    return notebook
+
+
+def _if_missing() -> str:
+    if requirement := citing.requirement():
+        return INSTALL.format(requirement=requirement)
+    commit = citing.revision()
+    return EXPLAIN.format(title=citing.TITLE, commit=f" at commit {commit}" if commit else "")
+
+
+def _link(book: Path, origin: str, beside: Collection[str], link: re.Match[str]) -> str:
+    words, file, anchor = link[1], link[2], link[3] or ""
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(origin), file))
+    page = posixpath.splitext(target)[0]
+    if anchor.startswith("ref-"):
+        return f"[{words}](#{anchor})"
+    if not (book / target).is_file():
+        return words
+    headings = _headings(book / target)
+    if page == origin or page in beside:
+        # Jupyter's anchor for a heading keeps its capitals and its punctuation.
+        ids = {folding.slug(one): quote(one.replace(" ", "-"), safe="$:,?'") for one in headings}
+        fragment = f"#{ids.get(anchor, anchor)}" if anchor else ""
+        return f"[{words}]({fragment if page == origin and anchor else file + fragment})"
+    if site := citing.site_address():
+        return f"[{words}]({site}{page}.html{anchor and '#'}{anchor})"
+    title = headings[0].partition(":")[0] if headings else page
+    if title.casefold() == " ".join(words.split()).casefold():
+        return f"“{words}”"
+    return f"{words} ({'in' if anchor else 'see'} “{title}”)"
+
+
+def _headings(path: Path) -> list[str]:
+    if path.suffix == ".md":
+        text = path.read_text("utf-8")
+    else:
+        cells = (cell for cell in Chapter(path, "").cells if cell["cell_type"] == "markdown")
+        text = "\n".join("".join(cell["source"]) for cell in cells)
+    return re.findall(r"(?m)^#{1,3} (.+)", text)
+
+
+def _works(bibtex: Path, text: str) -> str:
+    """Those that `text` cites. The book's own list exists only on the site."""
+    cited = set(re.findall(r"\]\(#(ref-[\w-]+)\)", text))
+    if not (cited and bibtex.exists()):
+        return ""
+    _, *parts = re.split(rf"(?m)^\(({pages.ANCHOR})\)=\n", overviews.references([], bibtex))
+    works = zip(parts[::2], parts[1::2], strict=True)
+    listed = [f'<a id="{key}"></a>{work.strip()}' for key, work in works if key in cited]
+    return "\n\n".join(["## Works cited", *listed])
