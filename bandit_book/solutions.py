@@ -22,19 +22,25 @@ INTRODUCTION = """\
 
 A computed answer follows its code, which runs after its chapter's. What the code says in words
 is printed once, as the answer."""
+TEX_ROLE = "```{role} tex(raw)\n:format: latex\n```"
+#: So that no page ends with a solution's title.
+ROOM = "```{raw} latex\n\\medskip\\needspace{6\\baselineskip}\n```"
 
 
 def blanked(source: NotebookNode) -> NotebookNode:
     """The notebook with a blank cell for each solution, which names the variables to start from."""
     notebook = copy.deepcopy(source)
     defined: set[str] = set()
+    answers: dict[str, set[str]] = {}  # What each name of an earlier solution was made from.
     for position, cell in enumerate(notebook.cells):
         read, written = _names(cell.source) if cell.cell_type == "code" else (set(), set())
         if "solution" not in tags(cell):
             defined |= written
             continue
         if cell.cell_type == "code":
-            names = ", ".join(sorted(read & defined, key=str.lower))
+            wanted = (read & defined).union(*(answers.get(name, ()) for name in read))
+            answers |= dict.fromkeys(written, wanted)
+            names = ", ".join(sorted(wanted, key=str.lower))
             hint = textwrap.wrap(names, 90, initial_indent="#   ", subsequent_indent="#   ")
             blank = new_code_cell("\n".join([BLANK, HINT, *hint] if names else [BLANK]))
         else:
@@ -110,9 +116,8 @@ def _take(page: NotebookNode, chapter: Chapter) -> list[NotebookNode]:
 def _pointer(label: str, target: str, words: str, title: str = "") -> str:
     """A line that has a label of its own, and gives the page of another."""
     link = rf"\hyperref[{target}]{{\emph{{{words}~\pageref*{{{target}}}}}}}."
-    role = "```{role} tex(raw)\n:format: latex\n```"
-    line = rf"{{tex}}`\phantomsection\label{{{label}}}{link}\nopagebreak`"
-    return f"{role}\n\n**{title}** {line}" if title else f"{role}\n\n{line}"
+    line = rf"{{tex}}`\phantomsection\label{{{label}}}{link}`"
+    return f"{TEX_ROLE}\n\n{ROOM}\n\n**{title}** {line}" if title else f"{TEX_ROLE}\n\n{line}"
 
 
 def _without_prose(code: str) -> str:

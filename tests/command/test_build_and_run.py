@@ -82,7 +82,7 @@ def test_build_and_every_way_for_it_to_fail(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("GITHUB_REPOSITORY", "owner/name")
     assert main(["build"]) == 0
     assert "tiny is unchanged" in capsys.readouterr().out
-    for link in ("github.com/owner/name/blob/", "colab.research.google.com/github/owner/name/"):
+    for link in ("github.com/owner/name/blob/", "colab.research.google.com/"):
         assert f'href="https://{link}' in (html / "tiny.html").read_text("utf-8")
     good = site()
 

@@ -98,6 +98,15 @@ def test_long_work_shows_a_bar_on_a_terminal_alone(monkeypatch, capsys):
     assert "UCB1():" in capsys.readouterr().err
 
 
+def test_in_a_notebook_the_bar_keeps_off_stderr_which_is_shown_in_red(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_in_a_kernel", lambda: True)
+    regret()
+    shown = capsys.readouterr()
+    assert "UCB1():" in shown.out
+    assert shown.err == ""
+
+
 def test_table_and_plot():
     result = bl.simulate(PROBLEM, UCB1(), 1000, runs=30)
     last, finals = result.table().loc[1000], result.regret[:, -1]
