@@ -45,6 +45,7 @@ parts:
   - caption: Using the book
     chapters:
       - file: book/guide/rerun
+      - file: book/guide/teaching
       - file: book/guide/cite
       - file: book/guide/library
       - file: book/guide/plan

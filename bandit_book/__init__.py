@@ -87,7 +87,10 @@ def _parser() -> argparse.ArgumentParser:
 
     copy = add("copy", _copy, "copy the notebooks to a folder, overwriting nothing")
     copy.add_argument("folder", type=Path, metavar="DIR")
-    copy.add_argument("chapters", nargs="*", metavar="CHAPTER", help="default: the whole book")
+    # With "*", argparse would refuse chapters that come after an option.
+    chapters = copy.add_argument("chapters", nargs="+", metavar="CHAPTER", help="default: all")
+    chapters.required, chapters.default = False, []
+    copy.usage = "%(prog)s [-h] [--no-solutions] DIR [CHAPTER ...]"
     copy.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
 
     plan.add_to(commands)

@@ -53,6 +53,7 @@ def fold(notebook: NotebookNode) -> None:
             cells.append(heading)
         if cell.cell_type == "markdown":
             cell.metadata.pop("jupyter", None)
+            # Colab does not follow a link to an id alone.
             cell.source = re.sub(r'<a id=("[\w-]+")></a>', r"<a id=\1 name=\1></a>", cell.source)
         elif title := next((TITLES[tag] for tag in TITLES if tag in tags(cell)), None):
             cell.source = f"# @title {title}\n{cell.source}"

@@ -57,4 +57,5 @@ def _files(book: Book, chapters: list[Chapter], solutions: bool, whole: bool) ->
 
 def _with_solutions(folder: Path) -> list[str]:
     """Notebooks from an earlier copy or build, which were kept."""
-    return [str(p) for p in sorted(folder.rglob("*.ipynb")) if b'"solution"' in p.read_bytes()]
+    paths = [*folder.glob("book/**/*.ipynb"), *folder.glob("_build/**/*.ipynb")]
+    return [str(path) for path in sorted(paths) if b'"solution"' in path.read_bytes()]

@@ -25,7 +25,7 @@ def test_copy_keeps_a_readers_edits_and_can_leave_out_solutions(tmp_path, capsys
     assert mine.read_text() == "my edits"
     assert f"Kept {mine}" in capsys.readouterr().out
     assert b'"solution"' in lost.read_bytes()
-    assert main(["copy", str(tmp_path), "boat", "--no-solutions"]) == 0
+    assert main(["copy", str(tmp_path), "--no-solutions", "boat"]) == 0
     assert f"still hold solutions: {lost}" in capsys.readouterr().out
 
 
@@ -91,7 +91,12 @@ def test_a_copy_of_one_chapter_builds_without_its_solutions(tmp_path, monkeypatc
     assert {figure["provenance"]["edited"] for figure in figures} == {False}
     site = b"".join(path.read_bytes() for path in html.rglob("*") if path.is_file())
     cached = (tmp_path / "_build/executed-quick/hoeffding.ipynb").read_bytes()
-    for answer in (b"Exact chance of a miss", b"widths = np", b"allowanc", b"in place of the lemma"):
+    for answer in (
+        b"Exact chance of a miss",
+        b"widths = np",
+        b"allowanc",
+        b"in place of the lemma",
+    ):
         assert answer in cached
         assert answer not in site
     page = (html / "stochastic/hoeffding.html").read_text("utf-8")

@@ -12,7 +12,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from bandit_book import citing, folding, main
 from bandit_book.book import Book
-from bandit_book.standalone import standalone
+from bandit_book.pages import myst
+from bandit_book.standalone import LINK, standalone
 from tests.helpers import BOOK
 
 UCB1 = BOOK.chapter("ucb1")
@@ -44,6 +45,17 @@ def test_a_copy_is_unedited_and_has_no_dead_link(tmp_path, chosen):
             target = pages[(path.parent / file).resolve() if file else path]
             headings = [one.replace(" ", "-") for one in re.findall(r"(?m)^#+ (.+)", target)]
             assert unquote(anchor) in ["", *headings, *re.findall(r'<a id="(.+?)"', target)]
+
+
+def test_a_copy_renders_as_the_book_does_and_no_code_holds_a_link():
+    beside = [
+        path.with_suffix("").relative_to(BOOK.root / "book").as_posix()
+        for path in BOOK.root.glob("book/**/*.*")
+    ]
+    for chapter in BOOK.chapters:
+        cells = folding.plain(standalone(chapter, chapter.node, beside).cells)
+        assert [myst(cell.source) for cell in cells] == [myst(c.source) for c in chapter.node.cells]
+        assert not re.findall(LINK, "".join(chapter.code))
 
 
 @pytest.mark.parametrize(
