@@ -5,7 +5,6 @@ The commands read a chapter through `plain`, so that a copy runs and renders as 
 
 import re
 from typing import Any
-from urllib.parse import unquote
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
@@ -33,15 +32,10 @@ def added(cell: NotebookNode, id: str) -> NotebookNode:
     return cell
 
 
-def slug(heading: str) -> str:
-    """Its anchor on the site."""
-    return re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
-
-
 def fold(notebook: NotebookNode) -> None:
     """Put each solution under a closed heading, which alone keeps outputs hidden after a run."""
     cells: list[NotebookNode] = []
-    closed = []
+    closed: list[str] = []
     for cell in notebook.cells:
         answered = bool(cells) and "solution" in tags(cells[-1])
         if "solution" in tags(cell) and not answered:
@@ -53,7 +47,7 @@ def fold(notebook: NotebookNode) -> None:
             cells.append(heading)
         if cell.cell_type == "markdown":
             cell.metadata.pop("jupyter", None)
-            # Colab does not follow a link to an id alone.
+            # Colab is reported to ignore an id, so an anchor gets a name too.
             cell.source = re.sub(r'<a id=("[\w-]+")></a>', r"<a id=\1 name=\1></a>", cell.source)
         elif title := next((TITLES[tag] for tag in TITLES if tag in tags(cell)), None):
             cell.source = f"# @title {title}\n{cell.source}"
@@ -80,8 +74,8 @@ def plain(cells: list[Any]) -> list[Any]:
             source = re.sub(r"\A# ?@title\b.*\n", "", source)
         else:
             source = re.sub(r'<a id=("[\w-]+") name=\1>', r"<a id=\1>", source)
-            link = r"(\]\((?:[\w./-]+\.(?:ipynb|md))?#)([^)\s]+)"
-            source = re.sub(link, lambda found: found[1] + slug(unquote(found[2])), source)
+            # A link to a heading has the book's own anchor as its title.
+            source = re.sub(r'(\]\([\w./-]*)#\S+ "(#[\w-]+)"\)', r"\1\2)", source)
             if after and "solution" in tags(after):
                 source = re.sub(r"(?m)^### (\d+\. .+)\n\n", r"**\1** ", source)
         cell["source"] = source

@@ -73,26 +73,34 @@ def _link(book: Path, origin: str, beside: Collection[str], link: re.Match[str])
     if not (book / target).is_file():
         return words
     headings = _headings(book / target)
+    if page == origin and re.fullmatch(pages.ANCHOR, anchor):
+        return f"[{words}](#{anchor})"
     if page == origin or page in beside:
-        # Jupyter's anchor for a heading keeps its capitals and its punctuation.
-        ids = {folding.slug(one): quote(one.replace(" ", "-"), safe="$:,?'") for one in headings}
-        fragment = f"#{ids.get(anchor, anchor)}" if anchor else ""
-        return f"[{words}]({fragment if page == origin and anchor else file + fragment})"
+        if anchor not in headings:
+            return link[0]
+        # In another file JupyterLab finds only headings, by their capitals and punctuation too.
+        section = quote(headings[anchor].replace(" ", "-"), safe="$:,?'")
+        return f'[{words}]({file}#{section} "#{anchor}")'
     if site := citing.site_address():
         return f"[{words}]({site}{page}.html{anchor and '#'}{anchor})"
-    title = headings[0].partition(":")[0] if headings else page
+    title = next(iter(headings.values()), page).partition(":")[0]
     if title.casefold() == " ".join(words.split()).casefold():
         return f"“{words}”"
     return f"{words} ({'in' if anchor else 'see'} “{title}”)"
 
 
-def _headings(path: Path) -> list[str]:
+def _headings(path: Path) -> dict[str, str]:
+    """The heading over each of a page's anchors on the site. The first is its title."""
     if path.suffix == ".md":
         text = path.read_text("utf-8")
     else:
         cells = (cell for cell in Chapter(path, "").cells if cell["cell_type"] == "markdown")
         text = "\n".join("".join(cell["source"]) for cell in cells)
-    return re.findall(r"(?m)^#{1,3} (.+)", text)
+    headings, last = {}, ""
+    for heading, anchor in re.findall(r'(?m)^#{1,3} (.+)|<a id="([\w-]+)"', text):
+        last = heading or last
+        headings[anchor or re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))] = last
+    return headings
 
 
 def _works(bibtex: Path, text: str) -> str:

@@ -14,6 +14,11 @@ from playwright.sync_api import expect
 from tests.book.browser import DESKTOP, SITE
 
 pytestmark = pytest.mark.slow("the built site, Chromium and JupyterLab")
+JUMPS = """(cell) => {
+    const arrived = cell.getBoundingClientRect().top < innerHeight / 2;
+    document.querySelector("a[href='#ref-talk']").click();
+    return arrived;
+}"""
 
 
 @pytest.fixture
@@ -49,8 +54,11 @@ def test_a_theorem_reads_right_and_solutions_are_folded(lab):
     assert ">" not in formula.text_content()
     expect(lab.locator("mjx-merror")).to_have_count(0)
 
-    lab.locator(".jp-RenderedMarkdown a[href='#ref-talk']").first.click()
-    expect(lab.locator(".jp-Cell:has(a[data-jupyter-id=ref-talk])")).to_be_in_viewport()
+    (works := lab.locator(".jp-Cell:has(a[data-jupyter-id=ref-talk])")).wait_for()
+    expect(works).not_to_be_in_viewport()
+    # Cells grow as they are typeset, so a jump falls short until the notebook has settled.
+    lab.wait_for_function(JUMPS, arg=works.element_handle(), polling=300)
+    expect(works).to_be_in_viewport()
 
     cells = json.loads((SITE / "_sources/blocking/greedy-ratio.ipynb").read_bytes())["cells"]
     shown = [cell for cell in cells if "solution" not in cell["metadata"]["tags"]]

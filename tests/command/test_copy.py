@@ -94,8 +94,8 @@ def test_a_copy_of_one_chapter_builds_without_its_solutions(tmp_path, monkeypatc
     for answer in (
         b"Exact chance of a miss",
         b"widths = np",
-        b"allowanc",
-        b"in place of the lemma",
+        b"An alarm now rings",
+        b"With $\\\\sigma = 1/2$",
     ):
         assert answer in cached
         assert answer not in site

@@ -39,12 +39,13 @@ def test_a_copy_is_unedited_and_has_no_dead_link(tmp_path, chosen):
     assert [one.code for one in chapters] == [BOOK.chapter(one.name).code for one in chapters]
     pages = {path: text(path) for path in tmp_path.rglob("*.*") if path.suffix in (".md", ".ipynb")}
     for path in [tmp_path / "README.md", *(chapter.path for chapter in chapters)]:
-        links = re.findall(r"\]\((?!https?:)([\w./-]+\.(?:ipynb|md)|(?=#))#?([^)]*)\)", pages[path])
+        links = re.findall(r"\]\((?!https?:)([\w./-]+\.(?:ipynb|md)|(?=#))#?([^) ]*)", pages[path])
         assert links
         for file, anchor in links:
             target = pages[(path.parent / file).resolve() if file else path]
             headings = [one.replace(" ", "-") for one in re.findall(r"(?m)^#+ (.+)", target)]
-            assert unquote(anchor) in ["", *headings, *re.findall(r'<a id="(.+?)"', target)]
+            ids = [] if file else re.findall(r'<a id="(.+?)"', target)  # As JupyterLab has it.
+            assert unquote(anchor) in ["", *headings, *ids]
 
 
 def test_a_copy_renders_as_the_book_does_and_no_code_holds_a_link():
@@ -64,7 +65,7 @@ def test_a_copy_renders_as_the_book_does_and_no_code_holds_a_link():
         ("", [], "it (in “Hoeffding”)"),
         ("Me/b", [], "[it](https://me.github.io/b/stochastic/hoeffding.html#exercises)"),
         ("me/me.github.io", [], "[it](https://me.github.io/stochastic/hoeffding.html#exercises)"),
-        ("me/b", ["stochastic/hoeffding"], "[it](hoeffding.ipynb#Exercises)"),
+        ("me/b", ["stochastic/hoeffding"], '[it](hoeffding.ipynb#Exercises "#exercises")'),
     ],
 )
 def test_where_a_link_leads(monkeypatch, repository, beside, expected):
