@@ -23,8 +23,8 @@ INTRODUCTION = """\
 A computed answer follows its code, which runs after its chapter's. What the code says in words
 is printed once, as the answer."""
 TEX_ROLE = "```{role} tex(raw)\n:format: latex\n```"
-#: So that no page ends with a solution's title.
-ROOM = "```{raw} latex\n\\medskip\\needspace{6\\baselineskip}\n```"
+#: Asks for so many lines, so that no page ends with a title.
+ROOM = "```{raw} latex\n\\medskip\\needspace{%d\\baselineskip}\n```"
 
 
 def blanked(source: NotebookNode) -> NotebookNode:
@@ -75,7 +75,7 @@ def move_to_the_back(stage: Path, chapters: list[Chapter]) -> None:
     for chapter in chapters:
         page = nbformat.read(path := stage / f"{chapter.page}.ipynb", as_version=4)
         if moved := _take(page, chapter):
-            back += [new_markdown_cell(f"## {chapter.title}"), *moved]
+            back += [new_markdown_cell(f"{ROOM % 13}\n\n## {chapter.title}"), *moved]
             nbformat.write(page, path)
             metadata = page.metadata
     if not back:
@@ -117,7 +117,7 @@ def _pointer(label: str, target: str, words: str, title: str = "") -> str:
     """A line that has a label of its own, and gives the page of another."""
     link = rf"\hyperref[{target}]{{\emph{{{words}~\pageref*{{{target}}}}}}}."
     line = rf"{{tex}}`\phantomsection\label{{{label}}}{link}`"
-    return f"{TEX_ROLE}\n\n{ROOM}\n\n**{title}** {line}" if title else f"{TEX_ROLE}\n\n{line}"
+    return f"{TEX_ROLE}\n\n{ROOM % 6}\n\n**{title}** {line}" if title else f"{TEX_ROLE}\n\n{line}"
 
 
 def _without_prose(code: str) -> str:
