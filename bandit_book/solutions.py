@@ -24,7 +24,7 @@ A computed answer follows its code, which runs after its chapter's. What the cod
 is printed once, as the answer."""
 TEX_ROLE = "```{role} tex(raw)\n:format: latex\n```"
 #: Asks for so many lines, so that no page ends with a title.
-ROOM = "```{raw} latex\n\\medskip\\needspace{%d\\baselineskip}\n```"
+ROOM = "```{raw} latex\n\\medskip\\Needspace*{%d\\baselineskip}\n```"
 
 
 def blanked(source: NotebookNode) -> NotebookNode:
