@@ -21,11 +21,21 @@ html:
   home_page_in_navbar: true
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx-mathjax-offline
   recursive_update: true
   config:
+    # Jupyter Book's own list, without sphinx_thebe, whose script fails on every page.
+    # This list replaces `extra_extensions` too.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx.ext.intersphinx
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinx.ext.autodoc
     nb_render_markdown_format: myst
     nb_output_stderr: remove
     nb_code_prompt_show: Show the code
@@ -43,6 +53,12 @@ sphinx:
       extraclassoptions: oneside
       fvset: '\fvset{fontsize=\scriptsize}'
       preamble: '\setcounter{tocdepth}{0}'
+    # MathJax loads its own parts, so it is kept out of _static, where every script is loaded.
+    html_extra_path: [_vendor]
+    mathjax_path: ../mathjax/startup.js
+    mathjax_options: {defer: defer}  # Until _static/formulas.js has configured it.
+    myst_update_mathjax: false
+    html_context: {default_mode: auto}  # The theme logs an error if it has none.
     html_title: The Bandit Book
     html_theme_options:
       # Without this the phone menu is dead and the search bar appears twice.

@@ -11,7 +11,7 @@ from bandit_book import stopping
 from bandit_book.stopping import BookError
 
 #: What the extra `[book]` brings, by the names that are imported.
-EXTRA = ("papermill", "ipykernel", "pypdf", "jupyter_book", "sphinx-mathjax-offline")
+EXTRA = ("papermill", "ipykernel", "pypdf", "jupyter_book")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -22,3 +22,23 @@ function unfoldLinkedCell() {
 }
 addEventListener("hashchange", unfoldLinkedCell);
 addEventListener("DOMContentLoaded", unfoldLinkedCell);
+
+// A figure opens over the page, wide enough to read. Enter on its link is a click too.
+document.addEventListener("click", (event) => {
+  const picture = event.target.closest("a.image-reference[href$='.svg']")?.querySelector("img");
+  if (!picture || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const dialog = document.createElement("dialog");
+  dialog.className = "enlarged";
+  dialog.ariaLabel = "Enlarged figure";
+  dialog.innerHTML = '<button>Close</button><div tabindex="0" autofocus><img></div>';
+  Object.assign(dialog.querySelector("img"), { src: picture.src, alt: picture.alt });
+  dialog.addEventListener("click", () => dialog.close());
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.appendChild(dialog).showModal();
+});
+
+// The theme would leave its drawer open over the section that was picked.
+document.addEventListener("click", ({ target }) => {
+  target.closest("dialog[id$='sidebar-modal'] a[href^='#']")?.closest("dialog").close();
+}, true);

@@ -8,7 +8,7 @@ import threading
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.book.browser import BROWSER, DESKTOP, PAGES, SITE
+from tests.book.browser import BROWSER, DESKTOP, PAGES, SITE, errors
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +40,9 @@ def browser(address):
 
 @pytest.fixture
 def tab(browser, address):
-    """A tab in which an outside request, a missing file or a script's error fails the test."""
-    page, faults = browser.new_page(viewport=DESKTOP, base_url=address), []
+    """A tab in which an outside request, a missing file or an error in the console fails the test."""
+    page = browser.new_page(viewport=DESKTOP, base_url=address)
+    faults = errors(page)
 
     def refuse(route):
         faults.append(f"outside request: {route.request.url}")
@@ -49,7 +50,6 @@ def tab(browser, address):
 
     page.route(lambda url: not url.startswith(address), refuse)
     page.on("response", lambda response: response.status < 400 or faults.append(response.url))
-    page.on("pageerror", lambda error: faults.append(error.message))
     yield page
     page.close()
-    assert not [fault for fault in faults if "THEBE_JS_URL" not in fault]
+    assert not faults

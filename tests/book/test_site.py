@@ -1,65 +1,168 @@
 """The built site, in headless Chromium."""
 
 from html.parser import HTMLParser
+from io import BytesIO
+from itertools import groupby
+from pathlib import Path
+from posixpath import dirname
 from urllib.parse import unquote, urldefrag, urljoin
 
+import numpy as np
 import pytest
+from axe_playwright_python.base import AXE_SCRIPT
+from PIL import Image
 from playwright.sync_api import expect
 
 from bandit_book import main, provenance
-from tests.book.browser import DESKTOP, PAGES, PHONE, SITE, visit
+from tests.book.browser import DESKTOP, PAGES, PHONE, SITE, errors, resize, visit
 
 pytestmark = pytest.mark.slow("the built site (make book) and Chromium")
 
-FAULTS = """() => {
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const scrolls = (e) => e && e.tagName !== "ARTICLE" &&
-    (getComputedStyle(e).overflowX !== "visible" || scrolls(e.parentElement));
-  const sticksOut = (e) => e.checkVisibility() && !e.closest("mjx-assistive-mml") &&
-    e.getBoundingClientRect().right > e.closest("article").getBoundingClientRect().right + 12;
-  const prose = all("article :is(p, li, td, th)").map((e) => {
-    const copy = e.cloneNode(true);
-    copy.querySelectorAll("code, pre, .math").forEach((part) => part.remove());
-    return copy.textContent;
-  });
-  return [
-    ...all("mjx-merror, [mathcolor=red]").map((e) => `TeX error: ${e.textContent}`),
-    ...all(".math").filter((e) => !e.querySelector("mjx-container"))
-      .map((e) => `raw: ${e.textContent}`),
-    ...prose.filter((text) => /\\\\[a-z]{2,}|\\$[a-z]/i.test(text))
-      .map((text) => `stray TeX: ${text}`),
-    ...all("img").filter((e) => !e.naturalWidth || !e.alt).map((e) => `image: ${e.src}`),
-    ...all("article *").filter((e) => sticksOut(e) && !scrolls(e.parentElement))
-      .map((e) => `overflow: ${e.outerHTML.slice(0, 80)}`),
-    ...(document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : []),
-  ];
-}"""
+FAULTS = Path(__file__).with_name("faults.js").read_text("utf-8")
+AXE = Path(__file__).with_name("axe.js").read_text("utf-8")
+
+#: axe-core is slow, so it reads the pages at the root, and these of the pages that are alike.
+#: A folder that is not named here is represented by its first page.
+AUDITED = {
+    *(name for name in PAGES if "/" not in name or name.startswith("appendix/")),
+    *("stochastic/ucb1.html", "blocking/boat.html", "guide/plan.html"),
+}
+AUDITED |= {
+    next(names)
+    for folder, names in groupby(PAGES, dirname)
+    if folder not in set(map(dirname, AUDITED))
+}
+
+
+def unfold(tab):
+    tab.evaluate("document.querySelectorAll('article details').forEach((e) => e.open = true)")
+
+
+def violations(tab):
+    """What axe-core finds, in light and in dark. It leaves the page fit for nothing else."""
+    tab.evaluate(AXE_SCRIPT)
+    return tab.evaluate(AXE)
 
 
 @pytest.mark.parametrize("name", PAGES or ["index.html"])
-def test_a_page_renders_on_a_desk_and_on_a_phone(tab, name):
+def test_a_page_reads_on_a_phone_and_on_a_desk(tab, name):
+    tab.set_viewport_size(PHONE)
     visit(tab, name)
-    tab.evaluate("document.querySelectorAll('article details').forEach((e) => e.open = true)")
-    for size in (DESKTOP, PHONE):
-        tab.set_viewport_size(size)
-        assert tab.evaluate(FAULTS) == [], size
+    unfold(tab)
+    assert tab.evaluate(FAULTS) == []
+    resize(tab, DESKTOP)
+    assert tab.evaluate(FAULTS) == []
+    if name in AUDITED:
+        assert violations(tab) == []
 
 
-@pytest.mark.parametrize(
-    ("damage", "fault"),
-    [
-        (r'<p class="math">\(\nonsense\)</p>', "TeX error"),
-        (r'<p class="math">\(x^a^b\)</p>', "TeX error"),
-        (r"<p>$\mu</p>", "stray TeX"),
-        ('<img alt="none">', "image"),
-        ('<p style="width: 3000px">wide</p>', "overflow"),
-    ],
-)
-def test_a_damaged_page_is_noticed(tab, damage, fault):
+def damaged(tab, damage):
+    tab.set_viewport_size(PHONE)
     visit(tab, "appendix/errata.html")
     tab.locator("article").evaluate("(e, html) => e.insertAdjacentHTML('beforeend', html)", damage)
     tab.evaluate("MathJax.typesetPromise()")
-    assert fault in " ".join(tab.evaluate(FAULTS))
+
+
+def test_a_damaged_page_is_noticed(tab):
+    damage = {
+        r"TeX error: \nonsense": r'<p class="math">\(\nonsense\)</p>',
+        "TeX error: Double exponent": r'<p class="math">\(x^a^b\)</p>',
+        "stray TeX": r"<p>$\mu</p>",
+        "image": '<img alt="none">',
+        "overflow: <p": '<p style="width: 3000px">wide</p>',
+        "clipped formula": rf'<div class="math">\[\frac{{{"x" * 80}}}{{2}}\]</div>',
+        "hidden column: lost": f'<div style="overflow: auto"><table><td>{"x" * 80}<td>lost</table>',
+        "split number: 0.5174 ± 0.0031": '<p style="width: 4em">0.5174 ± 0.0031</p>',
+        "split number: 6.1 × 10⁻⁸": '<p style="width: 2em">6.1 × 10⁻⁸</p>',
+        "split number: 0.123": '<p style="width: 1em; overflow-wrap: anywhere">0.123</p>',
+    }
+    damaged(tab, "".join(f"<div>{html}</div>" for html in damage.values()))
+    found = " ".join(tab.evaluate(FAULTS))
+    assert [fault for fault in damage if fault not in found] == []
+
+
+def test_an_inaccessible_page_is_noticed_in_each_theme(tab):
+    damaged(
+        tab,
+        '<input type="range" id="nameless"><p id="pale" style="color: #ddd">Pale</p>'
+        '<pre><span id="dim" class="odd" style="color: #333">code</span></pre>',
+    )
+    found = [line.partition(" <")[0] for line in violations(tab)]
+    assert found == [
+        "light color-contrast #pale",
+        "light label #nameless",
+        "dark color-contrast #dim",
+    ]
+
+
+@pytest.mark.parametrize("script", ["console.error('broken')", "throw Error('broken')"])
+def test_an_error_in_the_console_is_noticed(browser, script):
+    with browser.new_page() as tab:
+        found = errors(tab)
+        tab.set_content(f"<script>{script}</script>")
+    assert found == ["broken"]
+
+
+def test_a_formula_breaks_only_where_it_must(browser):
+    """From a file, too, where a browser loads less than from a server."""
+    with browser.new_page(viewport=DESKTOP) as tab:
+        found = errors(tab)
+        visit(tab, (SITE / "blocking/lp-bound.html").as_uri())
+        lines = tab.locator("div.math", has_text="subject to").first.locator("mjx-linebox")
+        assert lines.count() == 0
+        resize(tab, PHONE)
+        assert 2 <= lines.count() <= 4
+        assert tab.evaluate(FAULTS) == []
+        resize(tab, DESKTOP)
+        assert lines.count() == 0
+        assert tab.evaluate("[...document.fonts].filter((f) => f.status == 'error').length") == 0
+    assert not found
+
+
+def test_a_stacked_table_names_its_columns(tab):
+    visit(tab, "stochastic/ucb1.html")
+    cell = tab.locator("td:has(.verdict)").first
+    assert cell.inner_text().split() == ["reproduced"]
+    resize(tab, PHONE)
+    assert cell.inner_text().split() == ["Verdict", "reproduced"]
+
+
+def test_a_figure_enlarges_by_tap_and_by_keyboard(tab):
+    tab.set_viewport_size(PHONE)
+    visit(tab, "blocking/boat.html")
+    tab.locator("input[data-figure=fig-boat-transition]").press("End")
+    link, large = tab.locator("#fig-boat-transition > a"), tab.locator("dialog.enlarged img")
+    link.click()
+    assert large.bounding_box()["width"] > 2 * PHONE["width"]
+    assert large.get_attribute("src") == link.get_attribute("href")
+    tab.get_by_role("button", name="Close").click()
+    expect(large).to_have_count(0)
+    link.press("Enter")
+    expect(large).to_be_visible()
+    tab.keyboard.press("Escape")
+    expect(link).to_be_focused()
+
+
+def test_a_figure_follows_the_theme_and_keeps_its_hues(tab):
+    visit(tab, "stochastic/ucb1.html")
+    hues = {}
+    for theme, paper in (("light", 255), ("dark", 25)):
+        tab.emulate_media(color_scheme=theme)
+        expect(tab.locator("html")).to_have_attribute("data-theme", theme)
+        picture = Image.open(BytesIO(tab.locator("#fig-ucb1-limit img").screenshot()))
+        assert np.median(picture.convert("L")) == pytest.approx(paper, abs=10)
+        hue, saturation, value = np.array(picture.convert("HSV")).T
+        hues[theme] = np.percentile(hue[(saturation > 150) & (value > 150)], [10, 90])
+    assert hues["dark"] == pytest.approx(hues["light"], abs=15)  # Of 256.
+
+
+def test_the_contents_close_when_a_section_is_picked(tab):
+    tab.set_viewport_size(PHONE)
+    visit(tab, "stochastic/ucb1.html")
+    tab.locator("button.secondary-toggle").click()
+    tab.locator("dialog[open] a[href='#exercises']").click()
+    expect(tab.locator("dialog[open]")).to_have_count(0)
+    expect(tab.locator("#exercises h2")).to_be_in_viewport()
 
 
 class Links(HTMLParser):
@@ -116,6 +219,9 @@ def test_the_sliders_change_their_figures(tab, manifest):
         visit(tab, figure["page"])
         slider = tab.locator(f"input[data-figure=fig-{figure['id']}]")
         picture, seen = tab.locator(f"#fig-{figure['id']} img"), []
+        name, value = slider.locator("..").inner_text().strip().split(" = ")
+        expect(slider).to_have_accessible_name(name)
+        expect(slider).to_have_attribute("aria-valuetext", value)
         for key in ("End", "Home", "End"):
             slider.press(key)
             picture.evaluate("(image) => image.decode()")
