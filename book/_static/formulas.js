@@ -1,16 +1,19 @@
 // MathJax breaks formulas into lines. It is served from _vendor, and reads this when it starts.
 {
   const NUMBER = /\d[\d.]*\s*\\(?:cdot|times)\s*10\^(?:\{[^}]*\}|\d)/g;
-  const ALIGNED = /\\(?:begin|end)\{(?:aligned|split)\}|(?<!\\)&/g;
-  const OTHER_COLUMNS = /\\begin\{(?!aligned|split)/;
+  const ALIGNED = /\\(?:begin|end)\{(?:aligned|split|equation\*)\}|(?<!\\)&/g;
+  const OTHER_COLUMNS = /\\begin\{(?!aligned|split|equation\*)/;
   // A wide space, with any words that it sets off, such as "subject to". Not the one before ∎.
   const CLAUSE = /\\qquad(?!\s*(?:∎|\\blacksquare|\\text))|\\q?quad\s*(\\text\{[^}]*\})(\s*\\q?quad)?/g;
 
   function withBreaks(tex, displayed) {
     tex = tex.replace(NUMBER, "{$&}"); // Braces keep a thing in one piece.
     if (!displayed) return tex.length < 30 ? `{${tex}}` : tex;
-    if (innerWidth > 600 || tex.length < 60 || OTHER_COLUMNS.test(tex)) return tex;
-    // On a phone, aligned columns would each be squeezed. Each row and clause gets the full width.
+    if (innerWidth > 600) return tex; // The rest is for phones.
+    // A tag would take its own width from both margins, so it follows the formula instead.
+    tex = tex.replace(/\\tag\{([^}]*)\}/g, "\\hspace{1.5em}\\text{($1)}");
+    if (tex.length < 60 || OTHER_COLUMNS.test(tex)) return tex;
+    // Aligned columns would each be squeezed. Each row and clause gets the full width.
     return tex
       .replace(ALIGNED, "")
       .replace(CLAUSE, (_, words = "", space) => `\\break ${words}${space ? "\\;\\;" : ""}`);
@@ -34,12 +37,7 @@
 
   window.MathJax = {
     loader: { load: ["input/tex", "output/chtml", "a11y/assistive-mml"] },
-    output: {
-      font: "mathjax-tex",
-      fontPath: "[mathjax]/font",
-      displayOverflow: "linebreak",
-      linebreaks: { lineleading: 0.4 },
-    },
+    output: { font: "mathjax-tex", fontPath: "[mathjax]/font", displayOverflow: "linebreak" },
     tex: { preFilters: [prepare], postFilters: [keepProducts] },
     options: { processHtmlClass: "tex2jax_process|mathjax_process|math|output_area" },
     startup: {

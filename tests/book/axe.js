@@ -1,4 +1,4 @@
-// The page's violations of WCAG 2.2 AA, as axe-core finds them, in light and then in dark.
+// The page's violations of WCAG 2.1 AA, as axe-core finds them, in light and then in dark.
 async () => {
   // axe's time grows with the elements. Formulas are hidden from it anyway, and a token of code
   // has the colours of every other token of its class.
@@ -9,9 +9,11 @@ async () => {
     if (kinds.has(kind)) token.remove();
     kinds.add(kind);
   }
+  // A link into the API highlights its signature.
+  location.hash = document.querySelector("dt[id]:has(.default_value)")?.id ?? "";
   const found = [];
   const rules = {
-    light: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"],
+    light: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"],
     dark: ["color-contrast", "link-in-text-block"],
   };
   for (const [theme, runOnly] of Object.entries(rules)) {

@@ -11,6 +11,7 @@ PAGES = sorted(
     if not (name := path.relative_to(SITE).as_posix()).startswith("_")
 )
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+FAULTS = (ROOT / "tests/book/faults.js").read_text("utf-8")
 DESKTOP, PHONE = {"width": 1366, "height": 900}, {"width": 360, "height": 740}
 
 

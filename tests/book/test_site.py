@@ -3,7 +3,6 @@
 from html.parser import HTMLParser
 from io import BytesIO
 from itertools import groupby
-from pathlib import Path
 from posixpath import dirname
 from urllib.parse import unquote, urldefrag, urljoin
 
@@ -14,17 +13,17 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from bandit_book import main, provenance
-from tests.book.browser import DESKTOP, PAGES, PHONE, SITE, errors, resize, visit
+from tests.book.browser import DESKTOP, FAULTS, PAGES, PHONE, SITE, errors, resize, visit
+from tests.helpers import ROOT
 
 pytestmark = pytest.mark.slow("the built site (make book) and Chromium")
 
-FAULTS = Path(__file__).with_name("faults.js").read_text("utf-8")
-AXE = Path(__file__).with_name("axe.js").read_text("utf-8")
+AXE = (ROOT / "tests/book/axe.js").read_text("utf-8")
 
-#: axe-core is slow, so it reads the pages at the root, and these of the pages that are alike.
-#: A folder that is not named here is represented by its first page.
+#: axe-core is slow. It reads the pages that are each of their own kind, and one from every other
+#: folder: the first, unless another is named here.
 AUDITED = {
-    *(name for name in PAGES if "/" not in name or name.startswith("appendix/")),
+    *(name for name in PAGES if dirname(name) in ("", "appendix")),
     *("stochastic/ucb1.html", "blocking/boat.html", "guide/plan.html"),
 }
 AUDITED |= {
@@ -111,7 +110,7 @@ def test_a_formula_breaks_only_where_it_must(browser):
         lines = tab.locator("div.math", has_text="subject to").first.locator("mjx-linebox")
         assert lines.count() == 0
         resize(tab, PHONE)
-        assert 2 <= lines.count() <= 4
+        assert 3 <= lines.count() <= 5
         assert tab.evaluate(FAULTS) == []
         resize(tab, DESKTOP)
         assert lines.count() == 0
@@ -134,7 +133,8 @@ def test_a_figure_enlarges_by_tap_and_by_keyboard(tab):
     link, large = tab.locator("#fig-boat-transition > a"), tab.locator("dialog.enlarged img")
     link.click()
     assert large.bounding_box()["width"] > 2 * PHONE["width"]
-    assert large.get_attribute("src") == link.get_attribute("href")
+    assert large.get_attribute("src") == urljoin(tab.url, link.get_attribute("href"))
+    assert "/frames/" in large.get_attribute("src")
     tab.get_by_role("button", name="Close").click()
     expect(large).to_have_count(0)
     link.press("Enter")
@@ -146,7 +146,7 @@ def test_a_figure_enlarges_by_tap_and_by_keyboard(tab):
 def test_a_figure_follows_the_theme_and_keeps_its_hues(tab):
     visit(tab, "stochastic/ucb1.html")
     hues = {}
-    for theme, paper in (("light", 255), ("dark", 25)):
+    for theme, paper in (("light", 255), ("dark", 18)):
         tab.emulate_media(color_scheme=theme)
         expect(tab.locator("html")).to_have_attribute("data-theme", theme)
         picture = Image.open(BytesIO(tab.locator("#fig-ucb1-limit img").screenshot()))
