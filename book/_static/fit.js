@@ -24,6 +24,7 @@
       const wordy = cells.some(isWordy);
       for (const cell of cells) {
         cell.classList.toggle("wordy", wordy);
+        if (!cell.textContent.trim()) continue;
         const name = Object.assign(document.createElement("div"), { className: "column-name" });
         name.ariaHidden = "true"; // A screen reader still has the table's head.
         name.inert = true;

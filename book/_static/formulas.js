@@ -37,7 +37,12 @@
 
   window.MathJax = {
     loader: { load: ["input/tex", "output/chtml", "a11y/assistive-mml"] },
-    output: { font: "mathjax-tex", fontPath: "[mathjax]/font", displayOverflow: "linebreak" },
+    output: {
+      font: "mathjax-tex",
+      fontPath: "[mathjax]/font",
+      displayOverflow: "linebreak",
+      linebreaks: { lineleading: 0.4 },
+    },
     tex: { preFilters: [prepare], postFilters: [keepProducts] },
     options: { processHtmlClass: "tex2jax_process|mathjax_process|math|output_area" },
     startup: {

@@ -128,7 +128,8 @@ def test_a_stacked_table_names_its_columns(tab):
 
 def test_a_figure_enlarges_by_tap_and_by_keyboard(tab):
     tab.set_viewport_size(PHONE)
-    visit(tab, "blocking/boat.html")
+    visit(tab, "blocking/boat.html#fig-boat-transition")
+    expect(tab.locator("#fig-boat-transition img")).to_be_in_viewport()
     tab.locator("input[data-figure=fig-boat-transition]").press("End")
     link, large = tab.locator("#fig-boat-transition > a"), tab.locator("dialog.enlarged img")
     link.click()
