@@ -34,6 +34,8 @@ document.addEventListener("click", (event) => {
   dialog.innerHTML = '<button>Close</button><div tabindex="0" autofocus><img></div>';
   Object.assign(dialog.querySelector("img"), { src: picture.src, alt: picture.alt });
   dialog.addEventListener("click", () => dialog.close());
+  // Sphinx's own handler of Escape would keep the dialog open.
+  dialog.addEventListener("keydown", (key) => key.stopPropagation());
   dialog.addEventListener("close", () => dialog.remove());
   document.body.appendChild(dialog).showModal();
 });

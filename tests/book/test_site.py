@@ -141,6 +141,7 @@ def test_a_figure_enlarges_by_tap_and_by_keyboard(tab):
     link.press("Enter")
     expect(large).to_be_visible()
     tab.keyboard.press("Escape")
+    expect(large).to_have_count(0)
     expect(link).to_be_focused()
 
 
