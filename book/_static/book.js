@@ -44,3 +44,10 @@ document.addEventListener("click", (event) => {
 document.addEventListener("click", ({ target }) => {
   target.closest("dialog[id$='sidebar-modal'] a[href^='#']")?.closest("dialog").close();
 }, true);
+
+// The theme gives no name to the arrow that unfolds a page's sub-pages.
+addEventListener("DOMContentLoaded", () => {
+  for (const arrow of document.querySelectorAll(".has-children > details > summary")) {
+    arrow.ariaLabel = `Pages under ${arrow.closest("li").querySelector("a").textContent}`;
+  }
+});

@@ -19,11 +19,13 @@
     return copy.textContent;
   });
 
+  // Digits within a word, such as a commit's hash, are no number.
+  const number = /−?\b(?!\w*[a-z])\d([\d.,]|\s±\s\d|\s×\s10(?=[⁻⁰¹²³⁴-⁹])|[⁻⁰¹²³⁴-⁹%])+/g;
   const split = [];
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   for (let text; (text = walker.nextNode()); ) {
     if (text.parentElement.closest("pre, code, mjx-container")) continue;
-    for (const found of text.data.matchAll(/−?\d([\d.,]*\d|\s±\s\d|\s×\s10(?=[⁻⁰¹²³⁴-⁹])|[⁻⁰¹²³⁴-⁹%])+/g)) {
+    for (const found of text.data.matchAll(number)) {
       const range = new Range();
       range.setStart(text, found.index);
       range.setEnd(text, found.index + found[0].length);
