@@ -40,7 +40,7 @@ def browser(address):
 
 @pytest.fixture
 def tab(browser, address):
-    """A tab in which an outside request, a missing file or an error in the console fails the test."""
+    """A tab in which an outside request, a missing file or a console error fails the test."""
     page = browser.new_page(viewport=DESKTOP, base_url=address)
     faults = errors(page)
 
