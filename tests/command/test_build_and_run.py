@@ -45,7 +45,7 @@ def write_chapter(*extra, title="# A tiny chapter"):
 @pytest.fixture(autouse=True)
 def tiny_book(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "book").mkdir()
+    (tmp_path / "book/_vendor").mkdir(parents=True)
     (tmp_path / "book/index.md").write_text("# Front\n\n```{include} claims.txt\n```\n")
     (tmp_path / "_config.yml").write_bytes((ROOT / "_config.yml").read_bytes())
     contents = "format: jb-book\nroot: book/index\nchapters:\n- file: book/tiny\n"
