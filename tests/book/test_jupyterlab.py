@@ -48,7 +48,7 @@ def lab(browser, tmp_path):
 
 
 def test_a_theorem_reads_right_and_solutions_are_folded(lab):
-    theorem = lab.locator(".jp-RenderedMarkdown blockquote", has_text="Theorem").first
+    theorem = lab.locator(".jp-RenderedMarkdown blockquote:has(strong:has-text('Theorem'))").first
     formula = theorem.locator("mjx-container[display=true]").first
     expect(formula).to_contain_text("=", timeout=60_000)
     assert ">" not in formula.text_content()

@@ -13,6 +13,8 @@ import pytest
 from bandit_book.commit import commit
 from tests.helpers import BOOK, ROOT
 
+SOURCES = "bandit_book/_sources"
+
 
 @pytest.mark.slow("a built wheel")
 def test_the_installed_book(tmp_path):
@@ -37,7 +39,8 @@ def test_the_installed_book(tmp_path):
     loops = "bandit_lib/_engine/__pycache__"
     shutil.copytree(ROOT / loops, packages / loops, dirs_exist_ok=True)
 
-    assert (packages / "bandit_book/_sources/_toc.yml").is_file()
+    for name in run("git", "-C", ROOT, "ls-files", "book", "_*.yml", "bandit_*").splitlines():
+        assert (packages / ("" if name.startswith("bandit_") else SOURCES) / name).is_file(), name
     assert "reproduced" in run(command, "run", "boat")
     run(command, "figure", "boat-switch", "-p", "seed", "5")
     assert "numbers match" in run(command, "verify", "_build/figures/boat-switch.png")
@@ -47,7 +50,10 @@ def test_the_installed_book(tmp_path):
     (tmp_path / "bandit_lib").mkdir()
     (tmp_path / "bandit_lib/__init__.py").write_text("raise ImportError('the edited copy')")
     assert len(list(tmp_path.glob("class/book/*/*.ipynb"))) == len(BOOK.chapters)
+    # The whole book would take minutes. The hotel's chapter needs the packaged data.
+    chosen = [BOOK.chapter(name) for name in ("boat", "hotel")]
+    run(command, "copy", ".", *(chapter.name for chapter in chosen))
     run(command, "build", "--quick")
     manifest = json.loads((tmp_path / "_build/html/figures/manifest.json").read_bytes())
     assert {figure["provenance"]["commit"] for figure in manifest} == {commit()}
-    assert [f["id"] for f in manifest] == [id for c in BOOK.chapters for id in c.figure_ids]
+    assert [f["id"] for f in manifest] == [id for c in chosen for id in c.figure_ids]

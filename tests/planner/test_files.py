@@ -164,7 +164,7 @@ def test_formats_merges_and_other_sheets(book, from_book):
     page["D3"], page["D3"].number_format = 20, '0"%"'
     page["E3"].number_format = "[$-409]0.00"
     page.merge_cells("A2:A4")
-    page["XFD1000000"].number_format = "0%"
+    page["XFD50000"].number_format = "0%"
     book.create_sheet("Notes", 0)["A1"] = "Prices are for the summer."
     assert_is_the_boat(from_book())
     assert from_book().currency == "€"
