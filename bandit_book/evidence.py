@@ -6,6 +6,15 @@ from typing import Any
 from bandit_book.execution import Executed
 from bandit_lib.report.claims import claims_table
 
+#: Gives the numbers room, and lets a long table run on to the next page.
+ON_PAPER = r"""```{tabularcolumns} \Y{.45}\Y{.17}\Y{.24}\Y{.14}
+```
+
+```{rst-class} longtable
+```
+
+"""
+
 
 def tally(claims: list[dict[str, Any]]) -> str:
     verdicts = [claim["verdict"] for claim in claims]
@@ -13,14 +22,15 @@ def tally(claims: list[dict[str, Any]]) -> str:
     return ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds)
 
 
-def anchored(shown: str, claims: list[dict[str, Any]], first: bool) -> str:
+def anchored(shown: str, claims: list[dict[str, Any]], first: bool, pdf: bool) -> str:
     """What `Claims.show` showed, with an anchor on each row, and on a chapter's `first` table."""
     rows = [
         claim | {"statement": f'<span id="{_anchor(claim)}">{claim["statement"]}</span>'}
         for claim in claims
     ]
     note = shown.partition("\n\n")[2]
-    return '<div id="claims"></div>\n\n' * first + f"{claims_table(rows)}\n\n{note}"
+    head = ON_PAPER if pdf else '<div id="claims"></div>\n\n' * first
+    return f"{head}{claims_table(rows)}\n\n{note}"
 
 
 def link(words: str, executed: Executed, claim: dict[str, Any], root: str = "") -> str:

@@ -73,7 +73,7 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
             if claims := record.get("claims"):
                 first = claims[0]["id"] == executed.claims[0]["id"]
                 shown = output.data["text/markdown"]
-                output.data["text/markdown"] = evidence.anchored(shown, claims, first)
+                output.data["text/markdown"] = evidence.anchored(shown, claims, first, pdf)
             if "figure" in record:
                 figure = figures[record["figure"]["id"]]
                 output.data, output.metadata = {"text/markdown": _figure(chapter, figure)}, {}
