@@ -66,7 +66,9 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         if options.json or options.report or options.prices or options.units or options.test_from:
             parser.error("--example only writes a file. Plan it with a second command.")
         path = options.file or Path(f"{options.example}.csv")
-        return print(printable(_write_example(options.example, path)))
+        _write_example(options.example, path)
+        command = f"bandit-book plan {shlex.quote(str(path))}{EXAMPLE_OPTIONS[options.example]}"
+        return print(printable(f"Wrote {path}. Next: {command}"))
     if not options.file:
         parser.error("give a FILE, or write one with --example boat")
     units, columns = _units(parser, options.units), _pairs(parser, "--column", options.column)
@@ -118,8 +120,8 @@ def _units(parser: argparse.ArgumentParser, given: list[str] | None) -> int | di
         parser.error("--units takes a whole number, such as 100 or Van=3")
 
 
-def _write_example(name: str, path: Path) -> str:
-    """Returns what to tell the user."""
+def _write_example(name: str, path: Path) -> None:
+    """Write it, and print the credit of its data, if it has one."""
     if path.suffix.lower() != ".csv":
         raise BookError(f"{path}: an example's name must end in .csv.")
     (source,) = EXAMPLES.glob(f"{name}.csv*")
@@ -129,6 +131,5 @@ def _write_example(name: str, path: Path) -> str:
             file.write(table)
     except FileExistsError:
         raise BookError(f"{path} exists, and was left alone. Give another name.") from None
-    credit = "".join(f"{note.read_text('utf-8')}\n" for note in EXAMPLES.glob(f"{name}.txt"))
-    print(credit, end="")
-    return f"Wrote {path}. Next: bandit-book plan {shlex.quote(str(path))}{EXAMPLE_OPTIONS[name]}"
+    for credit in EXAMPLES.glob(f"{name}.txt"):
+        print(credit.read_text("utf-8"))

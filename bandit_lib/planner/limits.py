@@ -6,6 +6,8 @@ MOST_UNITS = 2_000
 #: Units × requests, which is the size of the linear programs.
 MOST_PAIRS = 100_000
 MOST_DELAY = 100_000
+#: With costs, this many resources may share requests.
+MOST_SIZED = 100
 #: Resources × the longest delay. Each resource needs runs that last for many delays.
 MOST_WAITING = 500_000
 MOST_ROWS = MOST_PAIRS + 1_000

@@ -7,9 +7,9 @@ import numpy as np
 from bandit_lib._parts.checks import Bools, Floats, Ints
 from bandit_lib.planner.log import packing
 from bandit_lib.planner.log.packing import Jobs
+from bandit_lib.planner.reading.numerals import DAY
 
-HOUR, DAY = 3_600, 86_400
-WEEK = 7 * DAY
+HOUR, WEEK = 3_600, 7 * DAY
 PERIODS = {DAY: "a day", HOUR: "an hour", 900: "15 minutes", 300: "5 minutes", 60: "a minute"}
 MOST_PERIODS = 20_000
 #: Whole weeks keep the weekday, and those on either side smooth the forecast.

@@ -16,13 +16,12 @@ from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 from bandit_lib.planner.cells import SheetError, known
 from bandit_lib.planner.inputs import Sheet
+from bandit_lib.planner.limits import MOST_SIZED
 from bandit_lib.planner.output import Report, Section
 from bandit_lib.planner.table import wording
 from bandit_lib.planner.table.study import Study, estimate
 from bandit_lib.planner.table.wording import Findings, Sizes
 
-#: With costs, this many resources may share requests.
-MOST_SIZED = 100
 #: Requests at random moments are taken as rounds that are this many times shorter.
 FINER = 10**6
 
@@ -120,16 +119,12 @@ def advise(sheet: Sheet) -> Advice:
         total = _total(rates)
         return replace(total, mean=float(min(total.mean, ceiling)))
 
-    def merged(names: tuple[str, ...], by_part: Iterable[dict[str, Any]]) -> dict[str, Any]:
-        found = {name: value for each in by_part for name, value in each.items()}
-        return {name: found.get(name, {}) for name in names}
-
     prices = (s.found.prices * (s.fleet.delays.max(axis=1) - 1) for s in studies)
     return Advice(
         sheet=sheet,
-        reserves=merged(sheet.requests, (p.reserves(p.study.found.rule) for p in parts)),
-        rule_by_names=merged(sheet.requests, (part.rule_by_names() for part in parts)),
-        prices=_plain(merged(sheet.resources, map(Part.each, parts, prices))),
+        reserves=_merged(sheet.requests, (p.reserves(p.study.found.rule) for p in parts)),
+        rule_by_names=_merged(sheet.requests, (part.rule_by_names() for part in parts)),
+        prices=_plain(_merged(sheet.resources, map(Part.each, parts, prices))),
         lone={p.resources[0]: p.study.rates[0] for p in parts if p.study.fleet.units.sum() == 1},
         rate={
             "recommended": rate(study.rates for study in studies),
@@ -140,7 +135,7 @@ def advise(sheet: Sheet) -> Advice:
         gain=_total(study.rates - study.greedy for study in studies),
         take_everything=not any(study.pays for study in studies),
         best_of_its_form=all(study.found.best for study in studies),
-        one_more=merged(
+        one_more=_merged(
             sheet.resources, (p.each(map(estimate, p.study.one_more())) for p in parts)
         ),
         sizes=None if sheet.costs is None else _sizes(sheet, parts),
@@ -177,21 +172,23 @@ def _parts(sheet: Sheet) -> Iterator[Part]:
 def _sizes(sheet: Sheet, parts: list[Part]) -> Sizes:
     best = [part.study.best_units(part.costs) for part in parts]
     nets = [part.study.net(units, part.costs) for part, units in zip(parts, best, strict=True)]
-    by_size: dict[str, dict[int, Estimate]] = {}
-    best_size: dict[str, int] = {}
+    by_size = []
     for part, units, net in zip(parts, best, nets, strict=True):
         elsewhere = sum(other for other in nets if other is not net)
-        best_size |= part.each(units.tolist())
-        by_size |= part.each(
-            {size: estimate(elsewhere + then) for size, then in each.items()}
-            for each in part.study.nets_around(units, part.costs)
-        )
+        tables = part.study.nets_around(units, part.costs)
+        by_size.append(part.each({n: estimate(elsewhere + t[n]) for n in t} for t in tables))
     now = _total(part.study.net(part.study.fleet.units, part.costs) for part in parts)
     return Sizes(
-        {name: best_size[name] for name in sheet.resources},
+        _merged(sheet.resources, map(Part.each, parts, (units.tolist() for units in best))),
         {"now": now, "best": _total(nets)},
-        {name: by_size[name] for name in sheet.resources},
+        _merged(sheet.resources, by_size),
     )
+
+
+def _merged(names: tuple[str, ...], by_part: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """In the sheet's order. A request that no part takes has no resources."""
+    found = {name: value for each in by_part for name, value in each.items()}
+    return {name: found.get(name, {}) for name in names}
 
 
 def _lp(fleet: Fleet) -> tuple[float, float]:
