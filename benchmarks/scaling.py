@@ -8,22 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from speed import TEN, ours, timed
+from speed import TEN, heading, line, ours, timed
 
 import bandit_lib as bl
 from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
 
 CLASSICS = [stochastic.UCB1(), stochastic.Thompson(), stochastic.KLUCB()]
-
-
-def line(*cells):
-    print("", *cells, "", sep=" | ", flush=True)
-
-
-def heading(*cells):
-    print()
-    line(*cells)
-    line(*["---"] * len(cells))
 
 
 def spread(arms, low=0.1, high=0.9):

@@ -61,6 +61,16 @@ class Timing:
         return self.horizon * len(self.regrets) / self.seconds
 
 
+def line(*cells):
+    print("", *cells, "", sep=" | ", flush=True)
+
+
+def heading(*cells):
+    print()
+    line(*cells)
+    line(*["---"] * len(cells))
+
+
 def timed(work, tries=3):
     """The least wall time, and the answer."""
     seconds = []

@@ -15,6 +15,7 @@ import numba
 from numba import types
 
 from bandit_lib._engine import advice, functions, loop, reading
+from bandit_lib._engine.linking import helpers_only_linked
 from bandit_lib._engine.numba_internals import BorrowedGenerator, FullGenerator
 from bandit_lib._engine.program import Program
 
@@ -105,7 +106,8 @@ def _compile(program: Program) -> Callable[..., Any]:
     )
     identity = f"{program.digest}{list(map(_describe, program.types))}"
     dispatcher = _dispatcher(loop.advance, identity, on_disk=not program.own, nogil=True)
-    dispatcher.compile(signature)
+    with helpers_only_linked():
+        dispatcher.compile(signature)
     return dispatcher.get_overload(signature)
 
 

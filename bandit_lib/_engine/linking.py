@@ -1,0 +1,64 @@
+"""Halves the time of compilation, through numba's private API.
+
+Numba optimises each function, with all that it calls, and turns it into machine code. For a
+helper that only compiled code can call, that work is repeated by every caller, and never used.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+
+#: Symbols that need an address: entries for Python and for C, functions that call each other,
+#: and the error of code that uses Python objects, as `print` does.
+NEED_ADDRESSES = ("_ZN7cpython", "cfunc.", ".numba.unresolved$", ".const.missing Environment")
+
+
+class _Library(JITCodeLibrary):
+    """A helper's is only linked. The function that Python calls is optimised, once, with it all."""
+
+    is_helper = False
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        symbols = (*self._final_module.functions, *self._final_module.global_variables)
+        self.is_helper = not any(symbol.name.startswith(NEED_ADDRESSES) for symbol in symbols)
+        if not self.is_helper:
+            super()._optimize_final_module()
+
+    def _finalize_final_module(self) -> None:
+        if self.is_helper:
+            self._finalize_dynamic_globals()
+            self._finalized = True
+        else:
+            super()._finalize_final_module()
+
+    def serialize_using_object_code(self) -> Any:
+        """Even a helper needs machine code, if its author has asked to keep it on disk."""
+        if self.is_helper:
+            self.is_helper = False
+            self._finalize_final_module()
+        return super().serialize_using_object_code()
+
+    @property
+    def codegen(self) -> Any:
+        return self if self.is_helper else self._codegen
+
+    def set_env(self, name: str, environment: Any) -> None:
+        """In place of the code generator's, which would write to the helper's address."""
+
+
+@contextlib.contextmanager
+def helpers_only_linked() -> Iterator[None]:
+    with global_compiler_lock:
+        generator = cpu_target.target_context.codegen()
+        before, generator._library_class = generator._library_class, _Library
+        try:
+            yield
+        finally:
+            generator._library_class = before

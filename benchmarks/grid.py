@@ -1,0 +1,226 @@
+"""Times every policy that NumPy can vectorise beside its NumPy loop, over a grid of sizes.
+
+Usage: python benchmarks/grid.py [WORD ...]. With words, it prints each cell of the policies whose
+names hold one.
+"""
+
+import functools
+import itertools
+import math
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+import numpy_loops as loops
+from speed import ReadersUCB, heading, line, timed
+
+import bandit_lib as bl
+from bandit_lib import blocking, combinatorial, recharging, stochastic
+from bandit_lib import side_observations as side
+
+#: Arms and rounds. With no more rounds than arms, a learner would only try them in turn.
+SIZES = [(k, t) for k in (2, 10, 100, 1000) for t in (100, 3000, 100_000) if t > k]
+MEANS = {"spread": (0.1, 0.9), "close": (0.49, 0.51)}
+TARGET, SECONDS = 2, 0.1
+CONTEXTS, LONGEST_WAIT = 5, 5
+
+
+class PlainUCB(ReadersUCB):
+    """The same index, with no promise that it is monotone."""
+
+
+def coins(means, rng):
+    return stochastic.Bernoulli(means)
+
+
+def desk(means, rng):
+    table = rng.uniform(means.min(), means.max(), (means.size, CONTEXTS))
+    return blocking.Problem(table, rng.dirichlet([2] * CONTEXTS), delays(means, rng))
+
+
+def team(means, rng):
+    return combinatorial.Problem(means, delays(means, rng))
+
+
+def delays(means, rng):
+    """Long enough that most arms are needed."""
+    return rng.integers(1, means.size + 1, means.size, endpoint=True)
+
+
+def playlist(means, rng):
+    steps = rng.dirichlet([0.5] * LONGEST_WAIT, means.size)
+    return recharging.Problem(means[:, None] * np.minimum(steps.cumsum(axis=1), 1))
+
+
+def path(means, rng):
+    return side.Problem(means, noise_on_a_path(means.size))
+
+
+@functools.cache
+def noise_on_a_path(arms):
+    return np.where(abs(np.arange(arms)[:, None] - np.arange(arms)) <= 1, 1, np.inf)
+
+
+def graph(means, rng):
+    return side.GraphProblem(means, nx.path_graph(means.size))
+
+
+class Entry(NamedTuple):
+    name: str
+    make: Callable
+    #: From the number of arms and the horizon.
+    policy: Callable
+    loop: Callable
+
+
+def plain(policy):
+    return lambda arms, horizon: policy
+
+
+def at_price(price):
+    return lambda problem, *sizes: loops.priced(problem, *sizes, np.full(problem.arms, price))
+
+
+ENTRIES = [
+    Entry("UCB1", coins, plain(stochastic.UCB1()), loops.ucb1),
+    Entry("Own index, monotone", coins, plain(ReadersUCB()), loops.ucb1),
+    Entry("Own index", coins, plain(PlainUCB()), loops.ucb1_as_written),
+    Entry("KLUCB", coins, plain(stochastic.KLUCB()), loops.klucb),
+    Entry("MOSS", coins, lambda _, horizon: stochastic.MOSS(horizon), loops.moss),
+    Entry("UCBV", coins, plain(stochastic.UCBV()), loops.ucbv),
+    Entry("IMED", coins, plain(stochastic.IMED()), loops.imed),
+    Entry("Greedy", coins, plain(stochastic.Greedy()), loops.greedy),
+    Entry("Thompson", coins, plain(stochastic.Thompson()), loops.thompson),
+    Entry("Exp3", coins, lambda _, horizon: stochastic.Exp3(horizon), loops.exp3),
+    Entry("Blocking: Rounding", desk, plain(blocking.Rounding()), loops.rounding),
+    Entry("Blocking: FICBB", desk, plain(blocking.FICBB()), loops.ficbb),
+    Entry("Blocking: Greedy", desk, plain(blocking.Greedy()), at_price(0)),
+    Entry("Blocking: Priced", desk, lambda k, _: blocking.Priced([0.3] * k), at_price(0.3)),
+    Entry("Blocking: UCBGreedy", desk, plain(blocking.UCBGreedy()), loops.ucb_greedy),
+    *(
+        Entry(
+            f"Combinatorial: {type(policy).__name__}",
+            team,
+            plain(policy),
+            partial(loops.one_of_many, learns=learns, interleaves=interleaves),
+        )
+        for policy, learns, interleaves in [
+            (combinatorial.Greedy(), False, False),
+            (combinatorial.UCBGreedy(), True, False),
+            (combinatorial.Interleave(), False, True),
+            (combinatorial.UCBInterleave(), True, True),
+        ]
+    ),
+    Entry("Recharging: Greedy", playlist, plain(recharging.Greedy()), loops.recharging_greedy),
+    Entry(
+        "Recharging: interleaving",
+        playlist,
+        plain(recharging.RandomizeThenInterleave()),
+        loops.interleaving,
+    ),
+    Entry("Side: UCB", path, plain(side.UCB()), loops.side_ucb),
+    Entry("Side: Thompson", path, plain(side.Thompson()), partial(loops.side_ucb, samples=True)),
+    Entry("Graph: UCBN", graph, plain(side.UCBN()), loops.ucb_n),
+    Entry("Graph: UCBMaxN", graph, plain(side.UCBMaxN()), partial(loops.ucb_n, best_revealer=True)),
+    Entry("Graph: Exp3SET", graph, lambda k, horizon: side.Exp3SET(horizon, k), loops.exp3_set),
+]
+
+
+def most_runs(arms):
+    """So many keep NumPy's tables in the processor's cache, where it is fastest."""
+    return max(20_000 // arms, 32)
+
+
+def fixed(entry, arms, means):
+    return entry.make(np.linspace(*MEANS[means], arms), np.random.default_rng(0))
+
+
+def drawn(entry, arms, means):
+    (low, high), make = MEANS[means], entry.make
+    return lambda rng: make(low + (high - low) * rng.random(arms), rng)
+
+
+@functools.cache
+def numpy_round(entry, arms):
+    """Seconds for a round of one run, and the opening rounds that are free. No round costs much
+    more than another, so a few hundred stand for any horizon.
+    """
+    problem, runs = fixed(entry, arms, "spread"), most_runs(arms)
+    free = arms * (entry.make is coins and entry.name not in ("Thompson", "Exp3"))
+    entry.loop(problem, free + 1, runs)  # Solves any LP.
+    return timed(lambda: entry.loop(problem, free + 300, runs), 2)[0] / (300 * runs), free
+
+
+@functools.cache
+def numpy_instance(entry, arms):
+    """Seconds to make a random instance: none, unless it has a linear program to be solved."""
+    draw, rng = drawn(entry, arms, "spread"), np.random.default_rng(0)
+    return timed(lambda: draw(rng).plan, 5)[0] if entry.make in (desk, team, playlist) else 0
+
+
+def our_run(problem, policy, horizon, most):
+    """Seconds for one run, from a call with enough runs to last a while."""
+    runs = 1
+    while True:
+        play = partial(bl.simulate, problem, policy, horizon, runs, progress=False)
+        seconds = timed(play, 1)[0]
+        if runs == most or seconds > SECONDS:
+            return min(seconds, timed(play, 1)[0]) / runs
+        runs = min(runs * (64 if seconds < SECONDS / 8 and runs == 1 else 4), most)
+
+
+def ratios(entry):
+    """By arms, horizon, means and instances: NumPy's time over ours."""
+    bl.simulate(fixed(entry, 2, "spread"), entry.policy(2, 10), 10)  # Compiles.
+    found = {}
+    for (arms, horizon), means, kind in itertools.product(SIZES, MEANS, (fixed, drawn)):
+        each, free = numpy_round(entry, arms)
+        theirs = each * (horizon - free) + (kind is drawn and numpy_instance(entry, arms))
+        problem, policy = kind(entry, arms, means), entry.policy(arms, horizon)
+        ours = our_run(problem, policy, horizon, most_runs(arms))
+        found[arms, horizon, means, kind.__name__] = theirs / ours
+    return found
+
+
+def agrees(entry, arms=4, horizon=500, runs=1000):
+    """Whether the loop reaches our regret. It sends ties to the first arm, so arms are shuffled."""
+    problem = fixed(entry, arms, "spread")
+    ours = bl.simulate(problem, entry.policy(arms, horizon), horizon, runs).regret[:, -1]
+    orders = np.array(list(itertools.permutations(range(arms))))
+    theirs = [entry.loop(problem.relabelled(x), horizon, runs // len(orders)) for x in orders]
+    a, b = bl.Estimate.of(ours), bl.Estimate.of(np.concatenate(theirs))
+    return abs(a.mean - b.mean) <= 1e-6 + math.hypot(a.margin(0.9999), b.margin(0.9999))
+
+
+def shown(ratio):
+    text = f"{ratio:.1f}" if ratio < 10 else f"{ratio:.0f}"
+    return text if ratio >= TARGET else f"**{math.floor(ratio * 100) / 100:.2f}**"
+
+
+def report(results, means):
+    """One table for each kind of instance. A cell is the worst of those means."""
+    for kind in ("fixed", "drawn"):
+        heading(f"{kind.capitalize()}: arms × rounds", *(f"{k:,} × {t:,}" for k, t in SIZES))
+        for name, found in results.items():
+            line(name, *(shown(min(found[*size, m, kind] for m in means)) for size in SIZES))
+
+
+if __name__ == "__main__":
+    entries = [e for e in ENTRIES if any(word in e.name for word in sys.argv[1:] or [""])]
+    results = {entry.name: ratios(entry) for entry in entries}
+    for means in [[name] for name in MEANS] if sys.argv[1:] else [MEANS]:
+        print(f"\nMeans: {' and '.join(means)}")
+        report(results, means)
+    cells = {(name, *cell): x for name, found in results.items() for cell, x in found.items()}
+    for kinds in ("fixed",), ("drawn",), ("fixed", "drawn"):
+        some = {cell: x for cell, x in cells.items() if cell[-1] in kinds}
+        print(
+            f"\n{' and '.join(kinds)}: {sum(x >= TARGET for x in some.values())} of {len(some)} "
+            f"cells reach {TARGET}×. The median is {np.median(list(some.values())):.1f}×, and the "
+            f"worst {min(some.values()):.2g}×, at {min(some, key=some.get)}."
+        )
+    different = [entry.name for entry in entries if not agrees(entry)]
+    sys.exit(f"These do not reach NumPy's regret: {different}" if different else 0)
