@@ -3,7 +3,8 @@
 import copy
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ import numpy as np
 from bandit_lib._engine import loop
 from bandit_lib._engine.compiler import compiled_loop
 from bandit_lib._engine.functions import refresh
+from bandit_lib._engine.generators import addresses
 from bandit_lib._engine.program import GENERATORS, Parcel, Program
 from bandit_lib._engine.progress import Progress
 from bandit_lib._engine.randomness import global_random_state, reseedable_generator, run_seeds
-from bandit_lib._engine.reading import Reading
+from bandit_lib._engine.reading import Reading, is_library
 from bandit_lib._engine.state import Block, Layout
 
 SLICE_SECONDS = 0.05
@@ -22,28 +24,10 @@ SLICE_SECONDS = 0.05
 #: How much is played both ways.
 OPENING_ROUNDS, OPENING_RUNS = 300, 2
 
+#: The numbers of some runs, in order.
+Runs = range | np.ndarray
+
 _agreed: set[tuple] = set()
-
-
-class Start:
-    """The numbers with which one run begins. It holds no code, and can go to any worker."""
-
-    def __init__(self, layout: Layout) -> None:
-        block = Block(layout)
-        self.memory, self.addresses = block.memory, block.addresses
-        self.origin = block.memory.ctypes.data
-
-    def placed(self) -> tuple[tuple, np.ndarray]:
-        """The addresses of a fresh copy, and its memory."""
-        memory = self.memory.copy()
-        shift = memory.ctypes.data - self.origin
-
-        def moved(part: tuple) -> tuple:
-            if part and isinstance(part[0], int):
-                return part[0] + shift, *part[1:]
-            return tuple(map(moved, part))
-
-        return moved(self.addresses), memory
 
 
 def constants_read(program: Program) -> set[str]:
@@ -80,19 +64,26 @@ class Job:
     leaps: bool
     compiled: bool
     progress: Progress
-    #: One for each run, if the runs differ in their numbers. They are for compiled code only.
-    starts: tuple[Start, ...] = ()
+    #: For compiled runs that differ: each one's block, or else a few of the world's arrays by
+    #: name, each as [run, item].
+    starts: tuple[Block, ...] = ()
+    varying: dict[str, np.ndarray] = field(default_factory=dict)
+    #: How many runs the world plays as one.
+    lanes: int = 1
 
-    def play(self, runs: range) -> np.ndarray:
-        """Records [run, checkpoint, width], as `loop.record` writes them."""
+    def play(self, runs: Runs) -> np.ndarray:
+        """Records [run, checkpoint, width], as `World.record` writes them."""
         program = self.program.open()
         rngs, rng_states = zip(reseedable_generator(), reseedable_generator(), strict=True)
+        given = tuple(map(addresses, rngs)) if self.compiled else rngs
         seeds, progress = run_seeds(self.seed, runs), self.progress
         records = np.empty((len(runs), len(self.times), self.width))
         times = self.times.copy()  # Another process may receive it read-only.
+        places, numbers = np.empty(0, np.int64), np.empty((len(runs), 0), np.uint64)
 
         def play(advance: Callable[..., Any], states: Any, memory: np.ndarray, part: slice) -> None:
-            arguments = (*states, rngs, rng_states, seeds[part], memory, memory.copy(), times)
+            resets = memory, memory.copy(), places, numbers[part]
+            arguments = (*states, given, rng_states, seeds[part], *resets, times)
             cursor, steps, done = (0, 0, 1), 256, 0
             while cursor[0] < len(records[part]) and not progress.stopped:
                 began = time.perf_counter()
@@ -100,7 +91,7 @@ class Job:
                 elapsed = time.perf_counter() - began
                 steps = 1 + int(steps * SLICE_SECONDS / max(elapsed, SLICE_SECONDS / 8))
                 before, done = done, cursor[0] * int(times[-1]) + cursor[2] - 1
-                progress.add(done - before)
+                progress.add((done - before) * self.lanes)
 
         if self.compiled:
             advance = compiled_loop(program)
@@ -109,7 +100,10 @@ class Job:
                     play(advance, *start.placed(), slice(run, run + 1))
                 if not self.starts:
                     block = Block(program.layout)
-                    play(advance, block.addresses, block.memory, slice(None))
+                    arrays = [attrgetter(name)(program.world) for name in self.varying]
+                    places = np.concatenate([places, *map(block.places, arrays)])
+                    numbers = np.hstack([numbers, *(x.view("u8") for x in self.varying.values())])
+                    play(advance, *block.placed(), slice(None))
             except (ArithmeticError, IndexError) as error:
                 error.add_note(
                     "It arose in compiled code. With compiled=False, Python shows where."
@@ -125,12 +119,14 @@ class Job:
         return records
 
 
-def require_same_both_ways(program: Program, bare: Any, job: Job, runs: int, arms: int) -> None:
+def require_same_both_ways(
+    job: Job, bare: Program, runs: int, arms: int, play: Callable[[Job, range], Any] = Job.play
+) -> None:
     """Play the opening compiled and plain, once for each version of the code and its settings.
 
-    :param bare: the policy, without any shortcut. It is this that plays as plain Python.
+    :param bare: the world and the policy, without any shortcut. These play as plain Python.
     """
-    rounds = min(int(job.times[-1]), OPENING_ROUNDS)
+    program, rounds = job.program.open(), min(int(job.times[-1]), OPENING_ROUNDS)
     states = [*program.layout.within(program.policy)]
     states += [s for s in program.layout.within(program.world) if id(s) in program.own]
     fields = [program.layout.fields[id(s)] for s in states]
@@ -139,14 +135,15 @@ def require_same_both_ways(program: Program, bare: Any, job: Job, runs: int, arm
         return
     times = np.append(job.times[job.times < rounds], rounds)
     width = 2 + vars(program.policy)["diagnostics"].size + arms
-    leaps = job.leaps and bare is program.policy
+    leaps = job.leaps and bare.policy is program.policy
     opening = replace(job, times=times, width=width, leaps=leaps, progress=Progress())
-    as_python = replace(opening, program=Program(program.world, bare, program.name), compiled=False)
+    as_python = replace(opening, program=bare, compiled=False, lanes=1)
     compiled_loop(program)
     # Python goes first, since its errors show the reader's line.
     with np.errstate(all="ignore"):
         plain = as_python.play(range(min(runs, OPENING_RUNS)))
-    compiled = opening.play(range(len(plain)))
+    if (compiled := play(opening, range(len(plain)))) is None:
+        return
     differs = ~np.isclose(compiled, plain, 1e-6, equal_nan=True).all(axis=(0, 2))
     if differs.any():
         raise ValueError(
@@ -159,16 +156,22 @@ def require_same_both_ways(program: Program, bare: Any, job: Job, runs: int, arm
     _agreed.add(key)
 
 
-def require_unchanged(program: Program) -> None:
-    """Compiled code has the values that globals had when it was read."""
-    if Program(program.world, program.policy, program.name).digest != program.digest:
-        raise ValueError(
-            f"policy {program.name} reads a global that changes from one instance to the next. "
-            "In start, keep what you need of the problem on self."
-        )
+def watch_globals(program: Program) -> Callable[[], None]:
+    """A check that a reader's code still finds the values that it has been compiled with."""
+    own = [f for r in program.readings.values() for f in r.functions if not is_library(f)]
+    before = Reading(*own).digest
+
+    def check() -> None:
+        if Reading(*own).digest != before:
+            raise ValueError(
+                f"policy {program.name} reads a global that changes from one instance to the next. "
+                "In start, keep what you need of the problem on self."
+            )
+
+    return check
 
 
-def play_plain(job: Job, runs: range) -> np.ndarray:
+def play_plain(job: Job, runs: Runs) -> np.ndarray:
     """Plain Python can keep state outside the policy. If any has changed, run 0 must repeat."""
     program = job.program.open()
     job, before = replace(job, program=program), (program.digest, global_random_state())

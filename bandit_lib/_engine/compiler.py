@@ -15,8 +15,8 @@ import numba
 from numba import types
 
 from bandit_lib._engine import advice, functions, loop, reading
+from bandit_lib._engine.generators import FullGenerator, LoopGenerator
 from bandit_lib._engine.linking import helpers_only_linked
-from bandit_lib._engine.numba_internals import BorrowedGenerator, FullGenerator
 from bandit_lib._engine.program import Program
 
 Value = TypeVar("Value")
@@ -93,11 +93,13 @@ def _compile(program: Program) -> Callable[..., Any]:
     own = id(program.world) in program.own, bool(program.own)
     signature = cursor(
         *program.types,
-        types.Tuple([FullGenerator() if full else BorrowedGenerator() for full in own]),
+        types.Tuple([FullGenerator() if full else LoopGenerator() for full in own]),
         types.UniTuple(types.uint64[::1], 2),
         types.uint64[:, :, ::1],
-        types.uint8[::1],
-        types.uint8[::1],
+        types.uint64[::1],
+        types.uint64[::1],
+        types.int64[::1],
+        types.uint64[:, ::1],
         types.int64[::1],
         types.float64[:, :, ::1],
         types.boolean,

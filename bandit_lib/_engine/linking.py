@@ -5,6 +5,7 @@ helper that only compiled code can call, that work is repeated by every caller, 
 """
 
 import contextlib
+import gc
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,7 +59,11 @@ def helpers_only_linked() -> Iterator[None]:
     with global_compiler_lock:
         generator = cpu_target.target_context.codegen()
         before, generator._library_class = generator._library_class, _Library
+        collects = gc.isenabled()
+        gc.disable()  # Its sweeps through the compiler's many small objects cost a tenth.
         try:
             yield
         finally:
+            if collects:
+                gc.enable()
             generator._library_class = before

@@ -14,6 +14,8 @@ def advance(
     seeds: np.ndarray,
     memory: np.ndarray,
     fresh_memory: np.ndarray,
+    places: np.ndarray,
+    numbers: np.ndarray,
     times: np.ndarray,
     records: np.ndarray,
     leaps: bool,
@@ -23,13 +25,15 @@ def advance(
     """Take up to `steps` steps from `cursor`, a (run, checkpoint, round); return the new one.
 
     Returning now and then lets Python draw a progress bar and notice Ctrl-C. Where the loop
-    pauses has no effect on the result.
+    pauses has no effect on the result. Run r has `numbers[r]` at those `places` of the memory.
     """
     run, checkpoint, t = cursor
     rng, policy_rng = rngs
     while steps > 0 and run < len(records):
         if t == 1:
             copy_into(memory, fresh_memory)
+            for i in range(places.size):
+                memory[places[i]] = numbers[run, i]
             copy_into(rng_states[0], seeds[run, 0])
             copy_into(rng_states[1], seeds[run, 1])
             policy.begin(policy_rng)
@@ -38,19 +42,11 @@ def advance(
             t += world.play(policy, t, last - t + 1 if leaps else 1, rng, policy_rng)
             steps -= 1
         if t > last:
-            record(world, policy, records[run, checkpoint])
+            world.record(policy, records[run, checkpoint])
             checkpoint += 1
             if checkpoint == len(times):
                 run, checkpoint, t = run + 1, 0, 1
     return run, checkpoint, t
-
-
-def record(world: Any, policy: Any, row: np.ndarray) -> None:
-    """Reward, regret, the policy's diagnostics and, if the row has room for them, the pulls."""
-    row[0], row[1] = world.reward, world.regret
-    pulls = 2 + policy.diagnostics.size
-    copy_into(row[2:pulls], policy.diagnostics)
-    copy_into(row[pulls:], world.pulls)
 
 
 def copy_into(target: np.ndarray, source: np.ndarray) -> None:

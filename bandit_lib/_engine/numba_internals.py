@@ -1,12 +1,14 @@
-"""All that rests on numba's private API: the types of states and generators, and one pass."""
+"""Built on numba's private API: the type of states, and one pass."""
 
 import functools
+import itertools
 from types import FunctionType
 from typing import Any
 
+import llvmlite.ir
 import numpy as np
 from numba import extending, types
-from numba.core import cgutils, compiler, compiler_machinery, errors, ir, ir_utils, typed_passes
+from numba.core import compiler, compiler_machinery, errors, ir, ir_utils, typed_passes
 from numba.core.caching import NullCache
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.np.arrayobj import populate_array
@@ -17,13 +19,20 @@ from bandit_lib._engine.reading import is_library
 
 #: By a state's version and a member's name: the member's kind, and its compiled function.
 CODE: dict[str, dict[str, tuple[type, Any]]] = {}
+WORD = llvmlite.ir.IntType(64)
 
 
 class StateType(types.Type):
-    """In compiled code a state is a struct: for each field, its address and its shape."""
+    """In compiled code a state points to a row from `Block.placed`: each field's address and shape."""
 
     def __init__(self, name: str, fields: dict[str, Any], version: str) -> None:
         self.fields, self.version = fields, version
+        words = [
+            kind.words if isinstance(kind, StateType) else 1 + getattr(kind, "ndim", 0)
+            for kind in fields.values()
+        ]
+        self.places = dict(zip(fields, itertools.accumulate([0, *words]), strict=False))
+        self.words: int = sum(words)
         super().__init__(f"state {name}")
 
     @property
@@ -34,30 +43,23 @@ class StateType(types.Type):
     def mangling_args(self) -> tuple:
         return f"{self.name}{self.version}", tuple(self.fields.values())
 
-    def members(self) -> list[tuple[str, Any]]:
-        return [
-            (name, kind if isinstance(kind, StateType) else _address_type(kind))
-            for name, kind in self.fields.items()
-        ]
-
-
-def _address_type(kind: Any) -> Any:
-    return types.UniTuple(types.intp, 1 + getattr(kind, "ndim", 0))
-
 
 @extending.register_model(StateType)
-class _StateModel(extending.models.StructModel):
+class _StateModel(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, state: StateType) -> None:
-        super().__init__(manager, state, state.members())
+        super().__init__(manager, state, WORD.as_pointer())
+
+    def from_argument(self, builder: Any, pointer: Any) -> Any:
+        # So LLVM may read an address before a loop, even if the loop might not have needed it.
+        pointer.attributes.align = 8
+        pointer.attributes.dereferenceable = 8 * self.fe_type.words
+        return pointer
 
 
 @extending.unbox(StateType)
-def _unbox(state: StateType, addresses: Any, c: Any) -> Any:
-    struct = c.context.get_value_type(state)(None)
-    for position, (_, member) in enumerate(state.members()):
-        value = c.unbox(member, c.pyapi.tuple_getitem(addresses, position)).value
-        struct = c.builder.insert_value(struct, value, position)
-    return extending.NativeValue(struct)
+def _unbox(state: StateType, address: Any, c: Any) -> Any:
+    row = c.builder.inttoptr(c.unbox(types.int64, address).value, WORD.as_pointer())
+    return extending.NativeValue(row)
 
 
 @extending.infer_getattr
@@ -93,28 +95,32 @@ def _method(state: StateType, name: str) -> Any:
     return types.BoundFunction(Call, state)
 
 
-def _locate(context: Any, builder: Any, state: StateType, struct: Any, name: str) -> tuple:
+def _locate(context: Any, builder: Any, state: StateType, row: Any, name: str) -> tuple:
     """A pointer to a field's numbers, and their shape."""
     kind = state.fields[name]
-    member = builder.extract_value(struct, list(state.fields).index(name))
-    address, *shape = cgutils.unpack_tuple(builder, member)
+    address, *shape = words = [
+        builder.load(builder.gep(row, [WORD(state.places[name] + i)], inbounds=True))
+        for i in range(1 + getattr(kind, "ndim", 0))
+    ]
+    for word in words:  # No write can change the table.
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
     element = context.get_data_type(getattr(kind, "dtype", kind))
     return builder.inttoptr(address, element.as_pointer()), shape
 
 
 @extending.lower_getattr_generic(StateType)
-def _read(context: Any, builder: Any, state: StateType, struct: Any, name: str) -> Any:
+def _read(context: Any, builder: Any, state: StateType, row: Any, name: str) -> Any:
     if name not in state.fields:
         sort, function = CODE[state.version][name]
         if sort is staticmethod:
             return context.get_dummy_value()
         getter = types.Dispatcher(function)
         signature = getter.get_call_type(context.typing_context, (state,), {})
-        return context.get_function(getter, signature)(builder, [struct])
+        return context.get_function(getter, signature)(builder, [row])
     kind = state.fields[name]
     if isinstance(kind, StateType):
-        return builder.extract_value(struct, list(state.fields).index(name))
-    pointer, shape = _locate(context, builder, state, struct, name)
+        return builder.gep(row, [WORD(state.places[name])], inbounds=True)
+    pointer, shape = _locate(context, builder, state, row, name)
     if not shape:
         return context.unpack_value(builder, kind, pointer)
     strides = [context.get_constant(types.intp, context.get_abi_sizeof(pointer.type.pointee))]
@@ -128,37 +134,10 @@ def _read(context: Any, builder: Any, state: StateType, struct: Any, name: str) 
 @extending.lower_setattr_generic(StateType)
 def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     """An array can only be assigned to itself, which `_check_assignment` sees to."""
-    state, (struct, value) = signature.args[0], args
-    pointer, shape = _locate(context, builder, state, struct, name)
+    state, (row, value) = signature.args[0], args
+    pointer, shape = _locate(context, builder, state, row, name)
     if not shape:
         context.pack_value(builder, state.fields[name], value, pointer)
-
-
-class BorrowedGenerator(types.NumPyRandomGeneratorType):
-    """Numba's generator type without its reference count, which costs more than a draw."""
-
-    def __init__(self) -> None:
-        super().__init__(type(self).__name__)
-
-
-class FullGenerator(BorrowedGenerator):
-    """A reader's code gets this one, to which `draws` adds methods."""
-
-
-@extending.register_model(FullGenerator)
-@extending.register_model(BorrowedGenerator)
-class _GeneratorModel(extending.models.StructModel):
-    def __init__(self, manager: Any, kind: BorrowedGenerator) -> None:
-        super().__init__(manager, kind, [("bit_generator", types.npy_bitgen)])
-
-
-@extending.unbox(BorrowedGenerator)
-def _unbox_generator(kind: BorrowedGenerator, rng: Any, c: Any) -> Any:
-    bit_generator = c.pyapi.object_getattr_string(rng, "bit_generator")
-    struct = c.context.make_helper(c.builder, kind)
-    struct.bit_generator = c.unbox(types.npy_bitgen, bit_generator).value
-    c.pyapi.decref(bit_generator)
-    return extending.NativeValue(struct._getvalue())
 
 
 class Compiler(compiler.CompilerBase):

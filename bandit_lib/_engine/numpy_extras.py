@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import extending, types
+from numba import types
 from numba.extending import overload, overload_method, register_jitable
 
-from bandit_lib._engine.numba_internals import BorrowedGenerator, FullGenerator
+from bandit_lib._engine.generators import FullGenerator, absent, numbas
 
 #: How far from 1 NumPy lets the sum of probabilities be.
 SINGLE_SLACK, DOUBLE_SLACK = (float(np.finfo(kind).eps) ** 0.5 for kind in ("f4", "f8"))
@@ -65,12 +65,6 @@ def elementwise(function: Callable[[float, float], float]) -> Callable[..., Any]
     return spread
 
 
-@extending.intrinsic
-def _numbas(_: Any, rng: FullGenerator) -> Any:
-    """The same generator, with numba's methods."""
-    return BorrowedGenerator()(rng), lambda context, builder, signature, arguments: arguments[0]
-
-
 # Numba's draws take any parameters, and may then never end.
 
 
@@ -79,7 +73,7 @@ def _numbas(_: Any, rng: FullGenerator) -> Any:
 def _betas(rng: Any, a: float, b: float) -> float:
     if not (a > 0 and b > 0):
         raise ValueError("rng.beta needs a > 0 and b > 0")
-    return _numbas(rng).beta(a, b)
+    return numbas(rng).beta(a, b)
 
 
 @broadcasting
@@ -87,7 +81,7 @@ def _betas(rng: Any, a: float, b: float) -> float:
 def _gammas(rng: Any, shape: float, scale: float) -> float:
     if not (shape >= 0 and scale >= 0):
         raise ValueError("rng.gamma needs shape ≥ 0 and scale ≥ 0")
-    return _numbas(rng).gamma(shape, scale)
+    return numbas(rng).gamma(shape, scale)
 
 
 @broadcasting
@@ -95,7 +89,7 @@ def _gammas(rng: Any, shape: float, scale: float) -> float:
 def _normals(rng: Any, loc: float, scale: float) -> float:
     if scale < 0:
         raise ValueError("rng.normal needs scale ≥ 0")
-    return _numbas(rng).normal(loc, scale)
+    return numbas(rng).normal(loc, scale)
 
 
 @broadcasting
@@ -103,7 +97,7 @@ def _normals(rng: Any, loc: float, scale: float) -> float:
 def _uniforms(rng: Any, low: float, high: float) -> float:
     if not 0 <= high - low < np.inf:
         raise ValueError("rng.uniform needs finite ends, with low ≤ high")
-    return _numbas(rng).uniform(low, high)
+    return numbas(rng).uniform(low, high)
 
 
 @overload_method(FullGenerator, "beta", strict=False)
@@ -134,9 +128,9 @@ def _integers(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  
     def from_low(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
         if low > high or (low == high and not endpoint):
             raise ValueError("rng.integers and rng.choice need something to choose from")
-        return _numbas(rng).integers(low, high, size, dtype, endpoint)
+        return numbas(rng).integers(low, high, size, dtype, endpoint)
 
-    return from_zero if _absent(high) else from_low
+    return from_zero if absent(high) else from_low
 
 
 @overload(np.argmax, strict=False)
@@ -180,9 +174,9 @@ def _places_by_kind(rng: Any, n: Any, size: Any, replace: Any, p: Any) -> Any:
         if not replace and size is not None:
             raise ValueError("compiled, rng.choice cannot take both p and replace=False")
         cumulative = _cumulative(np.asarray(p), n)
-        return np.searchsorted(cumulative, _numbas(rng).random(size), side="right")
+        return np.searchsorted(cumulative, numbas(rng).random(size), side="right")
 
-    return weighted if not _absent(p) else one if _absent(size) else several
+    return weighted if not absent(p) else one if absent(size) else several
 
 
 @register_jitable
@@ -208,17 +202,13 @@ def _distinct(rng: Any, n: int, size: int) -> np.ndarray:
     places, taken = np.zeros(size, np.int64), np.zeros(n, np.bool_)
     for i in range(size):
         last = n - size + i
-        place = _numbas(rng).integers(0, last + 1)
+        place = numbas(rng).integers(0, last + 1)
         places[i] = last if taken[place] else place
         taken[places[i]] = True
     for i in range(size - 1, 0, -1):
-        j = _numbas(rng).integers(0, i + 1)
+        j = numbas(rng).integers(0, i + 1)
         places[i], places[j] = places[j], places[i]
     return places
-
-
-def _absent(argument: Any) -> bool:
-    return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
 @overload(float, strict=False)

@@ -5,6 +5,7 @@ addresses. So it counts no references, and one copy of the block resets a run.
 """
 
 import copy
+import itertools
 from collections.abc import Iterator, MutableMapping, MutableSequence, MutableSet
 from types import CellType, FunctionType, MemberDescriptorType
 from typing import Any, Self
@@ -121,36 +122,51 @@ class Layout:
 
 
 class Block:
-    """A copy of a layout's numbers in one piece of memory, with the addresses of its roots."""
+    """A copy of a layout's numbers in one piece of memory. It holds no code, so can go anywhere."""
 
     def __init__(self, layout: Layout) -> None:
-        self._fields = layout.fields
-        values = [value for fields in self._fields.values() for value in fields.values()]
-        size = sum(_size(value) for value in values if not isinstance(value, State))
+        self._used = 0
+        self._offsets: dict[int, int] = {}
+        found: list[tuple[np.ndarray, int]] = []
+
+        def row(value: Any) -> list[tuple[int, bool]]:
+            if isinstance(value, State):
+                if id(value) not in rows:
+                    fields = layout.fields[id(value)].values()
+                    rows[id(value)] = [word for field in fields for word in row(field)]
+                return rows[id(value)]
+            numbers = np.asarray(value)
+            if id(numbers) not in self._offsets:  # One array under two names stays one array.
+                # A vector instruction is slower across two cache lines.
+                self._used += -self._used % (CACHE_LINE if numbers.nbytes >= CACHE_LINE else 8)
+                self._offsets[id(numbers)] = self._used
+                found.append((numbers, self._used))
+                self._used += numbers.nbytes
+            return [(self._offsets[id(numbers)], True), *((n, False) for n in numbers.shape)]
+
+        rows: dict[int, list[tuple[int, bool]]] = {}
+        roots = list(map(row, layout.roots))
+        self._table, self._is_address = np.array([*itertools.chain(*roots)], np.int64).T
+        self._starts = list(itertools.accumulate(map(len, roots[:-1]), initial=0))
+        self.memory = np.zeros(-(-self._used // 8), np.uint64)
+        for numbers, offset in found:
+            np.ndarray(numbers.shape, numbers.dtype, self.memory, offset)[...] = numbers
+
+    def places(self, array: np.ndarray) -> np.ndarray:
+        """The words of `memory` that hold one of the layout's arrays."""
+        return self._offsets[id(array)] // 8 + np.arange(array.nbytes // 8)
+
+    def placed(self) -> tuple[list[int], np.ndarray]:
+        """What compiled code takes for each root, and the memory that it then works in.
+
+        That is the address of a row which has the address and the shape of every field.
+        """
         # The margins keep other threads' data off this block's cache lines.
-        self.memory = np.zeros(size + 2 * CACHE_LINE, dtype=np.uint8)
-        self._origin = self.memory.ctypes.data
-        self._used = CACHE_LINE
-        self._placed: dict[int, tuple] = {}
-        self.addresses = tuple(map(self._place, layout.roots))
-
-    def _place(self, value: Any) -> tuple:
-        if not isinstance(value, State | np.ndarray):
-            return self._place_numbers(np.asarray(value))
-        if id(value) not in self._placed:  # One array under two names stays one array.
-            self._placed[id(value)] = (
-                tuple(map(self._place, self._fields[id(value)].values()))
-                if isinstance(value, State)
-                else self._place_numbers(value)
-            )
-        return self._placed[id(value)]
-
-    def _place_numbers(self, values: np.ndarray) -> tuple:
-        np.ndarray(values.shape, values.dtype, self.memory, self._used)[...] = values
-        address = (self._origin + self._used, *values.shape)
-        self._used += _size(values)
-        return address
-
-
-def _size(value: Any) -> int:
-    return -(-np.asarray(value).nbytes // 8) * 8
+        margin, size = CACHE_LINE // 8, self.memory.size
+        whole = np.empty(3 * margin + size + self._table.size, np.uint64)
+        origin = whole.ctypes.data
+        first = margin + -origin % CACHE_LINE // 8
+        origin += 8 * first
+        whole[first : first + size] = self.memory
+        whole[first + size :][: self._table.size] = self._table + origin * self._is_address
+        return [origin + 8 * (size + start) for start in self._starts], whole[first : first + size]

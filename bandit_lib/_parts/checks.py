@@ -34,6 +34,8 @@ def is_real(value: Any) -> TypeGuard[float]:
 
 def reals(name: str, values: Any) -> Floats:
     """A copy of `values` as floats, if that loses nothing of their meaning."""
+    if type(values) is np.ndarray and values.dtype.char == "d":
+        return np.array(values, dtype=float, order="C")
     fault = None
     try:
         raw = np.asarray(values)
@@ -61,19 +63,22 @@ def array(
 ) -> Floats:
     """A read-only copy of `values`. In `shape`, a word stands for any positive length."""
     result = reals(name, values)
-    if result.ndim != len(shape) or any(
-        isinstance(wanted, int) and wanted != length
-        for wanted, length in zip(shape, result.shape, strict=True)
-    ):
+    fits = result.ndim == len(shape)
+    for axis, wanted in enumerate(shape if fits else ()):
+        fits &= type(wanted) is str or wanted == result.shape[axis]
+    if not fits:
         wanted_shape, got = (", ".join(map(str, axes)) for axes in (shape, result.shape))
         raise ValueError(f"{name} must have shape [{wanted_shape}], got [{got}]")
     if result.size == 0:
         raise ValueError(f"{name} must not be empty")
-    require(name, result, ~np.isnan(result), "must not be NaN")
-    if finite:
-        require(name, result, np.isfinite(result), "must be finite")
-    require(name, result, result >= low, f"must be at least {low:g}")
-    require(name, result, result <= high, f"must be at most {high:g}")
+    # A function may draw a problem for each run, so the usual case must be quick. NaN fails it.
+    least, most = result.item(result.argmin()), result.item(result.argmax())
+    if not (low <= least > -math.inf and high >= most < math.inf):
+        require(name, result, ~np.isnan(result), "must not be NaN")
+        if finite:
+            require(name, result, np.isfinite(result), "must be finite")
+        require(name, result, result >= low, f"must be at least {low:g}")
+        require(name, result, result <= high, f"must be at most {high:g}")
     result.flags.writeable = False
     return result
 

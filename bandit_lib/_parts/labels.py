@@ -93,6 +93,9 @@ def align(name: str, values: Any, rows: Axis, columns: Axis | None = None) -> An
     >>> align("means", {"b": 0.9, "a": 0.1}, arms), align("delays", {"a": 2, "b": 5}, arms)
     ([0.9, 0.1], [5, 2])
     """
+    if columns is None and type(values) is np.ndarray and rows.labels is None:
+        rows.unlabelled = name
+        return values
     if columns is None:
         if isinstance(values, Mapping):
             rows.order(name, values)

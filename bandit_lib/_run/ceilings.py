@@ -36,7 +36,8 @@ class Ceilings(Shortcut):
         self.horizon, self.bounded = horizon, problem.reward_range(policy) == (0, 1)
         if not is_library(type(policy)):
             _check_promise(policy, self.bounded, horizon)
-        self.never_fails = np.broadcast_to(getattr(problem, "means", 0) == 1, problem.arms).copy()
+        # The world's own array, so that it follows when another run's means are written there.
+        self.means = getattr(problem, "means", np.zeros(problem.arms))
         # An arm's last exact index is a floor under its present one.
         self.floors, self.ceilings = np.full(problem.arms, -np.inf), np.zeros(problem.arms)
         self.leader, self.highest_rival = 0, np.inf
@@ -69,7 +70,7 @@ class Ceilings(Shortcut):
     def take_stride(self, t: int) -> bool:
         total, pulls = self.policy.totals[self.leader], self.policy.pulls[self.leader]
         rounds = min(self.stride, self.horizon - t + 1) if pulls > 0 else 0
-        flawless = self.bounded and self.never_fails[self.leader] and total == pulls
+        flawless = self.bounded and self.means[self.leader] == 1 and total == pulls
         while rounds > 0:
             later = pulls + (rounds - 1)
             worst = 1.0 if flawless else total / later

@@ -19,6 +19,7 @@ HOOKS: tuple[str, ...] = ("start", "begin", "select", "update", "observe", "leap
 HOOKS += ("note_play", "recall_play")
 #: What a subclass of a problem may replace, and still be the same model.
 HARMLESS = ("relabelled", "benchmark", "secrets", "rounds", "arm_labels")
+SET_FOR_IT = ("_abc_impl", "_is_library")
 
 
 def check_hooks(policy: State, base: Any) -> None:
@@ -78,7 +79,7 @@ def refuse_changed_model(cls: Any, attribute: str | None = None) -> None:
     :param attribute: one that is being set on an instance. By default, the class is examined.
     """
     parents = [parent for parent in cls.__mro__ if is_library(parent)]
-    rules = {name for name in dir(parents[0]) if name[:2] != "__"} - {*HARMLESS, "_abc_impl"}
+    rules = {name for name in dir(parents[0]) if name[:2] != "__"} - {*HARMLESS, *SET_FOR_IT}
     # On a built-in model these hooks would never be called, and the model silently unchanged.
     rules |= {name for name in ("draw", "mean", "delay") if _takes_round(getattr(cls, name, None))}
     for name in sorted(rules & {attribute} if attribute else rules):

@@ -2,22 +2,26 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
+from numpy.random import Generator, SeedSequence, default_rng
 
 from bandit_lib._engine.fingerprint import Fingerprint, held
 from bandit_lib._engine.program import is_other_randomness
-from bandit_lib._engine.randomness import global_random_state
-from bandit_lib._engine.reading import is_library, variables
+from bandit_lib._engine.randomness import global_random_state, spawned_generators
+from bandit_lib._engine.reading import home, is_library, is_outside, variables
+from bandit_lib._engine.state import members
 from bandit_lib._parts.samples import Resampler
 from bandit_lib._run.model import Policy, Problem, checked_problem
 
 Draw = Callable[[Generator], Problem]
 #: So many runs' instances are drawn twice, to see that they repeat.
 REPEATED = 3
+#: A look at the global generators costs as much as twenty draws.
+SECONDS_BETWEEN_LOOKS = 0.01
 
 
 def is_draw(problem: Any) -> bool:
@@ -44,21 +48,36 @@ def data_of(problem: Problem) -> dict[str, Any]:
     return {name: x for name, x in held(problem).items() if not isinstance(x, Resampler)}
 
 
-def shown_to(policy: Policy, problem: Problem) -> list | None:
+def starts_by_problem(policy: Policy) -> bool:
+    """Whether it is a learner whose `start` can read nothing that a draw might set."""
+    if policy.knows_means or is_library(type(policy)):
+        return not policy.knows_means
+    found = members(policy)
+    code = [x for x in found.values() if callable(x) or hasattr(x, "__get__")]
+    return is_library(found["start"]) or all(
+        inspect.isfunction(x) and (is_library(x) or all(map(_is_fixed, variables(x).values())))
+        for x in code
+    )
+
+
+def _is_fixed(value: Any) -> bool:
+    is_code = inspect.ismodule(value) or inspect.isroutine(value) or inspect.isclass(value)
+    return is_code and (is_outside(value) or f"{home(value)}.".startswith("bandit_lib."))
+
+
+def shown(problem: Problem) -> tuple | None:
     """What a learner's `start` would see, if that is plain enough to compare at a glance."""
-    if policy.knows_means or not is_library(type(policy)):
-        return None  # A reader's `start` may also read a global that each draw sets.
-    shown: list[Any] = [type(problem)]
-    for name, x in held(problem).items():
+    seen: list[Any] = [type(problem)]
+    for name, x in (vars(problem) if problem._is_library else held(problem)).items():
         if name in problem.secrets:
             continue
-        if isinstance(x, np.ndarray) and x.dtype != object:
-            shown.append((name, x.dtype, x.shape, x.tobytes()))
-        elif isinstance(x, int | float | str | None):
-            shown.append((name, repr(x)))
+        if x is None or isinstance(x, (int, float, str)):
+            seen.append((name, type(x), x))
+        elif isinstance(x, np.ndarray) and x.dtype != object:
+            seen.append((name, x.dtype, x.shape, x.tobytes()))
         else:
             return None
-    return shown
+    return tuple(seen)
 
 
 class Instances:
@@ -74,19 +93,25 @@ class Instances:
             ) from None
         if any(is_other_randomness(*found) for found in Fingerprint(draw).found if found[1]):
             raise self._refusal()
-        self._dice = global_random_state()
 
     def __getitem__(self, run: int) -> Problem:
-        problem = self._drawn(run)
-        # Another thread may have moved the global state, so that alone is no fault.
-        before, self._dice = self._dice, global_random_state()
-        in_doubt = run < REPEATED or before != self._dice
-        if in_doubt and Fingerprint(problem).digest != Fingerprint(self._drawn(run)).digest:
-            raise self._refusal()
-        return problem
+        return self._drawn(run, default_rng(SeedSequence(self.seed, spawn_key=(run,))))
 
-    def _drawn(self, run: int) -> Problem:
-        rng = Generator(np.random.PCG64(np.random.SeedSequence(self.seed, spawn_key=(run,))))
+    def first(self, runs: int) -> Iterator[Problem]:
+        """The instances of so many runs. Each is the last to have been drawn when it is given."""
+        dice, unchecked, due = global_random_state(), list[tuple[int, Problem]](), 0.0
+        for run, rng in zip(range(runs), spawned_generators(self.seed), strict=False):
+            unchecked.append((run, problem := self._drawn(run, rng)))
+            if run < REPEATED or run == runs - 1 or time.perf_counter() > due:
+                # Another thread may have moved the global state, so that alone is no fault.
+                before, dice = dice, global_random_state()
+                for earlier, drawn in unchecked if run < REPEATED or before != dice else ():
+                    if Fingerprint(drawn).digest != Fingerprint(self[earlier]).digest:
+                        raise self._refusal()
+                unchecked, due = [], time.perf_counter() + SECONDS_BETWEEN_LOOKS
+            yield problem
+
+    def _drawn(self, run: int, rng: Generator) -> Problem:
         try:
             problem = self.draw(rng)
         except Exception as error:

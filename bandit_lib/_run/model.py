@@ -98,6 +98,13 @@ class World(State):
             raise ValueError("policy selected an arm that does not exist")
         return arm + 0  # To numba, a choice that began as None is not yet a number.
 
+    def record(self, policy: Any, row: Floats) -> None:
+        """Reward, regret, the policy's diagnostics and, if the row has room for them, the pulls."""
+        row[0], row[1] = self.reward, self.regret
+        totals = policy.diagnostics.size
+        for i in range(row.size - 2):
+            row[2 + i] = policy.diagnostics[i] if i < totals else self.pulls[i - totals]
+
     def set_context(self, context: Any) -> None:
         """By hand: what the round brings."""
         if context is not None:
@@ -126,7 +133,12 @@ class BestArmWorld(World):
 
     def __init__(self, means: Floats) -> None:
         super().__init__(len(means))
-        self.means, self.gaps = means, means.max() - means
+        #: The score is kept in `earnings`, which a subclass may have in other units than `means`.
+        self.means, self.earnings, self.gaps = means, means, self.gaps_of(means)
+
+    @staticmethod
+    def gaps_of(means: Floats) -> Floats:
+        return means.max(axis=-1, keepdims=True) - means
 
     def leap(self, policy: Any, t: int, arm: int, room: int) -> int:
         """How many rounds to play at once: at least one, and at most `room`."""
@@ -134,7 +146,7 @@ class BestArmWorld(World):
 
     def score(self, arm: int, rounds: int) -> None:
         self.pulls[arm] += rounds
-        self.reward += rounds * self.means[arm]
+        self.reward += rounds * self.earnings[arm]
         self.regret += rounds * self.gaps[arm]
 
 
@@ -168,9 +180,13 @@ class Problem(ABC):
     arm_labels: tuple[Any, ...] | None = None
     #: The hooks by which a reader's subclass may change the model.
     _open: ClassVar[tuple[str, ...]] = ()
+    #: Whether its secret reaches a run only as a `BestArmWorld`'s means.
+    _differs_by_means: ClassVar[bool] = False
+    _is_library: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        cls._is_library = is_library(cls)
         refuse_changed_model(cls)
 
     def _check(self) -> None:
@@ -230,11 +246,11 @@ class Problem(ABC):
         return super().__getattribute__(name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self):
+        if name in self.__dict__:
             raise AttributeError(f"{name} cannot change: make a new problem instead")
-        if not is_library(type(self)) or callable(value):
+        if not self._is_library or callable(value):
             refuse_changed_model(type(self), name)
-        super().__setattr__(name, value)
+        object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
         values = {name: vars(self).get(name) for name in inspect.signature(type(self)).parameters}
@@ -267,7 +283,7 @@ class LPProblem(Problem):
 def checked_problem(problem: Any) -> Problem:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
-    if not is_library(type(problem)):
+    if not problem._is_library:
         problem._check()
     return problem
 

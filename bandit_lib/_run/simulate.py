@@ -1,12 +1,9 @@
 """`simulate` and `compare`: many independent runs of one policy, or of several."""
 
 import functools
-import itertools
 import math
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import joblib
@@ -14,44 +11,22 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib._engine.batch import (
-    OPENING_ROUNDS,
-    Job,
-    Start,
-    code_key,
-    constants_read,
-    play_plain,
-    require_same_both_ways,
-    require_unchanged,
-)
+from bandit_lib._engine.batch import OPENING_ROUNDS
 from bandit_lib._engine.fingerprint import held
-from bandit_lib._engine.program import Program
 from bandit_lib._engine.progress import Progress
 from bandit_lib._engine.reading import is_library
-from bandit_lib._engine.state import Layout
 from bandit_lib._parts import checks
 from bandit_lib._parts.checks import Ints
 from bandit_lib._run.archive import plain
-from bandit_lib._run.instances import (
-    Draw,
-    Instances,
-    data_of,
-    is_draw,
-    name_of,
-    settings_of,
-    shown_to,
-)
+from bandit_lib._run.batches import Batch, Drawing, Setup
+from bandit_lib._run.instances import Draw, Instances, data_of, is_draw, name_of, settings_of
+from bandit_lib._run.lanes import LANES
 from bandit_lib._run.model import Policy, Problem, checked_problem
 from bandit_lib._run.results import Comparison, Result
-from bandit_lib._run.shortcuts import with_shortcut
 
 CHECKPOINTS_PER_DECADE = 10
 # More batches than workers, so that one slow batch does not leave the others idle.
 BATCHES_PER_WORKER = 4
-# Instances are drawn until either is reached, and then played.
-WAVE_BYTES, WAVE_SECONDS = 10**8, 1.0
-# The instances of one simulation may need so many compilations.
-MOST_PROGRAMS = 8
 
 
 def simulate(
@@ -109,7 +84,7 @@ class Simulation:
     ) -> None:
         self.seed = checks.whole("seed", seed, 0, math.inf)
         self.instances = Instances(problem, self.seed) if is_draw(problem) else None
-        self.first = self.instances[0] if self.instances else checked_problem(problem)
+        self.first = next(self.instances.first(1)) if self.instances else checked_problem(problem)
         self.horizon = checks.whole("horizon", horizon, 1, self.first.rounds)
         self.runs = checks.whole("runs", runs, 1)
         if n_jobs is not None and (n_jobs := checks.whole("n_jobs", n_jobs, -1)) == 0:
@@ -130,51 +105,53 @@ class Simulation:
         return width
 
     @functools.cached_property
-    def job(self) -> Job:
-        return self._job(self.first, self.player)
-
-    def _job(self, problem: Problem, player: Policy) -> Job:
-        width, world = self.width, problem.world()
-        fast = with_shortcut(player, problem, self.horizon, self.leaps)
-        program = Program(world, fast, type(self.policy).__name__)
-        if id(player) in program.own and is_library(type(player)):
-            # The shortcuts are proved for the library's own code, and not for a method patched in.
-            program = Program(world, player, program.name)
-        job = Job(program, self.seed, self.times, width, self.leaps, self.compiled, Progress())
-        if self.compiled and program.own:
-            require_same_both_ways(program, player, job, self.runs, problem.arms)
-        return job
+    def setup(self) -> Setup:
+        return Setup(self, self.first, self.player)
 
     def rehearse(self) -> None:
         """Meet now whatever would stop the first run in its first rounds, compilation included."""
-        opening = np.array([min(self.horizon, OPENING_ROUNDS)])
-        self._task(replace(self.job, times=opening), range(1))()
+        opening = Batch(self.setup, range(min(self.runs, LANES) if self.setup.together else 1))
+        next(self._records([opening], 1, times=np.array([min(self.horizon, OPENING_ROUNDS)])))
 
-    def _task(self, job: Job, runs: range) -> Callable[[], np.ndarray]:
-        # Bound to the function, the job travels with each task. Passed to it, Dask would keep a
-        # large one on a single worker, and lose it with that worker.
-        return functools.partial(Job.play if self.compiled else play_plain, job, runs)
+    def _records(self, wave: list[Batch], workers: int, **changes: Any) -> Iterator[tuple]:
+        """Each batch's runs, and their records."""
+        while wave:
+            parts: Iterable = (batch.task(**changes)() for batch in wave)
+            if workers > 1:
+                pool = joblib.Parallel(
+                    workers, prefer="threads", return_as="generator", batch_size=1
+                )
+                parts = pool([joblib.delayed(batch.task(**changes))() for batch in wave])
+            left = []
+            for part, batch in zip(parts, wave, strict=True):
+                if part is None:
+                    batch.setup.together = None
+                    left.append(batch)
+                else:
+                    yield batch.runs, part
+            wave = left
 
     def run(self, label: str = "") -> Result:
-        job, names = self.job, self.player.diagnostic_names
+        names, shape = self.player.diagnostic_names, (self.runs, len(self.times), self.width)
         # More workers than cores would only cost memory.
         workers = min(joblib.effective_n_jobs(self.n_jobs), self.runs)
         workers = min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
-        batches = 1 if workers == 1 else workers * BATCHES_PER_WORKER
-        records = np.empty((self.runs, len(self.times), self.width))
+        parts = 1 if workers == 1 else workers * BATCHES_PER_WORKER
+        waves: Iterable = (
+            Drawing(self, self.instances).waves(parts)
+            if self.instances
+            else [[Batch(self.setup, range(self.runs))]]
+        )
+        records, done = np.empty(shape), 0
         with Progress(label or repr(self.policy), self.runs * self.horizon, self.progress) as bar:
-            same = [(job, runs) for runs in _split(self.runs, batches)]
-            for wave in self._waves(self.instances, batches) if self.instances else [same]:
-                tasks = [self._task(replace(job, progress=bar), runs) for job, runs in wave]
-                parts: Iterable = (task() for task in tasks)
-                if workers > 1:
-                    pool = joblib.Parallel(
-                        workers, prefer="threads", return_as="generator", batch_size=1
-                    )
-                    parts = pool(joblib.delayed(task)() for task in tasks)
-                for part, (_, runs) in zip(parts, wave, strict=True):
-                    records[runs.start : runs.stop] = part
-                    bar.reach(runs.stop * self.horizon)
+            for wave in waves:
+                batches = [part for batch in wave for part in batch.split(parts)]
+                for runs, part in self._records(batches, workers, progress=bar):
+                    if len(runs) == self.runs:
+                        records = part
+                    else:
+                        records[runs] = part
+                    bar.reach((done := done + len(runs)) * self.horizon)
         draw = self.instances and self.instances.draw
         return Result(
             policy=repr(self.policy),
@@ -192,92 +169,12 @@ class Simulation:
             version=sys.modules["bandit_lib"].__version__,
         )
 
-    def _waves(self, instances: Instances, batches: int) -> Iterator[list[tuple[Job, range]]]:
-        """Batches of runs, a few at a time, since all the instances might not fit in memory.
-
-        Instances are drawn here, and workers get their numbers. So the function never travels.
-        """
-        drawn, first = self._drawn(instances), 0
-        while first < self.runs:
-            ready, size, began = list[tuple[Job, Any]](), 0, time.perf_counter()
-            for job, start in drawn:
-                ready.append((job, start))
-                size += start.memory.nbytes if start else 0
-                is_full = size > WAVE_BYTES or time.perf_counter() - began > WAVE_SECONDS
-                if (is_full or not self.compiled) and len(ready) >= batches:
-                    break
-            wave = []
-            for batch in _split(len(ready), batches):
-                for _, alike in itertools.groupby(
-                    ready[batch.start : batch.stop], lambda x: id(x[0])
-                ):
-                    jobs, starts = zip(*alike, strict=True)
-                    job = replace(jobs[0], starts=starts if self.compiled else ())
-                    wave.append((job, range(first, first := first + len(jobs))))
-            yield wave
-
-    def _drawn(self, instances: Instances) -> Iterator[tuple[Job, Start | None]]:
-        """Each run's job and numbers. Runs that differ only in their numbers share a job."""
-        jobs: dict[tuple, Job] = {}
-        player, shown, mentioned = self.player, None, set[str]()
-        for run in range(self.runs):
-            problem = instances[run]  # Even the first: others may have been drawn since.
-            checks.whole("horizon", self.horizon, 1, problem.rounds)
-            # A learner that is shown what it was shown before would start as it did before.
-            before, shown = shown, shown_to(self.policy, problem)
-            if shown is None or shown != before:
-                player = problem.started(self.policy)
-            else:
-                problem.admit(self.policy)
-            self._require_alike(run, problem, player)
-            if not self.compiled:
-                yield self._job(problem, player), None
-                continue
-            layout = Layout(
-                problem.world(), with_shortcut(player, problem, self.horizon, self.leaps)
-            )
-            if (key := code_key(layout, mentioned)) not in jobs:
-                if len(jobs) == MOST_PROGRAMS:
-                    raise ValueError(
-                        f"policy {type(self.policy).__name__} or its problem keeps a "
-                        "function that varies with the instance, so each run would be compiled "
-                        "afresh. Keep numbers and arrays, or pass compiled=False."
-                    )
-                job = self._job(problem, player)
-                mentioned |= constants_read(job.program.open())
-                jobs[key := code_key(layout, mentioned)] = job
-            program = jobs[key].program.open()
-            if program.own and (run.bit_count() == 1 or run == self.runs - 1):
-                require_unchanged(program)
-            if type(program.policy) is not type(layout.roots[1]):
-                layout = Layout(layout.roots[0], player)  # The job has declined the shortcut.
-            yield jobs[key], Start(layout)
-
-    def _require_alike(self, run: int, problem: Problem, player: Policy) -> None:
-        """Runs are averaged, so they must record the same things."""
-        pairs = [
-            ("benchmark", self.first.benchmark, problem.benchmark),
-            ("diagnostics", self.player.diagnostic_names, player.diagnostic_names),
-            ("number of arms", self.first.arms, problem.arms if self.count_pulls else None),
-        ]
-        for what, first, this in pairs:
-            if this is not None and this != first:
-                raise ValueError(
-                    f"problem must keep the {what} the same in every run, but run 0 has "
-                    f"{first!r} and run {run} has {this!r}"
-                )
-
 
 def _checkpoints(times: ArrayLike | None, horizon: int) -> Ints:
     if times is None:
         decades = np.arange(CHECKPOINTS_PER_DECADE * math.log10(horizon)) / CHECKPOINTS_PER_DECADE
         times = np.minimum(np.round(10**decades), horizon) if horizon > 1 else [1]
     return np.union1d(checks.whole_array("times", times, ("checkpoints",), 1, horizon), [horizon])
-
-
-def _split(runs: int, batches: int) -> list[range]:
-    edges = [runs * i // batches for i in range(batches + 1)]
-    return [range(first, last) for first, last in itertools.pairwise(edges) if last > first]
 
 
 def _refuse_if_too_large(runs: int, checkpoints: int, width: int) -> None:
@@ -319,7 +216,7 @@ def compare(
     contestants = named("policies", policies)
     first = problem
     if is_draw(problem):
-        first = Instances(problem, checks.whole("seed", seed, 0, math.inf))[0]  # type: ignore[arg-type]
+        first = next(Instances(problem, checks.whole("seed", seed, 0, math.inf)).first(1))  # type: ignore[arg-type]
     for policy in contestants.values():  # Before any of them takes time.
         checked_problem(first).admit(policy)
     results = {}

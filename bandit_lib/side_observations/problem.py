@@ -44,6 +44,7 @@ class Problem(model.Problem):
 
     policy_type = Policy
     benchmark = "the best arm"
+    _differs_by_means = True
 
     def __init__(self, means: ArrayLike, noise: ArrayLike) -> None:
         arms = Axis("arms")

@@ -1,9 +1,6 @@
 """Stochastic bandits: each arm pays independent rewards with a fixed, unknown mean."""
 
-from typing import Any
-
-from bandit_lib._run import beta_tails, ceilings, choosers, shortcuts
-from bandit_lib.stochastic import live
+from bandit_lib.stochastic import accelerated  # noqa: F401  # It tells `simulate` what it may do.
 from bandit_lib.stochastic.bounds import (
     hindsight_premium,
     hoeffding_bound,
@@ -13,7 +10,7 @@ from bandit_lib.stochastic.bounds import (
 )
 from bandit_lib.stochastic.custom import Problem
 from bandit_lib.stochastic.divergence import kl, kl_index
-from bandit_lib.stochastic.empirical import Empirical, RescaledCeilings
+from bandit_lib.stochastic.empirical import Empirical
 from bandit_lib.stochastic.exp3 import Exp3
 from bandit_lib.stochastic.gittins import gittins_index, two_arm_value
 from bandit_lib.stochastic.greedy import Greedy
@@ -49,24 +46,3 @@ __all__ = [
     "ucb1_bound",
     "ucb1_limit",
 ]
-
-# By the exact class, since a subclass may play by another rule. They are for rewards in [0, 1].
-_SPECIAL: dict[type, type[shortcuts.Shortcut]] = {
-    UCB1: ceilings.LineCeiling,
-    KLUCB: ceilings.TangentCeilings,
-    Thompson: beta_tails.LeaderDrawsFirst,
-}
-
-
-def _shortcut(policy: Any, problem: Any) -> type[shortcuts.Shortcut] | None:
-    special = _SPECIAL.get(type(policy))
-    if special is beta_tails.LeaderDrawsFirst and min(policy.prior) < beta_tails.WEAKEST_PRIOR:
-        return None
-    if special and not isinstance(problem, Gaussian):
-        return special
-    general = RescaledCeilings if isinstance(problem, Empirical) else ceilings.Ceilings
-    return general if isinstance(policy, IndexPolicy) and policy.monotone else None
-
-
-shortcuts.CHOOSERS[Policy] = _shortcut
-choosers.BY_SELECT.update(live.BY_SELECT)

@@ -92,16 +92,11 @@ class EmpiricalWorld(World):
 
     def __init__(self, problem: Empirical) -> None:
         super().__init__(problem.means)
-        self.resampler, self.earnings = problem._resampler, problem.means
+        self.resampler = problem._resampler
         self.means = self.resampler.rescaled(problem.means)
 
     def total(self, arm: int, rounds: int, rng: Generator) -> float:
         return self.resampler.total(arm, rounds, rng)
-
-    def score(self, arm: int, rounds: int) -> None:
-        self.pulls[arm] += rounds
-        self.reward += rounds * self.earnings[arm]
-        self.regret += rounds * self.gaps[arm]
 
     def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
         rescaled = {arm: self.resampler.rescaled(reward) for arm, reward in rewards.items()}

@@ -88,6 +88,8 @@ class Bernoulli(Stationary):
     array([0.  , 0.25, 0.5 ])
     """
 
+    _differs_by_means = True
+
     def __init__(self, means: ArrayLike) -> None:
         arms = Axis("arms")
         self.means = checks.array("means", align("means", means, arms), ("arms",), 0, 1)
@@ -133,6 +135,8 @@ class Gaussian(Stationary):
     >>> Gaussian([1, 0], sigma=2).divergence(0, 1)
     0.125
     """
+
+    _differs_by_means = True
 
     def __init__(self, means: ArrayLike, sigma: ArrayLike = 1.0) -> None:
         arms = Axis("arms")

@@ -1,0 +1,90 @@
+"""Which policy gets which accelerator."""
+
+import dis
+import inspect
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_lib._engine.reading import Reading, is_library, is_outside, names
+from bandit_lib._engine.state import State, members
+from bandit_lib._run import beta_tails, ceilings, choosers, lanes, shortcuts
+from bandit_lib.stochastic import live
+from bandit_lib.stochastic.empirical import Empirical, RescaledCeilings
+from bandit_lib.stochastic.greedy import Greedy
+from bandit_lib.stochastic.problem import Bernoulli, Gaussian, Policy
+from bandit_lib.stochastic.thompson import Thompson
+from bandit_lib.stochastic.ucb import KLUCB, MOSS, UCB1, UCBV, IndexPolicy
+
+# Both go by the exact class, since a subclass may play by another rule.
+_FOR_BOUNDED_REWARDS: dict[type, type[shortcuts.Shortcut]] = {
+    UCB1: ceilings.LineCeiling,
+    KLUCB: ceilings.TangentCeilings,
+    Thompson: beta_tails.LeaderDrawsFirst,
+}
+_LANES: dict[type, type[lanes.Lanes]] = {
+    UCB1: lanes.WidthLanes,
+    MOSS: lanes.RestingLanes,
+    UCBV: lanes.Lanes,
+    Greedy: lanes.AverageLanes,
+}
+#: The functions that have a vector instruction.
+_QUICK = (math.sqrt, math.fabs, np.sqrt, np.abs, np.minimum, np.maximum)
+
+
+def _shortcut(policy: Any, problem: Any) -> type[shortcuts.Shortcut] | None:
+    special = _FOR_BOUNDED_REWARDS.get(type(policy))
+    if special is beta_tails.LeaderDrawsFirst and min(policy.prior) < beta_tails.WEAKEST_PRIOR:
+        return None
+    if special and not isinstance(problem, Gaussian):
+        return special
+    general = RescaledCeilings if isinstance(problem, Empirical) else ceilings.Ceilings
+    return general if isinstance(policy, IndexPolicy) and policy.monotone else None
+
+
+def _lanes(policy: Any, problem: Any) -> type[lanes.Lanes] | None:
+    if not isinstance(problem, Bernoulli | Gaussian | Empirical):
+        return None
+    if is_library(type(policy)) or not isinstance(policy, IndexPolicy):
+        return _LANES.get(type(policy))
+    if not (code := _formula(policy)):
+        return None
+    index = policy.index.__code__
+    if index.co_argcount == 4 and (index.co_varnames[3],) not in names(index).locals:
+        return None if index.co_cellvars else lanes.RestingLanes
+    # Ceilings spare most of a slow index's work, which lanes would do for every arm.
+    called = [x for x, _ in code.found if callable(x) and is_outside(x)]
+    is_slow = any(x not in _QUICK for x in called) or _has_step(code, "JUMP_BACKWARD")
+    return None if policy.monotone and is_slow else lanes.Lanes
+
+
+def _formula(policy: IndexPolicy) -> Reading | None:
+    """The code of a reader's index, if that is all the policy, and it needs nothing of the run."""
+    found = members(policy)
+    inherited = all(
+        found[name] is getattr(IndexPolicy, name)
+        for name, method in inspect.getmembers(IndexPolicy, inspect.isfunction)
+        if name[:2] != "__" and name not in ("start", "index")
+    )
+    if not inherited or is_library(found["index"]) or policy.diagnostic_names:
+        return None
+    code, done = Reading(), set[str]()
+    while wanted := ({"index"} | code.attributes) & found.keys() - done:
+        for member in map(found.get, wanted):
+            if isinstance(member, np.ndarray | State) or (
+                hasattr(member, "__get__") and not inspect.isfunction(member)
+            ):
+                return None
+            code.add(member)
+        done |= wanted
+    plain = inspect.isfunction(found["index"]) and "index" not in vars(policy)
+    return code if plain and not _has_step(code, "STORE_ATTR") else None
+
+
+def _has_step(code: Reading, kind: str) -> bool:
+    return any(kind in step.opname for f in code.functions for step in dis.get_instructions(f))
+
+
+shortcuts.CHOOSERS[Policy], lanes.CHOOSERS[Policy] = _shortcut, _lanes
+choosers.BY_SELECT.update(live.BY_SELECT)
