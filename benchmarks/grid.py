@@ -169,7 +169,7 @@ def our_run(problem, policy, horizon, most):
         seconds = timed(play, 1)[0]
         if runs == most or seconds > SECONDS:
             return min(seconds, timed(play, 1)[0]) / runs
-        runs = min(runs * (64 if seconds < SECONDS / 8 and runs == 1 else 4), most)
+        runs = min(runs * (64 if runs == 1 else 4), most)
 
 
 def ratios(entry):

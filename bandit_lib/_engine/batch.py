@@ -77,7 +77,7 @@ class Job:
         rngs, rng_states = zip(reseedable_generator(), reseedable_generator(), strict=True)
         given = tuple(map(addresses, rngs)) if self.compiled else rngs
         seeds, progress = run_seeds(self.seed, runs), self.progress
-        records = np.empty((len(runs), len(self.times), self.width))
+        records = np.empty((len(runs), self.lanes * len(self.times), self.width))
         times = self.times.copy()  # Another process may receive it read-only.
         places, numbers = np.empty(0, np.int64), np.empty((len(runs), 0), np.uint64)
 
@@ -116,11 +116,11 @@ class Job:
                 if not progress.stopped:
                     states = copy.deepcopy(program.layout.roots)
                     play(loop.advance, states, np.empty(0), slice(run, run + 1))
-        return records
+        return records.reshape(-1, len(self.times), self.width)
 
 
 def require_same_both_ways(
-    job: Job, bare: Program, runs: int, arms: int, play: Callable[[Job, range], Any] = Job.play
+    job: Job, bare: tuple, runs: int, arms: int, play: Callable[[Job, range], Any] = Job.play
 ) -> None:
     """Play the opening compiled and plain, once for each version of the code and its settings.
 
@@ -135,9 +135,9 @@ def require_same_both_ways(
         return
     times = np.append(job.times[job.times < rounds], rounds)
     width = 2 + vars(program.policy)["diagnostics"].size + arms
-    leaps = job.leaps and bare.policy is program.policy
+    leaps = job.leaps and bare[1] is program.policy
     opening = replace(job, times=times, width=width, leaps=leaps, progress=Progress())
-    as_python = replace(opening, program=bare, compiled=False, lanes=1)
+    as_python = replace(opening, program=Program(*bare, program.name), compiled=False, lanes=1)
     compiled_loop(program)
     # Python goes first, since its errors show the reader's line.
     with np.errstate(all="ignore"):

@@ -54,7 +54,7 @@ def _dispatcher(function: Any, identity: str, on_disk: bool, **options: Any) -> 
     # With the digest in the name, a change to anything that it reaches leads to a new file.
     label = reading.digest(_TOOLS, identity)
     twin = functions.fill(functions.blank_copy(function, label), function, checked=False)
-    return with_a_cache(lambda: numba.njit(twin, cache=on_disk, **options))
+    return with_a_cache(lambda: numba.njit(twin, cache=on_disk, no_cfunc_wrapper=True, **options))
 
 
 def compiled_function(function: Callable[..., Value]) -> Callable[..., Value]:

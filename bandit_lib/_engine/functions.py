@@ -91,6 +91,8 @@ def _compile(function: FunctionType, checked: bool, spreads: bool, key: tuple) -
 def jit(function: FunctionType, checked: bool, **options: Any) -> Any:
     if checked:
         options |= {"boundscheck": True, "pipeline_class": numba_internals.Compiler}
+    else:
+        options["pipeline_class"] = numba_internals.TrustingCompiler
     return numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
 
 

@@ -22,8 +22,9 @@ _BINOMIAL = "bandit_lib_binomial"
 class NumbasGenerator(types.NumPyRandomGeneratorType):
     """It has numba's methods. Python passes `addresses(rng)` for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, words: Any = _WORDS) -> None:
         super().__init__(type(self).__name__)
+        self.words, self.name = words, f"{type(self).__name__}({words})"
 
 
 class LoopGenerator(NumbasGenerator):
@@ -44,7 +45,7 @@ def addresses(rng: Any) -> tuple[int, int]:
 @extending.register_model(NumbasGenerator)
 class _GeneratorModel(extending.models.StructModel):
     def __init__(self, manager: Any, kind: NumbasGenerator) -> None:
-        super().__init__(manager, kind, [("words", _WORDS), ("numpys", types.intp)])
+        super().__init__(manager, kind, [("words", kind.words), ("numpys", types.intp)])
 
 
 extending.make_attribute_wrapper(NumbasGenerator, "words", "bit_generator")
@@ -61,18 +62,36 @@ def _unbox(kind: NumbasGenerator, pair: Any, c: Any) -> Any:
 @extending.intrinsic
 def numbas(_: Any, rng: NumbasGenerator) -> Any:
     """The same generator, with numba's methods."""
-    return NumbasGenerator()(rng), lambda context, builder, signature, arguments: arguments[0]
+    return NumbasGenerator(rng.words)(rng), lambda context, builder, signature, arguments: arguments[0]
 
 
 @extending.intrinsic
-def on_words(_: Any, rng: LoopGenerator, words: types.Array) -> Any:
-    """A generator like `rng` whose state is in `words`. It cannot draw a binomial."""
+def on_column(_: Any, table: types.Array, column: Any, columns: Any) -> Any:
+    """A generator whose state is `table[column::columns]`. It cannot draw a binomial.
 
-    def moved(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(words)(context, builder, arguments[1]).data
-        return builder.insert_value(arguments[0], data, 0)
+    That slice would be clipped to the table, and a loop over the columns not vectorised.
+    """
+    kind = LoopGenerator(table.copy(layout="A"))
 
-    return rng(rng, words), moved
+    def made(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = context.make_array(table)(context, builder, arguments[0])
+        words.data = builder.gep(words.data, [arguments[1]], inbounds=True)
+        words.strides = cgutils.pack_array(builder, [builder.mul(words.itemsize, arguments[2])])
+        rng = context.make_helper(builder, kind)
+        rng.words = words._getvalue()
+        return rng._getvalue()
+
+    return kind(table, types.intp, types.intp), made
+
+
+@extending.intrinsic
+def ones(_: Any, bits: Any) -> Any:
+    """As `int.bit_count`, which numba lacks."""
+    return types.int64(types.uint64), lambda context, builder, _, given: builder.ctpop(given[0])
+
+
+def _are_words(words: Any) -> bool:
+    return getattr(words, "dtype", None) == types.uint64
 
 
 @extending.overload(next_uint64, **_INLINE)
@@ -84,12 +103,12 @@ def _next_uint64(words: Any) -> Any:
         words[2], words[3] = ((c << u(24)) | (c >> u(40))) + bits, count + u(1)
         return bits
 
-    return step if words == _WORDS else None
+    return step if _are_words(words) else None
 
 
 @extending.overload(next_double, **_INLINE)
 def _next_double(words: Any) -> Any:
-    if words == _WORDS:
+    if _are_words(words):
         return lambda words: np.int64(next_uint64(words) >> np.uint64(11)) * 2.0**-53
     return None
 
@@ -103,7 +122,7 @@ def _next_uint32(words: Any) -> Any:
         words[4] = (bits >> u(32) << u(32)) | (~kept & u(1))
         return np.uint32(bits)
 
-    return half if words == _WORDS else None
+    return half if _are_words(words) else None
 
 
 def absent(argument: Any) -> bool:

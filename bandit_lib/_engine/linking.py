@@ -9,6 +9,7 @@ import gc
 from collections.abc import Iterator
 from typing import Any
 
+import llvmlite.binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -30,7 +31,24 @@ class _Library(JITCodeLibrary):
         symbols = (*self._final_module.functions, *self._final_module.global_variables)
         self.is_helper = not any(symbol.name.startswith(NEED_ADDRESSES) for symbol in symbols)
         if not self.is_helper:
-            super()._optimize_final_module()
+            # Counts of references must go first, or no loop that has one is vectorised.
+            passes, builder = self._passes(level=0)
+            passes.add_sroa_pass()
+            passes.add_instruction_combine_pass()
+            passes.add_simplify_cfg_pass()
+            passes.add_refprune_pass()
+            passes.run(self._final_module, builder)
+            passes, builder = self._passes(level=3)
+            passes.add_refprune_pass()
+            passes.run(self._final_module, builder)
+
+    def _passes(self, level: int) -> tuple[Any, Any]:
+        options = llvmlite.binding.create_pipeline_tuning_options(speed_level=level)
+        options.loop_vectorization, options.slp_vectorization = True, False
+        # Most loops here are over a few arms. Unrolled, they are slower to compile and to run.
+        options.loop_unrolling = options.loop_interleaving = False
+        builder = llvmlite.binding.create_pass_builder(self._codegen._tm, options)
+        return builder.getModulePassManager(), builder
 
     def _finalize_final_module(self) -> None:
         if self.is_helper:

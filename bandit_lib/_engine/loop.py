@@ -42,7 +42,7 @@ def advance(
             t += world.play(policy, t, last - t + 1 if leaps else 1, rng, policy_rng)
             steps -= 1
         if t > last:
-            world.record(policy, records[run, checkpoint])
+            world.record(policy, records[run], checkpoint)
             checkpoint += 1
             if checkpoint == len(times):
                 run, checkpoint, t = run + 1, 0, 1

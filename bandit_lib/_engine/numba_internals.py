@@ -1,4 +1,4 @@
-"""Built on numba's private API: the type of states, and one pass."""
+"""Built on numba's private API: the type of states, and the compiler's passes."""
 
 import functools
 import itertools
@@ -50,7 +50,8 @@ class _StateModel(extending.models.PrimitiveModel):
         super().__init__(manager, state, WORD.as_pointer())
 
     def from_argument(self, builder: Any, pointer: Any) -> Any:
-        # So LLVM may read an address before a loop, even if the loop might not have needed it.
+        # No write can change the row, so LLVM may read each address once, before any loop.
+        pointer.attributes.add("noalias")
         pointer.attributes.align = 8
         pointer.attributes.dereferenceable = 8 * self.fe_type.words
         return pointer
@@ -98,12 +99,10 @@ def _method(state: StateType, name: str) -> Any:
 def _locate(context: Any, builder: Any, state: StateType, row: Any, name: str) -> tuple:
     """A pointer to a field's numbers, and their shape."""
     kind = state.fields[name]
-    address, *shape = words = [
+    address, *shape = (
         builder.load(builder.gep(row, [WORD(state.places[name] + i)], inbounds=True))
         for i in range(1 + getattr(kind, "ndim", 0))
-    ]
-    for word in words:  # No write can change the table.
-        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+    )
     element = context.get_data_type(getattr(kind, "dtype", kind))
     return builder.inttoptr(address, element.as_pointer()), shape
 
@@ -138,6 +137,44 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
     pointer, shape = _locate(context, builder, state, row, name)
     if not shape:
         context.pack_value(builder, state.fields[name], value, pointer)
+
+
+class TrustingCompiler(compiler.CompilerBase):
+    """For the library's own code, in which only a written number can be a negative index.
+
+    Numba tests the sign of every other, which doubles the cost of a read and hinders vectors.
+    """
+
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_Unsigned, typed_passes.NopythonTypeInference)
+        passes.finalize()
+        return [passes]
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _Unsigned(compiler_machinery.FunctionPass):
+    _name = "bandit_lib_unsigned"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for access, signature in list(state.calltypes.items()):
+            if isinstance(access, ir.SetItem) or getattr(access, "op", None) == "getitem":
+                array, _, *value = signature.args
+                made = ir_utils.guard(ir_utils.get_definition, state.func_ir, access.index)
+                parts = made.items if getattr(made, "op", None) == "build_tuple" else [access.index]
+                kinds = [state.typemap[part.name] for part in parts]
+                if isinstance(array, types.Array) and all(map(_counts_from_the_start, kinds)):
+                    index = types.UniTuple(types.uintp, len(kinds)) if kinds[1:] else types.uintp
+                    del state.calltypes[access]
+                    state.calltypes[access] = signature.replace(args=(array, index, *value))
+        return True
+
+
+def _counts_from_the_start(kind: Any) -> bool:
+    return isinstance(kind, types.Integer) and getattr(kind, "literal_value", 0) >= 0
 
 
 class Compiler(compiler.CompilerBase):

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -57,10 +58,10 @@ class Setup:
     @functools.cached_property
     def together(self) -> Job | None:
         """A job that plays in lanes, if the policy can."""
-        if not (states := lanes_for(self.simulation, self.problem, self.world, self.player)):
+        if not (lanes := lanes_for(self.simulation, self.problem, self.world, self.player)):
             return None
-        program = Program(*states, self.name)
-        if self._is_patched(program, program.policy) or id(program.world) in program.own:
+        program = Program(lanes, self.player, self.name)
+        if self._is_patched(program, self.player) or id(lanes) in program.own:
             return None
         return self._checked(replace(self._job(program), lanes=LANES), play_in_lanes)
 
@@ -75,7 +76,7 @@ class Setup:
 
     def _checked(self, job: Job, play: Callable[..., Any]) -> Job:
         if job.compiled and job.program.open().own:
-            bare = Program(self.world, self.player, self.name)
+            bare = self.world, self.player
             require_same_both_ways(job, bare, self.simulation.runs, self.problem.arms, play)
         return job
 
@@ -128,28 +129,35 @@ class Drawing:
         drawn, last = self._watched(), -1
         while last < self.simulation.runs - 1:
             singles: list[tuple[Setup, int, Any]] = []
-            alike: dict[tuple, list[tuple[int, Any]]] = {}
+            alike: dict[tuple, tuple[list, list, list]] = defaultdict(lambda: ([], [], []))
             size, end, enough = 0, time.perf_counter() + WAVE_SECONDS, last + fewest
             for last, problem in drawn:
                 sight = shown(problem) if self.can_share else None
                 if sight and problem._differs_by_means and self.simulation.compiled:
-                    alike.setdefault(sight, []).append((last, problem))
-                    size += 1000 + 4 * sum(getattr(x, "nbytes", 0) for x in vars(problem).values())
+                    runs, means, problems = alike[sight]
+                    runs.append(last)
+                    means.append(problem.means)
+                    size += 200 + 32 * problem.arms
+                    if len(problems) < FEWEST_ALIKE:  # To keep more would only busy the collector.
+                        problems.append(problem)
+                        size += 2 * sum(np.size(x) * 8 for x in vars(problem).values())
                 else:
                     singles.append(self._single(last, problem, sight))
                     size += singles[-1][2].memory.nbytes if singles[-1][2] else WAVE_BYTES
                 if (size >= WAVE_BYTES or time.perf_counter() > end) and last >= enough:
                     break
             wave = []
-            for sight, group in alike.items():
-                if len(group) >= FEWEST_ALIKE or sight in self.by_sight:
-                    wave.append(self._shared(sight, *zip(*group, strict=True)))
+            for sight, (runs, means, problems) in alike.items():
+                if len(runs) >= FEWEST_ALIKE and sight not in self.by_sight:
+                    self.by_sight[sight] = self._setup(runs[0], problems[0], sight)
+                if sight in self.by_sight:
+                    wave.append(Batch(self.by_sight[sight], np.array(runs), np.array(means)))
                 else:
-                    singles += [self._single(run, problem, sight) for run, problem in group]
+                    singles += map(self._single, runs, problems, itertools.repeat(sight))
             singles.sort(key=lambda single: single[1])
             for setup, same in itertools.groupby(singles, lambda single: single[0]):
-                _, runs, starts = zip(*same, strict=True)
-                wave.append(Batch(setup, np.array(runs), None, tuple(filter(None, starts))))
+                _, numbers, starts = zip(*same, strict=True)
+                wave.append(Batch(setup, np.array(numbers), None, tuple(filter(None, starts))))
             yield wave
 
     def _watched(self) -> Iterator[tuple[int, Problem]]:
@@ -161,12 +169,6 @@ class Drawing:
             yield run, problem
             if check and (run.bit_count() == 1 or run == s.runs - 1):
                 check()
-
-    def _shared(self, sight: tuple, runs: tuple[int, ...], problems: tuple) -> Batch:
-        if sight not in self.by_sight:
-            self.by_sight[sight] = self._setup(runs[0], problems[0], sight)
-        means = np.array([problem.means for problem in problems])
-        return Batch(self.by_sight[sight], np.array(runs), means)
 
     def _single(self, run: int, problem: Problem, sight: Any) -> tuple[Setup, int, Block | None]:
         """Runs that differ only in their numbers share a job."""

@@ -117,11 +117,11 @@ class Instances:
         except Exception as error:
             error.add_note(f"It arose in drawing the instance of run {run}.")
             raise
-        if not isinstance(problem, Problem):
+        if Problem not in type(problem).__mro__:  # Quicker than isinstance, for an ABC.
             raise TypeError(
                 f"problem must return one such as stochastic.Bernoulli(means), got {problem!r:.200}"
             )
-        return checked_problem(problem)
+        return problem if problem._is_library else checked_problem(problem)
 
     def _refusal(self) -> ValueError:
         return ValueError(

@@ -98,10 +98,10 @@ class World(State):
             raise ValueError("policy selected an arm that does not exist")
         return arm + 0  # To numba, a choice that began as None is not yet a number.
 
-    def record(self, policy: Any, row: Floats) -> None:
+    def record(self, policy: Any, rows: Floats, checkpoint: int) -> None:
         """Reward, regret, the policy's diagnostics and, if the row has room for them, the pulls."""
+        row, totals = rows[checkpoint], policy.diagnostics.size
         row[0], row[1] = self.reward, self.regret
-        totals = policy.diagnostics.size
         for i in range(row.size - 2):
             row[2 + i] = policy.diagnostics[i] if i < totals else self.pulls[i - totals]
 

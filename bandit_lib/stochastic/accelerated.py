@@ -26,7 +26,7 @@ _FOR_BOUNDED_REWARDS: dict[type, type[shortcuts.Shortcut]] = {
 _LANES: dict[type, type[lanes.Lanes]] = {
     UCB1: lanes.WidthLanes,
     MOSS: lanes.RestingLanes,
-    UCBV: lanes.Lanes,
+    UCBV: lanes.VarianceLanes,
     Greedy: lanes.AverageLanes,
 }
 #: The functions that have a vector instruction.

@@ -110,6 +110,9 @@ class Bernoulli(Stationary):
 
 
 class World(model.BestArmWorld):
+    #: Lanes then toss the coins together. A subclass does not inherit it.
+    tosses_coins = True
+
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         arm = self.ask(policy, t, policy_rng)
         rounds = self.leap(policy, t, arm, room)
