@@ -81,8 +81,9 @@ class Job:
         times = self.times.copy()  # Another process may receive it read-only.
         places, numbers = np.empty(0, np.int64), np.empty((len(runs), 0), np.uint64)
 
-        def play(advance: Callable[..., Any], states: Any, memory: np.ndarray, part: slice) -> None:
-            resets = memory, memory.copy(), places, numbers[part]
+        def play(advance: Callable[..., Any], block: Any, part: slice) -> None:
+            states, memory, fresh = block
+            resets = memory, fresh, places, numbers[part]
             arguments = (*states, given, rng_states, seeds[part], *resets, times)
             cursor, steps, done = (0, 0, 1), 256, 0
             while cursor[0] < len(records[part]) and not progress.stopped:
@@ -97,13 +98,13 @@ class Job:
             advance = compiled_loop(program)
             try:
                 for run, start in enumerate(self.starts):
-                    play(advance, *start.placed(), slice(run, run + 1))
+                    play(advance, start.placed(), slice(run, run + 1))
                 if not self.starts:
                     block = Block(program.layout)
                     arrays = [attrgetter(name)(program.world) for name in self.varying]
                     places = np.concatenate([places, *map(block.places, arrays)])
                     numbers = np.hstack([numbers, *(x.view("u8") for x in self.varying.values())])
-                    play(advance, *block.placed(), slice(None))
+                    play(advance, block.placed(), slice(None))
             except (ArithmeticError, IndexError) as error:
                 error.add_note(
                     "It arose in compiled code. With compiled=False, Python shows where."
@@ -115,7 +116,7 @@ class Job:
             for run in range(len(runs)):
                 if not progress.stopped:
                     states = copy.deepcopy(program.layout.roots)
-                    play(loop.advance, states, np.empty(0), slice(run, run + 1))
+                    play(loop.advance, (states, places, places), slice(run, run + 1))
         return records.reshape(-1, len(self.times), self.width)
 
 

@@ -14,7 +14,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.np.random.generator_core import next_double, next_uint32, next_uint64
 
-_INLINE = {"strict": False, "jit_options": {"forceinline": True}}
+from bandit_lib._engine.instructions import INLINE
+
 _WORDS = types.CPointer(types.uint64)
 _BINOMIAL = "bandit_lib_binomial"
 
@@ -84,17 +85,11 @@ def on_column(_: Any, table: types.Array, column: Any, columns: Any) -> Any:
     return kind(table, types.intp, types.intp), made
 
 
-@extending.intrinsic
-def ones(_: Any, bits: Any) -> Any:
-    """As `int.bit_count`, which numba lacks."""
-    return types.int64(types.uint64), lambda context, builder, _, given: builder.ctpop(given[0])
-
-
 def _are_words(words: Any) -> bool:
     return getattr(words, "dtype", None) == types.uint64
 
 
-@extending.overload(next_uint64, **_INLINE)
+@extending.overload(next_uint64, **INLINE)
 def _next_uint64(words: Any) -> Any:
     def step(words: Any) -> Any:
         u, a, b, c, count = np.uint64, words[0], words[1], words[2], words[3]
@@ -106,14 +101,14 @@ def _next_uint64(words: Any) -> Any:
     return step if _are_words(words) else None
 
 
-@extending.overload(next_double, **_INLINE)
+@extending.overload(next_double, **INLINE)
 def _next_double(words: Any) -> Any:
     if _are_words(words):
         return lambda words: np.int64(next_uint64(words) >> np.uint64(11)) * 2.0**-53
     return None
 
 
-@extending.overload(next_uint32, **_INLINE)
+@extending.overload(next_uint32, **INLINE)
 def _next_uint32(words: Any) -> Any:
     def half(words: Any) -> Any:
         # The fifth word is a flag, and above it the half that is left of the last draw.

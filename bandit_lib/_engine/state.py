@@ -156,10 +156,10 @@ class Block:
         """The words of `memory` that hold one of the layout's arrays."""
         return self._offsets[id(array)] // 8 + np.arange(array.nbytes // 8)
 
-    def placed(self) -> tuple[list[int], np.ndarray]:
-        """What compiled code takes for each root, and the memory that it then works in.
+    def placed(self) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """What compiled code takes for each root, the memory that it works in, and what to fill that with.
 
-        That is the address of a row which has the address and the shape of every field.
+        For a root it takes the address of a row which has the address and the shape of every field.
         """
         # The margins keep other threads' data off this block's cache lines.
         margin, size = CACHE_LINE // 8, self.memory.size
@@ -167,6 +167,6 @@ class Block:
         origin = whole.ctypes.data
         first = margin + -origin % CACHE_LINE // 8
         origin += 8 * first
-        whole[first : first + size] = self.memory
         whole[first + size :][: self._table.size] = self._table + origin * self._is_address
-        return [origin + 8 * (size + start) for start in self._starts], whole[first : first + size]
+        rows = [origin + 8 * (size + start) for start in self._starts]
+        return rows, whole[first : first + size], np.require(self.memory, requirements="W")

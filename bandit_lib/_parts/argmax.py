@@ -6,79 +6,86 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib._engine.functions import jitable, outlined
+from bandit_lib._engine.instructions import either, larger, ones
 from bandit_lib._parts.checks import Bools, Floats, Ints
 
 NO_ARM = -1
 
 #: Arrays this long are searched in passes that compile to vector instructions.
-LONG = 64
+LONG = 32
+#: Their ties are noted so many at a time, in the bits of one number.
+BLOCK = 56
 
 
 @jitable
 def argmax(scores: Floats, rng: Generator) -> int:
     """The position of the highest score. Ties are broken at random."""
     if scores.size < LONG:
-        best, top = 0, scores[0]
+        best, top, reaching = 0, scores[0], 0
         for i in range(1, scores.size):
             if scores[i] > top:
                 best, top = i, scores[i]
-        if _reaching(scores, top) == 1:
+        for i in range(scores.size):
+            reaching += not scores[i] < top  # Counts NaN too, so its check can wait.
+        if reaching == 1:
             return best
-    return _any_highest(scores, rng)
+    return _any_highest(scores, None, rng)
+
+
+def best_free(scores: Floats, free: Bools, rng: Generator) -> int:
+    """The free arm with the highest positive score, or `NO_ARM`. Ties are broken at random."""
+    if free.size < LONG:
+        chosen, best, second = NO_ARM, 0.0, 0.0
+        for arm in range(free.size):
+            offer = scores[arm] * free[arm]
+            second = max(second, min(best, offer))
+            if offer > best:
+                chosen, best = arm, offer
+        if not 0 < second == best:
+            return chosen
+    return _any_highest(scores, free, rng)
 
 
 @outlined
-def _any_highest(scores: Floats, rng: Generator) -> int:
-    flaws = 0
+def _any_highest(scores: Floats, free: Any, rng: Generator) -> int:
+    """:param free: None, or the arms whose scores count, if they are positive."""
+    top, ties, place = -np.inf, 0, 0
     for i in range(scores.size):
-        flaws += np.isnan(scores[i])
-    if flaws:
+        top = larger(top, _offer(scores, free, i))
+    if free is not None and top <= 0:
+        return NO_ARM
+    for i in range(scores.size):
+        reaches = not _offer(scores, free, i) < top
+        ties, place = ties + reaches, max(place, i if reaches else 0)
+    if ties == 1 and _offer(scores, free, place) == top:
+        return place
+    skips, tied = int(rng.random() * ties), 0
+    for block in range(-(-scores.size // BLOCK)):
+        bits, start = 0, block * BLOCK
+        for i in range(min(BLOCK, scores.size - start)):
+            bits |= int(_offer(scores, free, start + i) == top) << i
+        if 0 <= skips < ones(bits):
+            place, tied = start, bits
+            for _ in range(skips):
+                tied &= tied - 1
+        skips, ties = skips - ones(bits), ties - ones(bits)
+    if ties:
         raise ValueError("scores must not be NaN. Is 0 / 0 computed for an unplayed arm?")
-    top = largest(scores)
-    ties = _reaching(scores, top)
-    place, skips = 0, int(rng.random() * ties) if ties > 1 else 0
-    for block in range(scores.size // LONG):
-        passed = _reaching(scores[block * LONG : (block + 1) * LONG], top)
-        if passed > skips:
-            break
-        place, skips = place + LONG, skips - passed
-    while skips > 0 or scores[place] != top:
-        place, skips = place + 1, skips - (scores[place] == top)
-    return place
+    return place + ones((tied & -tied) - 1)
 
 
 @jitable
-def _reaching(scores: Floats, top: float) -> int:
-    count = 0
-    for i in range(scores.size):
-        count += not scores[i] < top  # Counts NaN too, which keeps its check off the usual path.
-    return count
+def _offer(scores: Floats, free: Any, i: int) -> float:
+    return scores[i] if free is None else scores[i] * free[i]
 
 
 @jitable
 def largest(scores: Floats) -> float:
     """As `scores.max()`, which is slower to compile and to run. It is −∞ if there are none."""
-    if scores.size >= LONG:
-        return _largest_by_bits(scores)
     top = -np.inf
     for i in range(scores.size):
-        top = max(top, scores[i])
+        top = larger(top, scores[i])
     return top
-
-
-@outlined
-def _largest_by_bits(scores: Floats) -> float:
-    # The compiler has vector instructions for the largest integer, but not for the largest float.
-    key = np.int64(-(2**63))
-    for i in range(scores.size):
-        key = max(key, _in_order(np.float64(scores[i]).view(np.int64)))
-    return np.int64(_in_order(key)).view(np.float64)
-
-
-@jitable
-def _in_order(bits: Any) -> Any:
-    """A float's bits as an integer that sorts as the float does, and back again."""
-    return bits ^ ((bits >> 63) & (2**63 - 1))
 
 
 @jitable
@@ -91,13 +98,13 @@ def runner_up(scores: Floats, leader: int) -> float:
 def draw(cumulative: Floats, rng: Generator) -> int:
     """Position i with probability cumulative[i] − cumulative[i−1]; the length with the rest."""
     u = rng.random()
-    low, high = 0, cumulative.size
-    while high - low > 16:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if cumulative[middle] <= u else (low, middle)
-    # Counting has no branch to mispredict, so it beats bisection on a short range.
+    # Neither the bisection nor the count that ends it has a branch to mispredict.
+    low, size = 0, cumulative.size
+    while size > 16:
+        half = size // 2
+        low, size = either(cumulative[low + half - 1] <= u, low + half, low), size - half
     position = low
-    for i in range(low, high):
+    for i in range(low, low + size):
         position += cumulative[i] <= u
     return position
 
@@ -137,16 +144,20 @@ def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
 
 
 def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
-    """One pass settles it, unless it meets a tie or a NaN."""
+    """One pass settles a short array, unless it meets a tie or a NaN."""
     best, highest, doubtful = -1, -np.inf, False
-    for i in range(scores.size):
-        if scores[i] > highest:
-            best, highest = i, scores[i]
-        elif not (scores[i] < highest or scores[i] == -np.inf):
-            doubtful = True
+    if scores.size >= LONG:
+        for i in range(scores.size):
+            doubtful |= scores[i] != -np.inf
+    else:
+        for i in range(scores.size):
+            if scores[i] > highest:
+                best, highest = i, scores[i]
+            elif not (scores[i] < highest or scores[i] == -np.inf):
+                doubtful = True
     if doubtful or best >= 0:
-        chosen[0] = argmax(scores, rng) if doubtful else best
-    return int(best >= 0)
+        chosen[0] = _any_highest(scores, None, rng) if doubtful else best
+    return int(doubtful or best >= 0)
 
 
 def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:
@@ -188,26 +199,3 @@ def _sink(scores: Floats, k: int, heap: Ints, slot: int, position: int) -> None:
             break
         heap[slot], slot = heap[child], child
     heap[slot] = position
-
-
-def best_free(scores: Floats, free: Bools, rng: Generator) -> int:
-    """The free arm with the highest positive score, or `NO_ARM`. Ties are broken at random."""
-    chosen, best, second = NO_ARM, 0.0, 0.0
-    for arm in range(free.size):
-        offer = scores[arm] * free[arm]
-        second = max(second, min(best, offer))
-        if offer > best:
-            chosen, best = arm, offer
-    return _any_tied(scores, free, best, rng) if 0 < second == best else chosen
-
-
-@outlined
-def _any_tied(scores: Floats, free: Bools, best: float, rng: Generator) -> int:
-    ties = 0
-    for arm in range(free.size):
-        ties += int(free[arm] and scores[arm] == best)
-    arm, skips = NO_ARM, int(rng.random() * ties)
-    while skips >= 0:
-        arm += 1
-        skips -= int(free[arm] and scores[arm] == best)
-    return arm

@@ -47,10 +47,11 @@ class Setup:
         self.simulation, self.problem, self.player = simulation, problem, player
         self.name, self.world = type(player).__name__, problem.world()
         self.fast = with_shortcut(player, problem, simulation.horizon, simulation.leaps)
+        self.host = self.world if self.fast is player else self.fast.hosted(self.world)
 
     @functools.cached_property
     def alone(self) -> Job:
-        program = Program(self.world, self.fast, self.name)
+        program = Program(self.host, self.fast, self.name)
         if self._is_patched(program, self.player):
             program = Program(self.world, self.player, self.name)
         return self._checked(self._job(program), Job.play)
@@ -176,7 +177,7 @@ class Drawing:
         if not self.simulation.compiled:
             setup.alone  # noqa: B018  # Its code is read before the next draw.
             return setup, run, None
-        layout = Layout(setup.world, setup.fast)
+        layout = Layout(setup.host, setup.fast)
         if (key := code_key(layout, self.mentioned)) not in self.by_code:
             if len(self.by_code) == MOST_PROGRAMS:
                 raise ValueError(

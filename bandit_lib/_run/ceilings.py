@@ -15,17 +15,15 @@ from bandit_lib._engine.reading import is_library
 from bandit_lib._engine.state import members
 from bandit_lib._parts.argmax import argmax, largest, runner_up
 from bandit_lib._parts.checks import Floats
-from bandit_lib._run.shortcuts import Shortcut
+from bandit_lib._run.leaps import Leaping
 
-#: With fewer pulls, leaps are too short to repay the work of measuring them.
-PULLS_BEFORE_LEAPING = 10_000
 #: Ceilings are set to last for about this many of the leader's strides.
 WINDOW = 32
 #: Lifts a ceiling clear of rounding error, so that no tie is missed.
 HEADROOM = 1 + 1e-12
 
 
-class Ceilings(Shortcut):
+class Ceilings(Leaping):
     """A resting arm's index at the end of a window of rounds bounds it throughout the window.
 
     The leader is sure of a stride of rounds if that many zeros would leave it above every ceiling.
@@ -33,16 +31,19 @@ class Ceilings(Shortcut):
 
     def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
         super().__init__(policy, problem, horizon)
-        self.horizon, self.bounded = horizon, problem.reward_range(policy) == (0, 1)
         if not is_library(type(policy)):
             _check_promise(policy, self.bounded, horizon)
-        # The world's own array, so that it follows when another run's means are written there.
-        self.means = getattr(problem, "means", np.zeros(problem.arms))
+        self.means = np.zeros(problem.arms)
         # An arm's last exact index is a floor under its present one.
         self.floors, self.ceilings = np.full(problem.arms, -np.inf), np.zeros(problem.arms)
         self.leader, self.highest_rival = 0, np.inf
         self.stride, self.strides, self.sure_until, self.window_end = 1, 0, 0, 0
         self.log_n, self.log_end = 0.0, 0.0
+
+    def hosted(self, world: Any) -> Any:
+        # The world's own array is on the policy's scale, and follows each run's instance.
+        self.means = getattr(world, "means", self.means)
+        return world
 
     def select(self, t: int, rng: Generator) -> int:
         if t > self.sure_until:
@@ -53,8 +54,8 @@ class Ceilings(Shortcut):
                 self.contest(t, rng)
         return self.leader
 
-    def leap(self, t: int, arm: int, means: Floats) -> int:
-        return self.sure_until - t + 1 if self.policy.pulls[arm] >= PULLS_BEFORE_LEAPING else 1
+    def sure_rounds(self, t: int, arm: int, means: Floats) -> int:
+        return self.sure_until - t + 1
 
     def open_window(self, t: int) -> None:
         self.strides, self.window_end = 0, t + min(WINDOW * self.stride, t)
@@ -144,7 +145,7 @@ def _check_promise(policy: Any, bounded: bool, horizon: int) -> None:
                 refuse(f"its index sometimes {change}")
 
 
-class LineCeiling(Shortcut):
+class LineCeiling(Leaping):
     """For UCB1, whose bonus is a level times 1 / √pulls. The level is concave in n, so while the
     rivals rest, one straight line stays over all their indices.
     """
@@ -180,15 +181,12 @@ class LineCeiling(Shortcut):
         self.policy.update_many(arm, rewards, rounds)
         self.widths[arm] = 1 / math.sqrt(self.policy.pulls[arm])
 
-    def leap(self, t: int, arm: int, means: Floats) -> int:
-        pulls = self.policy.pulls[arm]
-        if pulls < PULLS_BEFORE_LEAPING:
-            return 1
+    def sure_rounds(self, t: int, arm: int, means: Floats) -> int:
         # Once n is past 100, the slope of √(2 ln n) is under 1 / (3n).
-        return _safe_rounds(self.indices(t), arm, pulls, t, self.scale)
+        return _safe_rounds(self.indices(t), arm, self.policy.pulls[arm], t, self.scale)
 
 
-class TangentCeilings(Shortcut):
+class TangentCeilings(Leaping):
     """For KL-UCB, whose index is the root of an equation, and is concave in ln n. While an arm
     rests, the tangent from its last root is a ceiling.
     """
@@ -197,6 +195,7 @@ class TangentCeilings(Shortcut):
         super().__init__(policy, problem, horizon)
         self.leader, self.log_n, self.scores = 0, 0.0, np.zeros(problem.arms)
         self.intercepts, self.slopes = np.full(problem.arms, np.inf), np.zeros(problem.arms)
+        self.solved, self.root = np.zeros(3), 0.0
 
     def select(self, t: int, rng: Generator) -> int:
         # Before round 3 an untried arm wins in any case, and ln n = 0 has no tangent.
@@ -218,13 +217,15 @@ class TangentCeilings(Shortcut):
         """Put the arm's exact index in place of its ceiling, and keep the tangent."""
         average, pulls = self.policy.averages[arm], self.policy.pulls[arm]
         if pulls > 0:
-            q = self.scores[arm] = self.policy.index(average, pulls, self.log_n)
+            # Early on, many arms have the same record, and so the same root.
+            if (average, pulls, self.log_n) != (self.solved[0], self.solved[1], self.solved[2]):
+                self.solved[0], self.solved[1], self.solved[2] = average, pulls, self.log_n
+                self.root = self.policy.index(average, pulls, self.log_n)
+            q = self.scores[arm] = self.root
             self.slopes[arm] = q * (1 - q) / (pulls * (q - average)) if q > average else 0
             self.intercepts[arm] = HEADROOM * q - self.slopes[arm] * self.log_n
 
-    def leap(self, t: int, arm: int, means: Floats) -> int:
-        if self.policy.pulls[arm] < PULLS_BEFORE_LEAPING:
-            return 1
+    def sure_rounds(self, t: int, arm: int, means: Floats) -> int:
         self.solve(arm)
         if means[arm] == self.scores[arm] == 1 > runner_up(self.scores, arm):
             return t  # This arm never fails, and no arm that has failed can reach an index of 1.

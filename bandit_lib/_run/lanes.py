@@ -14,12 +14,13 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib._engine.batch import Job, Runs
-from bandit_lib._engine.generators import on_column, ones
+from bandit_lib._engine.generators import on_column
+from bandit_lib._engine.instructions import ones
 from bandit_lib._engine.randomness import STATE_WORDS, run_seeds
 from bandit_lib._engine.state import State
-from bandit_lib._parts.checks import LARGEST_SCALE, Floats
+from bandit_lib._parts.checks import Floats
 from bandit_lib._parts.counts import Counts
-from bandit_lib._run.ceilings import PULLS_BEFORE_LEAPING
+from bandit_lib._run.leaps import PULLS_BEFORE_LEAPING
 
 LANES = 64
 #: Arms are ranked so many at a time, with a bit for each.
@@ -269,8 +270,7 @@ def lanes_for(simulation: Any, problem: Any, world: Any, policy: Any) -> Lanes |
     if not (fits and simulation.compiled and choose and (kind := choose(policy, problem))):
         return None
     # Once a leader is clear, ceilings let it leap, or at least spare its rivals' indices.
-    leaps = simulation.leaps and problem.reward_range(policy)[1] < LARGEST_SCALE
-    gives_way = getattr(policy, "monotone", False) and (leaps or problem.arms > FEW_ARMS)
+    gives_way = getattr(policy, "monotone", False) and (simulation.leaps or problem.arms > FEW_ARMS)
     most_pulls = PULLS_BEFORE_LEAPING if gives_way else math.inf
     if simulation.horizon >= problem.arms * most_pulls:
         return None

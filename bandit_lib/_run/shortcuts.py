@@ -23,6 +23,10 @@ class Shortcut(State):
     def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
         self.policy, self.diagnostics = policy, policy.diagnostics
 
+    def hosted(self, world: Any) -> Any:
+        """The world in which it plays."""
+        return world
+
     def begin(self, rng: Generator) -> None:
         self.policy.begin(rng)
 
@@ -44,7 +48,7 @@ class Shortcut(State):
 CHOOSERS: dict[type, Callable[[Any, Any], type[Shortcut] | None]] = {}
 
 
-def with_shortcut(policy: Policy, problem: Problem, horizon: int, leaps: bool) -> State:
+def with_shortcut(policy: Policy, problem: Problem, horizon: int, leaps: bool) -> Any:
     choose = CHOOSERS.get(problem.policy_type)
     shortcut = choose and choose(policy, problem)
     if shortcut and (leaps or shortcut.same_draws) and problem._takes_shortcut(shortcut.same_draws):

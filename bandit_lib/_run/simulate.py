@@ -142,8 +142,8 @@ class Simulation:
             if self.instances
             else [[Batch(self.setup, range(self.runs))]]
         )
-        records, done = np.empty(shape), 0
-        with Progress(label or repr(self.policy), self.runs * self.horizon, self.progress) as bar:
+        records, done, name = np.empty(shape), 0, repr(self.policy)
+        with Progress(label or name, self.runs * self.horizon, self.progress) as bar:
             for wave in waves:
                 batches = [part for batch in wave for part in batch.split(parts)]
                 for runs, part in self._records(batches, workers, progress=bar):
@@ -154,12 +154,12 @@ class Simulation:
                     bar.reach((done := done + len(runs)) * self.horizon)
         draw = self.instances and self.instances.draw
         return Result(
-            policy=repr(self.policy),
+            policy=name,
             benchmark=self.first.benchmark,
             times=self.times,
             reward=records[:, :, 0],
             regret=records[:, :, 1],
-            diagnostics={name: records[:, :, 2 + column] for column, name in enumerate(names)},
+            diagnostics={key: records[:, :, 2 + column] for column, key in enumerate(names)},
             pulls=records[:, :, 2 + len(names) :] if self.count_pulls else None,
             seed=self.seed,
             leaps=self.leaps,

@@ -9,10 +9,12 @@ import numpy as np
 
 from bandit_lib._engine.reading import Reading, is_library, is_outside, names
 from bandit_lib._engine.state import State, members
-from bandit_lib._run import beta_tails, ceilings, choosers, lanes, shortcuts
+from bandit_lib._run import beta_tails, ceilings, choosers, kept, lanes, shortcuts
 from bandit_lib.stochastic import live
-from bandit_lib.stochastic.empirical import Empirical, RescaledCeilings
+from bandit_lib.stochastic.empirical import Empirical
+from bandit_lib.stochastic.exp3 import Exp3
 from bandit_lib.stochastic.greedy import Greedy
+from bandit_lib.stochastic.imed import IMED
 from bandit_lib.stochastic.problem import Bernoulli, Gaussian, Policy
 from bandit_lib.stochastic.thompson import Thompson
 from bandit_lib.stochastic.ucb import KLUCB, MOSS, UCB1, UCBV, IndexPolicy
@@ -22,6 +24,8 @@ _FOR_BOUNDED_REWARDS: dict[type, type[shortcuts.Shortcut]] = {
     UCB1: ceilings.LineCeiling,
     KLUCB: ceilings.TangentCeilings,
     Thompson: beta_tails.LeaderDrawsFirst,
+    Exp3: kept.KeptWeights,
+    IMED: kept.TangentFloors,
 }
 _LANES: dict[type, type[lanes.Lanes]] = {
     UCB1: lanes.WidthLanes,
@@ -39,8 +43,7 @@ def _shortcut(policy: Any, problem: Any) -> type[shortcuts.Shortcut] | None:
         return None
     if special and not isinstance(problem, Gaussian):
         return special
-    general = RescaledCeilings if isinstance(problem, Empirical) else ceilings.Ceilings
-    return general if isinstance(policy, IndexPolicy) and policy.monotone else None
+    return ceilings.Ceilings if isinstance(policy, IndexPolicy) and policy.monotone else None
 
 
 def _lanes(policy: Any, problem: Any) -> type[lanes.Lanes] | None:

@@ -10,8 +10,7 @@ from bandit_lib._parts.checks import Ints
 from bandit_lib._parts.labels import Axis, carried, is_pandas
 from bandit_lib._parts.samples import Resampler, average, checked_bounds, entries, observed
 from bandit_lib._run import model
-from bandit_lib._run.ceilings import Ceilings
-from bandit_lib.stochastic.problem import Bernoulli, Stationary, World
+from bandit_lib.stochastic.problem import Stationary, World
 
 HINT = 'For a log with a row for each reward, pass log.groupby("arm")["reward"].'
 #: A log of arms 0 and 1 and their clicks would otherwise pass for two arms' rewards.
@@ -101,10 +100,3 @@ class EmpiricalWorld(World):
     def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
         rescaled = {arm: self.resampler.rescaled(reward) for arm, reward in rewards.items()}
         super().settle(policy, t, arms, rescaled, delays)
-
-
-class RescaledCeilings(Ceilings):
-    """`Ceilings` asks for the rewards' range and means, and needs them on the policy's scale."""
-
-    def __init__(self, policy: Any, problem: Empirical, horizon: int) -> None:
-        super().__init__(policy, Bernoulli(problem.world().means), horizon)
