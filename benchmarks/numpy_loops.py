@@ -155,7 +155,9 @@ def rounding(problem, horizon, runs, thinned=False):
         back = free_from[cell]
         free = back <= t
         if thinned:
-            free &= rng.random(runs) < (kept / (1 - blocking_rate * np.minimum(t, delays - 1)))[pair]
+            free &= (
+                rng.random(runs) < (kept / (1 - blocking_rate * np.minimum(t, delays - 1)))[pair]
+            )
         free_from[cell] = np.where(free, t + delays[pair], back)
         earned += means[pair] * free
     return horizon * problem.plan.value - earned
@@ -275,7 +277,9 @@ def side_ucb(problem, horizon, runs, samples=False):
     for t in range(1, horizon + 1):
         if samples:
             bonuses = rng.standard_normal(sums.shape) / np.sqrt(information)
-            bonuses = np.where(information < 1e-20, np.inf, bonuses) if t <= len(weights) else bonuses
+            bonuses = (
+                np.where(information < 1e-20, np.inf, bonuses) if t <= len(weights) else bonuses
+            )
         else:
             bonuses = np.sqrt(2 * np.log(max(t, 1.1)) / information)
         indices = sums / information + bonuses

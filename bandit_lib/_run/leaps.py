@@ -36,7 +36,9 @@ class Leaping(Shortcut):
         is_bold = self.bounded and pulls[arm] >= PULLS_BEFORE_BOLDNESS
         if is_bold and runner_up(pulls, arm) >= PULLS_BEFORE_LEAPING:
             stride = min(2 * self.bold_stride, t, self.horizon - t + 1)
-            while stride > max(rounds, SHORTEST_BOLD_LEAP) and not self.holds(t, arm, means, stride):
+            while stride > max(rounds, SHORTEST_BOLD_LEAP) and not self.holds(
+                t, arm, means, stride
+            ):
                 stride //= 4
             self.bold_stride = max(stride, SHORTEST_BOLD_LEAP)
             rounds = max(rounds, stride if stride > SHORTEST_BOLD_LEAP else 1)

@@ -1,6 +1,8 @@
 """Solves the linear programs that the book writes in cvxpy, and checks every solution."""
 
+import contextlib
 import itertools
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -20,6 +22,8 @@ OPTIONS = {
 }
 #: Keeps the solver from dropping small entries, and from changing the units that it is given.
 AS_GIVEN = {"small_matrix_value": 1e-12, "presolve": "off", "simplex_scale_strategy": 0}
+#: With many contexts the simplex method takes quadratic time, so an interior point goes first.
+MANY_ROWS = 1_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +48,16 @@ class Program(NamedTuple):
     upper: Floats
 
 
-def solve(objective: Any, constraints: list[Any], most: Floats | float = np.inf) -> float:
-    """Solve a cvxpy program in which nothing can be negative. It ends at a vertex.
+def solve(
+    objective: Any, constraints: list[Any], most: Floats | float = np.inf, vertex: bool = True
+) -> float:
+    """Solve a cvxpy program in which nothing can be negative.
 
     The solver's tolerances are absolute, so it can overlook a rare context that pays a fortune.
     If its answer fails the check, it tries again in units that make everything about 1.
 
     :param most: a cap on the variable at an optimum, for a program whose constraints set none.
+    :param vertex: False if any optimum will do. That is far quicker if a variable is in many rows.
     """
     import cvxpy as cp
     from scipy.sparse import vstack
@@ -67,7 +74,7 @@ def solve(objective: Any, constraints: list[Any], most: Floats | float = np.inf)
         -infinite if data.get("lower_bounds") is None else data["lower_bounds"],
         infinite if data.get("upper_bounds") is None else data["upper_bounds"],
     )
-    x, y = _checked_solution(program, _caps(program, most))
+    x, y = _checked_solution(program, _caps(program, most), vertex)
     duals = {"eqlin": {"marginals": y[program.equal]}, "ineqlin": {"marginals": y[~program.equal]}}
     problem.unpack_results({"status": 0, "x": x, "fun": data["c"] @ x, **duals}, chain, inverse)
     return float(problem.value)
@@ -84,7 +91,7 @@ def _caps(program: Program, most: Floats | float) -> Floats:
     return caps
 
 
-def _checked_solution(program: Program, caps: Floats) -> tuple[Floats, Floats]:
+def _checked_solution(program: Program, caps: Floats, vertex: bool) -> tuple[Floats, Floats]:
     """x and the duals y, which between them prove that x is feasible and optimal."""
     costs, matrix, limits, equal, _, upper = program
     sizes = np.maximum(abs(limits), abs(matrix) @ caps * (limits <= 0))
@@ -94,7 +101,12 @@ def _checked_solution(program: Program, caps: Floats) -> tuple[Floats, Floats]:
     lean = program._replace(upper=np.where(bounded, upper, np.inf))
 
     def attempts() -> Iterator[tuple[Floats, Floats]]:
-        yield _highs(program, np.ones(caps.size), np.ones(rows.size), 1)
+        as_it_is = program, np.ones(caps.size), np.ones(rows.size), 1
+        if not vertex:
+            yield _interior(lean, caps, rows)
+        elif rows.size > MANY_ROWS and np.bincount(matrix.indices).max() > MANY_ROWS / 2:
+            yield _highs(*as_it_is, solver="ipm")
+        yield _highs(*as_it_is)
         # Large costs keep small errors from adding up, but can make the solver give up.
         for unit, method in itertools.product([money / 1e3, money], ["simplex", "ipm"]):
             yield _highs(lean, caps, rows, unit, solver=method, **AS_GIVEN)
@@ -110,6 +122,25 @@ def _checked_solution(program: Program, caps: Floats) -> tuple[Floats, Floats]:
         if feasible and gap <= ACCURACY * abs(costs @ x):
             return x, y
     raise ArithmeticError(f"{OUT_OF_RANGE}: no solution passed the check against the dual")
+
+
+def _interior(program: Program, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """x and y from Clarabel, which works in the given units."""
+    import cvxpy as cp
+    from scipy.sparse import diags_array
+
+    matrix = (diags_array(1 / rows) @ program.matrix @ diags_array(columns)).tocsr()
+    costs, limits, equal = program.costs * columns, program.limits / rows, program.equal
+    money = np.mean(abs(costs)) or 1
+    x, y = cp.Variable(columns.size, nonneg=True), np.zeros(rows.size)
+    held = [matrix[equal] @ x == limits[equal], matrix[~equal] @ x <= limits[~equal]]
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
+        tolerances = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
+        cp.Problem(cp.Minimize(costs / money @ x), held).solve(cp.CLARABEL, **tolerances)
+    if x.value is None:
+        return columns * np.nan, rows * np.nan
+    y[equal], y[~equal] = (constraint.dual_value for constraint in held)
+    return columns * x.value, -money / rows * y
 
 
 def _highs(

@@ -153,17 +153,24 @@ def solve_lp(problem: Problem) -> Plan:
     # A pair that earns nothing is held at 0, or the solver might block an arm for it.
     z = cp.Variable(mu.shape, bounds=[np.zeros(mu.shape), (mu > 0).astype(float)])
     # The solver's tolerances are absolute, so the unit of money must not reach it.
-    earnings = cp.sum(cp.multiply(in_units_of(mu, mu.max() or 1), z), axis=1)
+    pay = in_units_of(mu, mu.max() or 1)
+    earnings = cp.sum(cp.multiply(pay, z), axis=1)
     limits = [cp.sum(z, axis=1) <= 1 / d, cp.sum(z, axis=0) <= f]
     best = solve(cp.Maximize(cp.sum(earnings)), limits)
     solution = z.value
-    if d.min() < d.max():
+    if d.min() < d.max() and _may_tie(pay, *(limit.dual_value for limit in limits)):
         # Of tied solutions, take the one of which rounding is sure to keep the most.
         with contextlib.suppress(ArithmeticError):  # Rounding error can put `best` out of reach.
             solve(cp.Maximize(d / (2 * d - 1) @ earnings), [*limits, cp.sum(earnings) >= best])
             solution = z.value
     shares = np.clip(solution, 0, f)[np.argsort(order)]
     return Plan(float(np.sum(problem.means * shares)), shares)
+
+
+def _may_tie(pay: Floats, arm_values: Any, context_values: Any) -> bool:
+    """A vertex has a variable for each limit. It is the only optimum if any other would lose."""
+    losses = [np.ravel(arm_values[:, None] + context_values - pay), arm_values, context_values]
+    return bool(np.sum(abs(np.concatenate(losses)) < 1e-9) != sum(pay.shape))
 
 
 def guarantee(problem: Problem) -> float:

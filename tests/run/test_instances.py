@@ -13,7 +13,7 @@ from bandit_lib import blocking, recharging
 from bandit_lib import combinatorial as cb
 from bandit_lib import side_observations as side
 from bandit_lib._engine.program import Program
-from bandit_lib._run import simulate
+from bandit_lib._run import batches
 from bandit_lib.stochastic import UCB1, Bernoulli, Gaussian, Policy, Table, Thompson
 
 SHARED = np.random.default_rng(0)
@@ -59,7 +59,7 @@ def test_how_the_runs_are_played_makes_no_difference(monkeypatch):
     whole = bl.simulate(uniform, UCB1(), 50, 20).regret
     assert np.array_equal(whole[:4], bl.simulate(uniform, UCB1(), 50, 4, compiled=False).regret)
     assert np.array_equal(whole, bl.simulate(uniform, UCB1(), 50, 20, n_jobs=2).regret)
-    monkeypatch.setattr(simulate, "WAVE_BYTES", 2000)
+    monkeypatch.setattr(batches, "WAVE_BYTES", 2000)
     assert np.array_equal(whole, bl.simulate(uniform, UCB1(), 50, 20).regret)
 
 
@@ -74,7 +74,7 @@ def test_policies_meet_the_same_instances_and_the_mean_is_bayesian_regret():
 
 def test_the_program_is_not_read_for_each_run(monkeypatch):
     made = []
-    monkeypatch.setattr(simulate, "Program", lambda *x: made.append(x) or Program(*x))
+    monkeypatch.setattr(batches, "Program", lambda *x: made.append(x) or Program(*x))
     bl.simulate(uniform, UCB1(), 10, 50)
     assert len(made) <= 2
 
@@ -93,7 +93,7 @@ class Cheat(Policy):
 def test_a_function_that_varies_with_the_instance_is_not_frozen(monkeypatch):
     result = bl.simulate(lambda rng: Bernoulli(rng.random(2)), Cheat(), 5, 12)
     assert not result.regret.any()
-    monkeypatch.setattr(simulate, "MOST_PROGRAMS", 1)
+    monkeypatch.setattr(batches, "MOST_PROGRAMS", 1)
     with pytest.raises(ValueError, match="each run would be compiled afresh"):
         bl.simulate(lambda rng: Bernoulli(rng.random(2)), Cheat(), 5, 12)
 
