@@ -180,7 +180,7 @@ def ratios(entry):
         each, free = numpy_round(entry, arms)
         theirs = each * (horizon - free) + (kind is drawn and numpy_instance(entry, arms))
         problem, policy = kind(entry, arms, means), entry.policy(arms, horizon)
-        ours = our_run(problem, policy, horizon, most_runs(arms))
+        ours = our_run(problem, policy, horizon, max(most_runs(arms), 64))
         found[arms, horizon, means, kind.__name__] = theirs / ours
     return found
 

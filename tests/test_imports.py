@@ -52,7 +52,7 @@ def level(module):
 
 def test_the_graph_has_imports_of_every_form():
     assert GRAPH.has_edge("bandit_lib._run.trace", "bandit_lib._run.model")
-    assert GRAPH.has_edge("bandit_lib.stochastic", "bandit_lib._run.ceilings")
+    assert GRAPH.has_edge("bandit_lib.stochastic.accelerated", "bandit_lib._run.ceilings")
     assert GRAPH.has_edge("bandit_book", "bandit_book.site")  # Inside a function.
 
 
@@ -66,10 +66,12 @@ def test_there_is_no_cycle():
     assert [part for part in nx.strongly_connected_components(GRAPH) if len(part) > 1] == []
 
 
-def test_numbas_private_modules_are_imported_in_one_file():
+def test_numbas_private_modules_are_imported_in_three_files():
     private = ("numba.core.", "numba.np.")
     users = {m for m, names in IMPORTS.items() if any(f"{n}.".startswith(private) for n in names)}
-    assert users == {"bandit_lib._engine.numba_internals"}
+    assert users == {
+        f"bandit_lib._engine.{x}" for x in ("numba_internals", "generators", "linking")
+    }
 
 
 def test_importing_the_library_loads_no_heavy_package_and_the_planner_on_first_use():

@@ -121,7 +121,11 @@ class Job:
 
 
 def require_same_both_ways(
-    job: Job, bare: tuple, runs: int, arms: int, play: Callable[[Job, range], Any] = Job.play
+    job: Job,
+    bare: tuple[Any, Any],
+    runs: int,
+    arms: int,
+    play: Callable[[Job, range], Any] = Job.play,
 ) -> None:
     """Play the opening compiled and plain, once for each version of the code and its settings.
 

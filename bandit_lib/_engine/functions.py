@@ -14,6 +14,7 @@ import numpy as np
 from numba.extending import is_jitted, register_jitable
 
 from bandit_lib._engine import numba_internals, reading
+from bandit_lib._engine.linking import RECURSIVE
 from bandit_lib._engine.numpy_extras import elementwise
 from bandit_lib._engine.reading import Reading, as_written, is_outside
 
@@ -79,7 +80,9 @@ def _compile(function: FunctionType, checked: bool, spreads: bool, key: tuple) -
     if "elementwise" in vars(function):
         _compiled[key] = elementwise(compiled(vars(function)["elementwise"], checked))
         return _compiled[key]
-    twin = blank_copy(function, reading.digest(key))
+    reached = Reading(function).found[1:]
+    recurs = any(as_written(value) is function for value, _ in reached)
+    twin = blank_copy(function, reading.digest(key) + RECURSIVE * recurs)
     # Inlining is left to LLVM: numba's own inline="always" can silently drop writes to arrays.
     options = {"forceinline": "outlined" not in vars(function), "no_cpython_wrapper": True}
     # It is listed before its globals are filled in, since it may call itself.

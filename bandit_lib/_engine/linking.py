@@ -1,4 +1,4 @@
-"""Halves the time of compilation, through numba's private API.
+"""Shortens compilation, through numba's private API.
 
 Numba optimises each function, with all that it calls, and turns it into machine code. For a
 helper that only compiled code can call, that work is repeated by every caller, and never used.
@@ -17,19 +17,31 @@ from numba.core.registry import cpu_target
 #: Symbols that need an address: entries for Python and for C, functions that call each other,
 #: and the error of code that uses Python objects, as `print` does.
 NEED_ADDRESSES = ("_ZN7cpython", "cfunc.", ".numba.unresolved$", ".const.missing Environment")
+#: Ends the name of a function that can reach itself. Its other versions call it by address.
+RECURSIVE = "_recursive"
 
 
 class _Library(JITCodeLibrary):
     """A helper's is only linked. The function that Python calls is optimised, once, with it all."""
 
-    is_helper = False
+    is_helper = calls_itself = False
+
+    def add_ir_module(self, module: Any) -> None:
+        self.calls_itself |= any(
+            getattr(step, "callee", None) is function
+            for function in module.functions
+            for block in function.blocks
+            for step in block.instructions
+        )
+        super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         symbols = (*self._final_module.functions, *self._final_module.global_variables)
-        self.is_helper = not any(symbol.name.startswith(NEED_ADDRESSES) for symbol in symbols)
+        is_entered = any(symbol.name.startswith(NEED_ADDRESSES) for symbol in symbols)
+        self.is_helper = not (is_entered or self.calls_itself or self.name.endswith(RECURSIVE))
         if not self.is_helper:
             # Counts of references must go first, or no loop that has one is vectorised.
             passes, builder = self._passes(level=0)

@@ -23,7 +23,7 @@ WORD = llvmlite.ir.IntType(64)
 
 
 class StateType(types.Type):
-    """In compiled code a state points to a row from `Block.placed`: each field's address and shape."""
+    """In compiled code a state points to a row of its fields' addresses and shapes."""
 
     def __init__(self, name: str, fields: dict[str, Any], version: str) -> None:
         self.fields, self.version = fields, version

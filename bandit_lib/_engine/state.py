@@ -157,9 +157,9 @@ class Block:
         return self._offsets[id(array)] // 8 + np.arange(array.nbytes // 8)
 
     def placed(self) -> tuple[list[int], np.ndarray, np.ndarray]:
-        """What compiled code takes for each root, the memory that it works in, and what to fill that with.
+        """For compiled code: each root's address, the memory to work in, and its first content.
 
-        For a root it takes the address of a row which has the address and the shape of every field.
+        At a root's address is a row with the address and the shape of every field.
         """
         # The margins keep other threads' data off this block's cache lines.
         margin, size = CACHE_LINE // 8, self.memory.size

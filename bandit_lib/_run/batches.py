@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,12 +25,9 @@ from bandit_lib._engine.reading import is_library
 from bandit_lib._engine.state import Block, Layout
 from bandit_lib._parts import checks
 from bandit_lib._run.instances import Instances, shown, starts_by_problem
-from bandit_lib._run.lanes import FEWEST_RUNS, LANES, lanes_for, play_in_lanes
+from bandit_lib._run.lanes import LANES, lanes_for, play_in_lanes
 from bandit_lib._run.model import BestArmWorld, Policy, Problem
 from bandit_lib._run.shortcuts import with_shortcut
-
-if TYPE_CHECKING:
-    from bandit_lib._run.simulate import Simulation
 
 # Instances are drawn until either is reached, and then played.
 WAVE_BYTES, WAVE_SECONDS = 10**8, 1.0
@@ -43,7 +40,7 @@ FEWEST_ALIKE = 8
 class Setup:
     """A problem, a policy that has started on it, and the jobs that can play them."""
 
-    def __init__(self, simulation: "Simulation", problem: Problem, player: Policy) -> None:
+    def __init__(self, simulation: Any, problem: Problem, player: Policy) -> None:
         self.simulation, self.problem, self.player = simulation, problem, player
         self.name, self.world = type(player).__name__, problem.world()
         self.fast = with_shortcut(player, problem, simulation.horizon, simulation.leaps)
@@ -86,15 +83,15 @@ class Batch(NamedTuple):
     setup: Setup
     runs: Runs
     #: What sets its runs apart, if they have instances of their own: a row or a block for each.
-    means: Any = None
+    means: Any = ()
     starts: tuple[Block, ...] = ()
 
     def task(self, **changes: Any) -> Callable[[], np.ndarray | None]:
         """It gives the records, or None if it has tried lanes and a run had to leave them."""
         varying = {}
-        if self.means is not None:
+        if len(self.means):
             varying = {"means": self.means, "gaps": BestArmWorld.gaps_of(self.means)}
-        job = self.setup.together if len(self.runs) >= FEWEST_RUNS and not self.starts else None
+        job = None if self.starts else self.setup.together
         play: Any = play_in_lanes if job else Job.play if self.setup.alone.compiled else play_plain
         job = replace(job or self.setup.alone, starts=self.starts, varying=varying, **changes)
         # Bound to the function, the job travels with each task. Passed to it, Dask would keep a
@@ -102,14 +99,11 @@ class Batch(NamedTuple):
         return functools.partial(play, job, self.runs)
 
     def split(self, parts: int) -> list["Batch"]:
-        """Into whole sets of lanes, if there are enough runs for that."""
         count = len(self.runs)
         size = -(-count // parts)
-        size += -size % LANES if 2 * count >= LANES * parts else 0
-        return [
-            Batch(self.setup, *(x if x is None else x[first : first + size] for x in self[1:]))
-            for first in range(0, count, size)
-        ]
+        size += -size % LANES if not self.starts and self.setup.together else 0
+        cuts = (slice(first, first + size) for first in range(0, count, size))
+        return [Batch(self.setup, self.runs[c], self.means[c], self.starts[c]) for c in cuts]
 
 
 class Drawing:
@@ -118,7 +112,7 @@ class Drawing:
     Instances are drawn here, and workers get their numbers. So the function never travels.
     """
 
-    def __init__(self, simulation: "Simulation", instances: Instances) -> None:
+    def __init__(self, simulation: Any, instances: Instances) -> None:
         self.simulation, self.instances = simulation, instances
         self.can_share = starts_by_problem(simulation.policy)
         self.last: tuple[Any, Any] = None, None
@@ -158,7 +152,7 @@ class Drawing:
             singles.sort(key=lambda single: single[1])
             for setup, same in itertools.groupby(singles, lambda single: single[0]):
                 _, numbers, starts = zip(*same, strict=True)
-                wave.append(Batch(setup, np.array(numbers), None, tuple(filter(None, starts))))
+                wave.append(Batch(setup, np.array(numbers), (), tuple(filter(None, starts))))
             yield wave
 
     def _watched(self) -> Iterator[tuple[int, Problem]]:

@@ -26,7 +26,7 @@ LANES = 64
 #: Arms are ranked so many at a time, with a bit for each.
 BITS = 64
 #: With fewer runs, the idle lanes cost more than the others save.
-FEWEST_RUNS = 20
+FEWEST_RUNS = 32
 #: Beyond these, the lanes' tables and records would crowd the memory.
 MOST_ARMS, MOST_NUMBERS_RECORDED = 5000, 10**5
 FEW_ARMS = 30
@@ -36,7 +36,7 @@ FEW_ARMS = 30
 CHOOSERS: dict[type, Callable[[Any, Any], "type[Lanes] | None"]] = {}
 
 
-class LanesLeft(Exception):  # noqa: N818
+class LanesLeft(Exception):
     """A run has come to a leap or an error, so must be played alone."""
 
 
@@ -265,7 +265,8 @@ class VarianceLanes(Lanes):
 def lanes_for(simulation: Any, problem: Any, world: Any, policy: Any) -> Lanes | None:
     """The world's lanes, if they suit the policy and the simulation."""
     choose = CHOOSERS.get(problem.policy_type)
-    fits = problem.arms <= MOST_ARMS
+    fits = simulation.runs >= FEWEST_RUNS and problem.arms <= MOST_ARMS
+    fits &= problem._differs_by_means or not simulation.instances
     fits &= len(simulation.times) * simulation.width <= MOST_NUMBERS_RECORDED
     if not (fits and simulation.compiled and choose and (kind := choose(policy, problem))):
         return None

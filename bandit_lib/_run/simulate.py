@@ -20,7 +20,6 @@ from bandit_lib._parts.checks import Ints
 from bandit_lib._run.archive import plain
 from bandit_lib._run.batches import Batch, Drawing, Setup
 from bandit_lib._run.instances import Draw, Instances, data_of, is_draw, name_of, settings_of
-from bandit_lib._run.lanes import LANES
 from bandit_lib._run.model import Policy, Problem, checked_problem
 from bandit_lib._run.results import Comparison, Result
 
@@ -110,7 +109,7 @@ class Simulation:
 
     def rehearse(self) -> None:
         """Meet now whatever would stop the first run in its first rounds, compilation included."""
-        opening = Batch(self.setup, range(min(self.runs, LANES) if self.setup.together else 1))
+        opening = Batch(self.setup, range(1))
         next(self._records([opening], 1, times=np.array([min(self.horizon, OPENING_ROUNDS)])))
 
     def _records(self, wave: list[Batch], workers: int, **changes: Any) -> Iterator[tuple]:

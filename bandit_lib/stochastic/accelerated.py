@@ -51,7 +51,11 @@ def _lanes(policy: Any, problem: Any) -> type[lanes.Lanes] | None:
         return None
     if is_library(type(policy)) or not isinstance(policy, IndexPolicy):
         return _LANES.get(type(policy))
-    if not (code := _formula(policy)):
+    tables: Any = [
+        getattr(policy, name, None) for name in ("pulls", "totals", "averages", "scores")
+    ]
+    as_made = all(getattr(x, "shape", 0) == (problem.arms,) and x.dtype == float for x in tables)
+    if not (as_made and not policy.pulls.any() and (code := _formula(policy))):
         return None
     index = policy.index.__code__
     if index.co_argcount == 4 and (index.co_varnames[3],) not in names(index).locals:

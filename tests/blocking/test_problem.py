@@ -114,3 +114,19 @@ def test_one_arm_rates():
     chances = [1, 0.5, 0.25, 0]
     simulated = blocking.measured_rate(BOAT, one_arm.Accept(chances), 20_000)
     assert_near(simulated, one_arm.accept_rate(BOAT, chances))
+
+
+@pytest.mark.parametrize("digits", [1, 12])
+def test_many_contexts_get_the_answers_of_the_simplex_method(digits, monkeypatch):
+    drawn = blocking.random_problem(np.random.default_rng(3), 3, 1600, 9)
+    problem = blocking.Problem(drawn.means.round(digits), drawn.frequencies, drawn.delays)
+
+    def answers():
+        online = blocking.online_bound(problem)
+        assert np.all(online.shares.sum(axis=0) <= problem.frequencies * (1 + 1e-9))
+        return blocking.solve_lp(problem).value, online.value
+
+    quick = answers()
+    monkeypatch.setattr("bandit_lib._solve.lp.MANY_ROWS", 10**9)
+    monkeypatch.setattr("bandit_lib.blocking.online_lp.FEW_CONTEXTS", 10**9)
+    assert quick == pytest.approx(answers(), rel=1e-9)

@@ -172,3 +172,40 @@ def test_a_choice_among_nothing_is_an_error():
 
     with pytest.raises(ValueError, match="something to choose from"):
         bl.simulate(PROBLEM, Eliminates(), 1000)
+
+
+class Drawing(bl.stochastic.Policy):
+    """Every kind of word that a generator gives: halves, wholes, floats, and NumPy's binomial."""
+
+    diagnostic_names = ("half", "whole", "single", "few", "many")
+
+    def select(self, t, rng):
+        self.diagnostics[0] += rng.integers(0, 1000)
+        self.diagnostics[1] += rng.integers(0, 2**40)
+        self.diagnostics[2] += rng.random(dtype=np.float32) if t % 3 else rng.standard_normal()
+        self.diagnostics[3] += rng.binomial(20, 0.7)
+        self.diagnostics[4] += rng.binomial(10**10, 0.3)
+        return 0
+
+
+def test_compiled_draws_are_numpys():
+    problem = bl.stochastic.Bernoulli([0.5])
+    fast, plain = (bl.simulate(problem, Drawing(), 500, 2, compiled=x) for x in (True, False))
+    for name, totals in plain.diagnostics.items():
+        assert np.allclose(fast.diagnostics[name], totals, rtol=1e-13, atol=0), name
+
+
+def fallback(arm=None):
+    if arm is None:
+        return fallback(1)
+    return arm
+
+
+def test_a_helper_may_call_another_version_of_itself_or_print(capfd):
+    class Chatty(bl.stochastic.Policy):
+        def select(self, t, rng):
+            print("round", t)
+            return fallback() * np.argsort(np.arange(99.0)[::2], kind="mergesort")[1]
+
+    assert bl.simulate(bl.stochastic.Bernoulli([1, 0]), Chatty(), 2, 1).regret[0, -1] == 2
+    assert capfd.readouterr().out.count("round 2") == 3  # Two of them in the check of its opening.

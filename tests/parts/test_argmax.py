@@ -10,7 +10,7 @@ def compiled(scores, rng):
     return argmax(scores, rng), largest(scores), runner_up(scores, 0)
 
 
-@pytest.mark.parametrize("size", [1, 2, 63, 64, 65, 128, 300])
+@pytest.mark.parametrize("size", [1, 2, 31, 32, 56, 57, 112, 300])
 def test_the_highest_score_at_any_length(size):
     rng = np.random.default_rng(size)
     pool = np.array([-np.inf, -2, -1e-300, -0.0, 0.0, 1e-300, 0.5, 3, np.inf])

@@ -13,8 +13,9 @@ from bandit_lib import blocking, recharging
 from bandit_lib import combinatorial as cb
 from bandit_lib import side_observations as side
 from bandit_lib._engine.program import Program
+from bandit_lib._engine.randomness import spawned_generators
 from bandit_lib._run import batches
-from bandit_lib.stochastic import UCB1, Bernoulli, Gaussian, Policy, Table, Thompson
+from bandit_lib.stochastic import MOSS, UCB1, Bernoulli, Gaussian, Policy, Table, Thompson
 
 SHARED = np.random.default_rng(0)
 
@@ -75,8 +76,8 @@ def test_policies_meet_the_same_instances_and_the_mean_is_bayesian_regret():
 def test_the_program_is_not_read_for_each_run(monkeypatch):
     made = []
     monkeypatch.setattr(batches, "Program", lambda *x: made.append(x) or Program(*x))
-    bl.simulate(uniform, UCB1(), 10, 50)
-    assert len(made) <= 2
+    bl.simulate(uniform, UCB1(), 10, 500)
+    assert len(made) <= 5  # One to watch the globals, and one for each number of arms.
 
 
 class Cheat(Policy):
@@ -168,3 +169,53 @@ def test_a_drawn_model_is_checked_and_can_pay_a_truth_as_a_float():
     with pytest.raises(TypeError, match=r"^problem Unfinished must call super"):
         bl.simulate(lambda rng: Unfinished(), UCB1(), 9)
     assert numba.njit(lambda x: float(x < 1) + 2 * float(x > 1) + float(x))(0) == 1
+
+
+@pytest.mark.parametrize("seed", [0, 7, 2**32, 2**128 - 1, 2**128, 3**200], ids=int.bit_length)
+def test_the_instances_generators_are_numpys_children(seed):
+    for ours, numpys in zip(
+        spawned_generators(seed), np.random.default_rng(seed).spawn(1030), strict=False
+    ):
+        assert ours.bit_generator.state == numpys.bit_generator.state
+    assert ours.random() != (child := next(spawned_generators(seed)).spawn(2)[1]).random()
+    assert child.bit_generator.seed_seq.spawn_key == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("draw", "policy"),
+    [
+        (uniform, Thompson()),
+        (lambda rng: Bernoulli([rng.choice([1, 0.9]), 0.2]), MOSS(100)),
+        (lambda rng: Gaussian(rng.random(3), rng.choice([1, 2])), Thompson()),
+        (lambda rng: side.Problem(rng.random(2), np.ones((2, 2))), side.UCB()),
+    ],
+)
+def test_runs_that_share_a_start_keep_their_own_means(draw, policy):
+    result = bl.simulate(draw, policy, 25_000, 40, seed=3)
+    for run in (0, 1, 2, 17, 39):
+        alone = bl.simulate(instance(draw, 3, run), policy, 25_000, run + 1, seed=3)
+        assert np.array_equal(result.regret[run], alone.regret[run])
+
+
+def test_global_randomness_in_a_few_runs_is_refused():
+    def draw(rng):
+        return Bernoulli(stats.beta.rvs(1, 1, size=2) if rng.random() < 0.02 else [0.5, 0.4])
+
+    assert instance(draw, 0, 0).means[0] == 0.5
+    with pytest.raises(ValueError, match="uses global randomness"):
+        bl.simulate(draw, UCB1(), 5, 400)
+
+
+def test_a_formula_that_reads_what_each_draw_has_left_is_refused():
+    widths = np.zeros(1)
+
+    def draw(rng):
+        widths[0] = rng.random()
+        return Bernoulli([0.5, 0.4])
+
+    class Leaky(bl.stochastic.IndexPolicy):
+        def index(self, average, pulls, log_n):
+            return average + widths[0] / pulls
+
+    with pytest.raises(ValueError, match="reads a global that changes"):
+        bl.simulate(draw, Leaky(), 5, 100)

@@ -8,6 +8,7 @@ import pytest
 
 import bandit_lib as bl
 from bandit_lib import side_observations as side
+from bandit_lib._run import leaps
 from bandit_lib._run.shortcuts import with_shortcut
 from bandit_lib.stochastic import KLUCB, UCB1, Bernoulli
 from tests.cases import PATH, SCOUT, OwnKL, OwnMOSS, OwnUCB, bare, same_law
@@ -46,7 +47,7 @@ def test_that_comparison_catches_a_reckless_leap():
 @pytest.mark.parametrize("means", [[1, 0], [1, 0, 0]])
 def test_without_noise_they_agree_exactly(policy, means):
     leaping, stepping = (
-        bl.simulate(Bernoulli(means), policy, 10**7, runs=1, leaps=leaps) for leaps in (True, False)
+        bl.simulate(Bernoulli(means), policy, 10**7, runs=1, leaps=on) for on in (True, False)
     )
     assert np.array_equal(leaping.regret, stepping.regret)
 
@@ -163,3 +164,39 @@ def test_the_total_of_a_huge_leap_has_the_binomial_spread():
     scores = (result.diagnostics["total"][:, 0] - 0.9e12) / np.sqrt(0.09e12)
     assert_near(scores, 0)
     assert_near(scores**2, 1)
+
+
+def bold_leap(policy, means, history):
+    problem = Bernoulli(means)
+    fast = with_shortcut(problem.started(policy), problem, 10**12, leaps=True)
+    for arm, (average, pulls) in enumerate(history):
+        fast.update_many(arm, average * pulls, pulls)
+    t = int(fast.policy.pulls.sum()) + 1
+    assert fast.select(t, np.random.default_rng(0)) == 0
+    sure = fast.sure_rounds(t, 0, problem.means)
+    return fast.policy, t, sure, max(fast.leap(t, 0, problem.means) for _ in range(30))
+
+
+@pytest.mark.parametrize(
+    ("policy", "rival_pulls"), [(UCB1(), 390_000), (KLUCB(), 98_000), (OwnUCB(2), 390_000)], ids=str
+)
+@pytest.mark.parametrize("mean", [0.5, 0.491])
+def test_a_bold_leap_survives_the_luck_that_hoeffding_allows(policy, rival_pulls, mean):
+    plain, t, sure, rounds = bold_leap(policy, [mean, 0.49], [(0.5, 10**8), (0.49, rival_pulls)])
+    assert rounds > 10 * sure
+    for done in np.linspace(1, rounds - 1, 200):
+        total = plain.totals[0] + max(done * mean - 5 * math.sqrt(rounds), 0)
+        pulls, log_n = plain.pulls[0] + done, math.log(t + done - 1)
+        assert plain.index(total / pulls, pulls, log_n) > plain.index_of(1, log_n)
+
+
+def test_against_a_distant_rival_no_leap_is_bold():
+    _, _, sure, rounds = bold_leap(UCB1(), [0.9, 0.5], [(0.9, 10**8), (0.5, 300)])
+    assert rounds == sure
+
+
+def test_bold_leaps_keep_the_law(monkeypatch):
+    monkeypatch.setattr(leaps, "PULLS_BEFORE_LEAPING", 100)
+    monkeypatch.setattr(leaps, "PULLS_BEFORE_BOLDNESS", 5000)
+    monkeypatch.setattr(leaps, "SHORTEST_BOLD_LEAP", 30)
+    assert same_law(Bernoulli([0.8, 0.65]), UCB1(), 300_000, 400) > 1e-4

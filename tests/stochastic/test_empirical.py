@@ -77,8 +77,8 @@ def test_a_mean_of_one_is_not_taken_for_an_arm_that_never_fails():
     problem = Empirical([[0, 2], [2, 2]], bounds=(0, 2))
     policy = MOSS(100)
     shortcut = with_shortcut(problem.started(policy), problem, 100, leaps=True)
-    assert shortcut.never_fails.tolist() == [False, True]
-    assert problem.world().means.tolist() == [0.5, 1]
+    shortcut.hosted(problem.world())
+    assert shortcut.means.tolist() == [0.5, 1]
 
 
 @pytest.mark.parametrize("draws", [1, 3, 5])

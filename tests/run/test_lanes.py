@@ -1,0 +1,197 @@
+"""A run in a lane is the very run that would be played alone."""
+
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import bandit_lib as bl
+from bandit_lib._run import batches, lanes
+from bandit_lib.stochastic import (
+    KLUCB,
+    MOSS,
+    UCB1,
+    UCBV,
+    Bernoulli,
+    Empirical,
+    Gaussian,
+    Greedy,
+    IndexPolicy,
+    Table,
+)
+from tests.cases import THREE_ARMS, OwnKL, OwnUCB, bare
+
+RUNS = 70  # A full set of lanes, and one that is mostly idle.
+PROBLEMS = {
+    "one arm": Bernoulli([0.5]),
+    "close": Bernoulli([0.5, 0.5, 0.49]),
+    "sure": Bernoulli([1, 0, 1, 0, 1]),
+    "a full block": Bernoulli(np.linspace(0.1, 0.9, 64)),
+    "three blocks": Bernoulli(np.linspace(0.9, 0.1, 131)),
+    "drawn": lambda rng: Bernoulli(rng.random(7)),
+    "drawn in two sizes": lambda rng: Bernoulli(rng.random(rng.integers(2, 4))),
+}
+
+
+class Timeless(IndexPolicy):
+    any_rewards = True
+
+    def index(self, average, pulls, log_n):
+        return average + 1 / pulls
+
+
+class Formula(IndexPolicy):
+    any_rewards = True
+
+    def start(self, problem):
+        super().start(problem)
+        self.width = 1 / problem.arms
+
+    def bonus(self, pulls, log_n):
+        return math.sqrt(self.width * log_n / pulls)
+
+    def index(self, average, pulls, log_n):
+        return min(1.0, average + self.bonus(pulls, log_n))
+
+
+@pytest.fixture
+def finished(monkeypatch):
+    """For each batch that tried lanes, whether it stayed in them."""
+    found = []
+
+    def watched(job, runs):
+        records = lanes.play_in_lanes(job, runs)
+        found.extend([records is not None] * (len(runs) > 2))
+        return records
+
+    monkeypatch.setattr(batches, "play_in_lanes", watched)
+    return found
+
+
+def both_ways(monkeypatch, problem, policy, horizon=400, runs=RUNS, **options):
+    pulls = not callable(problem)
+    together = bl.simulate(problem, policy, horizon, runs, 5, count_pulls=pulls, **options)
+    with monkeypatch.context() as patch:
+        patch.setattr(lanes, "FEWEST_RUNS", math.inf)
+        alone = bl.simulate(problem, policy, horizon, runs, 5, count_pulls=pulls, **options)
+    for name in ("reward", "regret", "pulls"):
+        assert np.array_equal(getattr(together, name), getattr(alone, name)), name
+
+
+@pytest.mark.parametrize(
+    "policy", [UCB1(), MOSS(400), UCBV(), Greedy(), OwnUCB(0.5), Timeless(), Formula()], ids=str
+)
+def test_lanes_change_no_number(policy, monkeypatch, finished):
+    for problem in PROBLEMS.values():
+        finished.clear()
+        both_ways(monkeypatch, problem, policy)
+        assert finished and all(finished)
+
+
+@pytest.mark.parametrize(
+    ("problems", "policy"),
+    [
+        ([Gaussian([0, -0.1, 0.2], [1, 2, 3]), lambda rng: Gaussian(rng.random(3))], Timeless()),
+        ([Empirical([[1, 2, 5], [3, 3], [1, 5]], bounds=(1, 5))], UCB1()),
+    ],
+)
+def test_on_other_rewards(problems, policy, monkeypatch, finished):
+    for problem in problems:
+        both_ways(monkeypatch, problem, policy)
+    assert finished == [True] * len(problems)
+
+
+def test_drawn_data_is_not_taken_for_the_first_instances(monkeypatch, finished):
+    both_ways(monkeypatch, lambda rng: Empirical(list(rng.random((2, 3)))), UCB1(), 50)
+    assert not finished
+
+
+@pytest.mark.parametrize("policy", [UCB1(), OwnUCB(0.5)], ids=str)
+def test_a_run_that_comes_to_leap_is_played_alone(policy, monkeypatch, finished):
+    both_ways(monkeypatch, THREE_ARMS, policy, 15_000)
+    both_ways(monkeypatch, THREE_ARMS, policy, 15_000, leaps=False)
+    both_ways(monkeypatch, THREE_ARMS, policy, 30_000)
+    assert finished == [False, True]
+
+
+def test_neither_the_runs_nor_the_workers_matter():
+    whole = bl.simulate(PROBLEMS["drawn"], UCB1(), 200, 700).regret
+    for runs, jobs in (3, 1), (19, 1), (64, 1), (129, 2), (700, 2):
+        part = bl.simulate(PROBLEMS["drawn"], UCB1(), 200, runs, n_jobs=jobs).regret
+        assert np.array_equal(part, whole[:runs])
+
+
+class Peeking(IndexPolicy):
+    def start(self, problem):
+        super().start(problem)
+        self.counted = self.pulls
+
+    def most(self):
+        return self.counted[0]
+
+    def index(self, average, pulls, log_n):
+        return average + self.most() / pulls
+
+
+class Cooling(IndexPolicy):
+    heat = 1.0
+
+    def index(self, average, pulls, log_n):
+        self.heat *= 0.99
+        return average + self.heat / pulls
+
+
+class Primed(IndexPolicy):
+    index = Timeless.index
+
+    def start(self, problem):
+        super().start(problem)
+        self.update_many(0, 1.5, 2)
+
+
+class Forgetful(Timeless):
+    def update(self, arm, reward):
+        self.update_many(arm, reward / 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("problem", "policy"),
+    [
+        *((THREE_ARMS, x) for x in (Peeking(), Cooling(), Primed(), Forgetful(), bare(UCB1()))),
+        *((THREE_ARMS, x) for x in (KLUCB(), OwnKL())),  # Ceilings spare more of their work.
+        (Table(np.eye(3)), UCB1()),
+    ],
+    ids=str,
+)
+def test_what_is_more_than_a_quick_formula_gets_no_lanes(problem, policy):
+    simulation = bl._run.simulate.Simulation(
+        problem, policy, 3, RUNS, 0, None, None, False, True, True, False
+    )
+    assert simulation.setup.together is None
+
+
+def test_an_error_in_a_lane_is_the_one_that_python_would_raise():
+    class Late(IndexPolicy):
+        def index(self, average, pulls, log_n):
+            return average + max(0.0, math.log(max(7 - log_n, 0.0))) / pulls
+
+    with pytest.raises(ValueError, match="a logarithm needs a positive number"):
+        bl.simulate(THREE_ARMS, Late(), 2000, RUNS)
+
+
+@pytest.mark.slow("other processes")
+def test_the_numbers_do_not_depend_on_the_vector_width(tmp_path):
+    script = (
+        "import bandit_lib as bl, numpy as np; S = bl.stochastic\n"
+        "for runs in 70, 2:\n"
+        "    result = bl.simulate(S.Bernoulli(np.arange(70) / 70), S.UCBV(), 500, runs)\n"
+        "    print(result.regret.tolist())"
+    )
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = [
+        subprocess.check_output([sys.executable, "-c", script], env=x) for x in (None, plain)
+    ]
+    assert printed[0] == printed[1]
