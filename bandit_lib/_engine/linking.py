@@ -14,6 +14,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
+#: How the symbols of our functions and of numba's begin. Any other package's code is left alone.
+OURS = ("_ZN10bandit_lib7_engine", "_ZN5numba")
 #: Symbols that need an address: entries for Python and for C, functions that call each other,
 #: and the error of code that uses Python objects, as `print` does.
 NEED_ADDRESSES = ("_ZN7cpython", "cfunc.", ".numba.unresolved$", ".const.missing Environment")
@@ -24,25 +26,26 @@ RECURSIVE = "_recursive"
 class _Library(JITCodeLibrary):
     """A helper's is only linked. The function that Python calls is optimised, once, with it all."""
 
-    is_helper = calls_itself = False
+    is_ours = is_helper = calls_itself = False
 
     def add_ir_module(self, module: Any) -> None:
-        self.calls_itself |= any(
-            getattr(step, "callee", None) is function
-            for function in module.functions
-            for block in function.blocks
-            for step in block.instructions
-        )
+        for function in module.functions:
+            steps = [step for block in function.blocks for step in block.instructions]
+            self.is_ours |= bool(steps) and function.name.startswith(OURS)
+            self.calls_itself |= any(getattr(step, "callee", None) is function for step in steps)
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+        if not self.is_ours:
+            super()._optimize_functions(module)
 
     def _optimize_final_module(self) -> None:
         symbols = (*self._final_module.functions, *self._final_module.global_variables)
         is_entered = any(symbol.name.startswith(NEED_ADDRESSES) for symbol in symbols)
-        self.is_helper = not (is_entered or self.calls_itself or self.name.endswith(RECURSIVE))
-        if not self.is_helper:
+        if not self.is_ours:
+            super()._optimize_final_module()
+        elif is_entered or self.calls_itself or self.name.endswith(RECURSIVE):
             # Counts of references must go first, or no loop that has one is vectorised.
             passes, builder = self._passes(level=0)
             passes.add_sroa_pass()
@@ -53,6 +56,8 @@ class _Library(JITCodeLibrary):
             passes, builder = self._passes(level=3)
             passes.add_refprune_pass()
             passes.run(self._final_module, builder)
+        else:
+            self.is_helper = True
 
     def _passes(self, level: int) -> tuple[Any, Any]:
         options = llvmlite.binding.create_pipeline_tuning_options(speed_level=level)
@@ -68,13 +73,6 @@ class _Library(JITCodeLibrary):
             self._finalized = True
         else:
             super()._finalize_final_module()
-
-    def serialize_using_object_code(self) -> Any:
-        """Even a helper needs machine code, if its author has asked to keep it on disk."""
-        if self.is_helper:
-            self.is_helper = False
-            self._finalize_final_module()
-        return super().serialize_using_object_code()
 
     @property
     def codegen(self) -> Any:
