@@ -4,6 +4,7 @@ It ignores the user's settings for IPython and matplotlib, and lists the local f
 chapter reads. It is started by its path, and must not import the library before `main` pins it.
 """
 
+import gc
 import hashlib
 import json
 import os
@@ -88,6 +89,7 @@ def _distrust_bytecode() -> None:
 
 
 def main(scratch: Path, arguments: list[str]) -> None:
+    gc.set_threshold(100_000)  # At the usual 700, a tenth of a chapter goes on collection.
     settings = json.loads((scratch / SETTINGS).read_bytes())
     sys.path[:] = settings["path"]
     os.environ["BANDIT_BOOK_FRAMES"] = "1" if settings["frames"] else ""

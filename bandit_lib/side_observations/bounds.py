@@ -132,7 +132,8 @@ def cheapest_plays(gaps: Floats, weights: Floats, best: int, program: Simplex) -
     arms = gaps.size
     needed = information_needed(gaps)
     # The dual program starts feasible, and its multipliers are the plays. Scaled as above.
-    demand, seen, costs = np.zeros(arms), np.zeros((arms, arms)), np.zeros(arms)
+    rows = np.zeros((arms + 3, arms))  # One allocation costs as much as a small program.
+    demand, costs, plays, seen = rows[0], rows[1], rows[2], rows[3:]
     unit, widest = np.inf, largest(gaps)
     for j in range(arms):
         costs[j] = gaps[j] / widest
@@ -142,7 +143,6 @@ def cheapest_plays(gaps: Floats, weights: Floats, best: int, program: Simplex) -
             unit = min(unit, demand[j])
             for i in range(arms):
                 seen[i, j] = weights[i, j] / sharpest
-    plays = np.zeros(arms)
     if unit < np.inf:
         for j in range(arms):
             demand[j] /= unit
