@@ -20,6 +20,7 @@ test: $(READY)
 
 bench: $(READY) $(PEERS)/.ready
 	$(BIN)/python benchmarks/speed.py $(PEERS)/bin/python
+	$(BIN)/python benchmarks/grid.py
 	$(BIN)/python benchmarks/scaling.py
 
 lint: $(READY)

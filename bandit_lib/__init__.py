@@ -24,7 +24,7 @@ from bandit_lib.stochastic.check_problem import check_problem
 if TYPE_CHECKING:
     from bandit_lib.planner import plan
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "NO_ARM",
     "Comparison",

@@ -26,6 +26,8 @@ SIZES = [(k, t) for k in (2, 10, 100, 1000) for t in (100, 3000, 100_000) if t >
 MEANS = {"spread": (0.1, 0.9), "close": (0.49, 0.51)}
 TARGET, SECONDS = 2, 0.1
 CONTEXTS, LONGEST_WAIT = 5, 5
+#: These play 64 runs at a time, so are never timed on fewer.
+IN_LANES = ("UCB1", "Own index, monotone", "Own index", "MOSS", "UCBV", "Greedy")
 
 
 class PlainUCB(ReadersUCB):
@@ -86,7 +88,7 @@ def at_price(price):
 
 ENTRIES = [
     Entry("UCB1", coins, plain(stochastic.UCB1()), loops.ucb1),
-    Entry("Own index, monotone", coins, plain(ReadersUCB()), loops.ucb1),
+    Entry("Own index, monotone", coins, plain(ReadersUCB()), loops.ucb1_as_written),
     Entry("Own index", coins, plain(PlainUCB()), loops.ucb1_as_written),
     Entry("KLUCB", coins, plain(stochastic.KLUCB()), loops.klucb),
     Entry("MOSS", coins, lambda _, horizon: stochastic.MOSS(horizon), loops.moss),
@@ -161,26 +163,26 @@ def numpy_instance(entry, arms):
     return timed(lambda: draw(rng).plan, 5)[0] if entry.make in (desk, team, playlist) else 0
 
 
-def our_run(problem, policy, horizon, most):
+def our_run(problem, policy, horizon, runs, most):
     """Seconds for one run, from a call with enough runs to last a while."""
-    runs = 1
     while True:
         play = partial(bl.simulate, problem, policy, horizon, runs, progress=False)
         seconds = timed(play, 1)[0]
         if runs == most or seconds > SECONDS:
-            return min(seconds, timed(play, 1)[0]) / runs
-        runs = min(runs * (64 if runs == 1 else 4), most)
+            return min(seconds, timed(play, 1)[0] if seconds < 1 else seconds) / runs
+        runs = min(4 * runs, most)
 
 
 def ratios(entry):
     """By arms, horizon, means and instances: NumPy's time over ours."""
-    bl.simulate(fixed(entry, 2, "spread"), entry.policy(2, 10), 10)  # Compiles.
-    found = {}
+    found, fewest = {}, 64 if entry.name in IN_LANES else 1
+    for arms, runs in itertools.product((2, 10), (1, 64)):  # Compiles.
+        bl.simulate(fixed(entry, arms, "spread"), entry.policy(arms, 10), 10, runs)
     for (arms, horizon), means, kind in itertools.product(SIZES, MEANS, (fixed, drawn)):
         each, free = numpy_round(entry, arms)
         theirs = each * (horizon - free) + (kind is drawn and numpy_instance(entry, arms))
         problem, policy = kind(entry, arms, means), entry.policy(arms, horizon)
-        ours = our_run(problem, policy, horizon, max(most_runs(arms), 64))
+        ours = our_run(problem, policy, horizon, fewest, max(most_runs(arms), 64))
         found[arms, horizon, means, kind.__name__] = theirs / ours
     return found
 

@@ -9,6 +9,8 @@ from scipy.special import rel_entr, xlogy
 
 from bandit_lib import blocking
 
+RNG = np.random.default_rng(0)
+
 
 def _cells(runs, width):
     """Where each run's row starts in a flat table."""
@@ -17,14 +19,13 @@ def _cells(runs, width):
 
 def _first_pulls(problem, runs):
     """Flat tables of pulls and totals, once each arm has been played."""
-    rng = np.random.default_rng(0)
-    totals = (rng.random((runs, problem.arms)) < problem.means).ravel().astype(float)
-    return rng, np.ones(totals.size), totals
+    totals = (RNG.random((runs, problem.arms)) < problem.means).ravel().astype(float)
+    return np.ones(totals.size), totals
 
 
 def ucb1(problem, horizon, runs):
     """It keeps each arm's 1 / √pulls, so a round has no division or root for a resting arm."""
-    (rng, pulls, totals), arms = _first_pulls(problem, runs), problem.arms
+    (pulls, totals), arms = _first_pulls(problem, runs), problem.arms
     averages, widths, indices = totals.copy(), pulls.copy(), np.empty(pulls.size)
     rows = _cells(runs, arms)
     for n in range(arms, horizon):
@@ -33,14 +34,14 @@ def ucb1(problem, horizon, runs):
         arm = indices.reshape(runs, arms).argmax(axis=1)
         cell = rows + arm
         pulls[cell] = count = pulls[cell] + 1
-        totals[cell] = total = totals[cell] + (rng.random(runs) < problem.means[arm])
+        totals[cell] = total = totals[cell] + (RNG.random(runs) < problem.means[arm])
         averages[cell], widths[cell] = total / count, 1 / np.sqrt(count)
     return pulls.reshape(runs, arms) @ problem.gaps
 
 
 def by_index(problem, horizon, runs, index, rests=False):
     """:param rests: whether an index changes only when its arm is played, so can be kept."""
-    (rng, pulls, totals), arms = _first_pulls(problem, runs), problem.arms
+    (pulls, totals), arms = _first_pulls(problem, runs), problem.arms
     averages, rows = totals.copy(), _cells(runs, arms)
     indices = index(averages.reshape(runs, arms), pulls.reshape(runs, arms), 0.0).flatten()
     for n in range(arms, horizon):
@@ -49,7 +50,7 @@ def by_index(problem, horizon, runs, index, rests=False):
         arm = indices.reshape(runs, arms).argmax(axis=1)
         cell = rows + arm
         pulls[cell] = count = pulls[cell] + 1
-        totals[cell] = total = totals[cell] + (rng.random(runs) < problem.means[arm])
+        totals[cell] = total = totals[cell] + (RNG.random(runs) < problem.means[arm])
         averages[cell] = average = total / count
         if rests:
             indices[cell] = index(average, count, None)
@@ -106,19 +107,19 @@ def klucb(problem, horizon, runs):
 
 def exp3(problem, horizon, runs, reveals=None):
     """With `reveals`, Exp3-SET, tuned as if no arm revealed another."""
-    rng, arms = np.random.default_rng(0), problem.arms
+    arms = problem.arms
     rate, rows = np.sqrt(2 * np.log(arms) / (arms * horizon)), _cells(runs, arms)
     weights, regret = np.ones((runs, arms)), np.zeros(runs)
     gaps = problem.means.max() - problem.means
     for _ in range(horizon):
         cumulative = weights.cumsum(axis=1)
         total = cumulative[:, -1:]
-        arm = (cumulative > rng.random((runs, 1)) * total).argmax(axis=1)
+        arm = (cumulative > RNG.random((runs, 1)) * total).argmax(axis=1)
         if reveals is None:
-            weight, lost = weights.take(rows + arm), rng.random(runs) >= problem.means[arm]
+            weight, lost = weights.take(rows + arm), RNG.random(runs) >= problem.means[arm]
             weights.put(rows + arm, weight * np.exp(-rate * lost * total[:, 0] / weight))
         else:
-            lost = reveals[arm] * (rng.random(weights.shape) >= problem.means)
+            lost = reveals[arm] * (RNG.random(weights.shape) >= problem.means)
             weights *= np.exp(-rate * lost * total / (weights @ reveals))
         regret += gaps[arm]
     return regret
@@ -129,11 +130,11 @@ def exp3_set(problem, horizon, runs):
 
 
 def thompson(problem, horizon, runs):
-    rng, rows = np.random.default_rng(0), np.arange(runs)
+    rows = np.arange(runs)
     successes, failures = np.ones((2, runs, problem.arms))
     for _ in range(horizon):
-        arm = rng.beta(successes, failures).argmax(axis=1)
-        reward = rng.random(runs) < problem.means[arm]
+        arm = RNG.beta(successes, failures).argmax(axis=1)
+        reward = RNG.random(runs) < problem.means[arm]
         successes[rows, arm] += reward
         failures[rows, arm] += ~reward
     return (successes + failures - 2) @ problem.gaps
@@ -141,7 +142,7 @@ def thompson(problem, horizon, runs):
 
 def rounding(problem, horizon, runs, thinned=False):
     """One draw picks the context and the arm together. A last arm stands for playing none."""
-    rng, rows = np.random.default_rng(0), np.arange(runs) * (problem.arms + 1)
+    rows = np.arange(runs) * (problem.arms + 1)
     arms, contexts = np.nonzero(problem.plan.shares)
     cumulative = problem.plan.shares[arms, contexts].cumsum()
     means, arms = np.append(problem.means[arms, contexts], 0), np.append(arms, problem.arms)
@@ -150,13 +151,13 @@ def rounding(problem, horizon, runs, thinned=False):
     kept = delays / (2 * delays - 1)
     blocking_rate = kept * np.append(problem.plan.shares.sum(axis=1), 0)[arms]
     for t in range(horizon):
-        pair = cumulative.searchsorted(rng.random(runs))
+        pair = cumulative.searchsorted(RNG.random(runs))
         cell = rows + arms[pair]
         back = free_from[cell]
         free = back <= t
         if thinned:
             free &= (
-                rng.random(runs) < (kept / (1 - blocking_rate * np.minimum(t, delays - 1)))[pair]
+                RNG.random(runs) < (kept / (1 - blocking_rate * np.minimum(t, delays - 1)))[pair]
             )
         free_from[cell] = np.where(free, t + delays[pair], back)
         earned += means[pair] * free
@@ -168,14 +169,14 @@ def ficbb(problem, horizon, runs):
 
 
 def priced(problem, horizon, runs, prices):
-    rng, rows = np.random.default_rng(0), np.arange(runs) * (problem.arms + 1)
+    rows = np.arange(runs) * (problem.arms + 1)
     # A first arm, always free and worth nothing, stands for refusal.
     scores = np.pad(blocking.Priced(prices).score_table(problem).T, ((0, 0), (1, 0)))
     means, delays = np.pad(problem.means, ((1, 0), (0, 0))), np.append(1, problem.delays)
     cumulative = problem.frequencies.cumsum()[:-1]
     free_from, earned = np.zeros((runs, problem.arms + 1), dtype=int), np.zeros(runs)
     for t in range(horizon):
-        context = cumulative.searchsorted(rng.random(runs))
+        context = cumulative.searchsorted(RNG.random(runs))
         arm = (scores.take(context, axis=0) * (free_from <= t)).argmax(axis=1)
         free_from.put(rows + arm, t + delays[arm])
         earned += means[arm, context]
@@ -183,19 +184,19 @@ def priced(problem, horizon, runs, prices):
 
 
 def ucb_greedy(problem, horizon, runs):
-    rng, (arms, contexts) = np.random.default_rng(0), problem.means.shape
+    arms, contexts = problem.means.shape
     cumulative, rows = problem.frequencies.cumsum()[:-1], _cells(runs, arms)
     pulls, totals, widths = np.zeros((3, runs * contexts, arms))
     averages, free_from, earned = pulls + 1, np.zeros((runs, arms), dtype=int), np.zeros(runs)
     for t in range(horizon):
-        context = cumulative.searchsorted(rng.random(runs))
+        context = cumulative.searchsorted(RNG.random(runs))
         row, level = _cells(runs, contexts) + context, np.sqrt(1.5 * np.log(t + 1))
         indices = np.minimum(averages.take(row, 0) + level * widths.take(row, 0), 1)
         arm = (indices * (free_from <= t)).argmax(axis=1)
         (played,) = np.nonzero(free_from.take(rows + arm) <= t)
         arm, mean = arm[played], problem.means[arm, context][played]
         cell = row[played] * arms + arm
-        count, total = pulls.take(cell) + 1, totals.take(cell) + (rng.random(mean.size) < mean)
+        count, total = pulls.take(cell) + 1, totals.take(cell) + (RNG.random(mean.size) < mean)
         for table, values in (pulls, count), (totals, total), (averages, total / count):
             table.put(cell, values)
         widths.put(cell, 1 / np.sqrt(count))
@@ -206,10 +207,10 @@ def ucb_greedy(problem, horizon, runs):
 
 def one_of_many(problem, horizon, runs, learns, interleaves):
     """The four combinatorial policies, on the family of single arms."""
-    rng, arms, delays = np.random.default_rng(0), problem.arms, problem.fixed_delays
+    arms, delays = problem.arms, problem.fixed_delays
     pulls, totals, widths = np.zeros((3, runs, arms))
     averages, rows, earned = pulls + (1e6 if interleaves else 1), _cells(runs, arms), np.zeros(runs)
-    due = rng.integers(delays, size=pulls.shape) * interleaves
+    due = RNG.integers(delays, size=pulls.shape) * interleaves
     for t in range(horizon):
         weights, free = problem.means, due <= t
         if learns:
@@ -225,7 +226,7 @@ def one_of_many(problem, horizon, runs, learns, interleaves):
         else:
             due.put(cell, np.where(played, t + delays[arm], due.take(cell)))
         if learns:
-            cell, won = cell[played], (rng.random(runs) < mean)[played]
+            cell, won = cell[played], (RNG.random(runs) < mean)[played]
             count, total = pulls.take(cell) + 1, totals.take(cell) + won
             for table, values in (pulls, count), (totals, total), (averages, total / count):
                 table.put(cell, values)
@@ -250,9 +251,9 @@ def recharging_greedy(problem, horizon, runs):
 
 
 def interleaving(problem, horizon, runs):
-    rng, (arms, longest), k = np.random.default_rng(0), problem.payoffs.shape, problem.plays
-    periods = (rng.random((runs, arms, 1)) >= problem.plan.chances.cumsum(axis=1)).sum(axis=2) + 1
-    due = np.where(periods <= longest, rng.integers(periods), -1)
+    (arms, longest), k = problem.payoffs.shape, problem.plays
+    periods = (RNG.random((runs, arms, 1)) >= problem.plan.chances.cumsum(axis=1)).sum(axis=2) + 1
+    due = np.where(periods <= longest, RNG.integers(periods), -1)
     payoffs, first = problem.payoffs.ravel(), np.arange(arms) * longest
     last = np.tile(first + longest - 1, (runs, 1))
     cells, rows, total = last.copy(), np.arange(runs)[:, None] * arms, np.zeros(runs)
@@ -270,29 +271,29 @@ def interleaving(problem, horizon, runs):
 
 
 def side_ucb(problem, horizon, runs, samples=False):
-    rng, weights = np.random.default_rng(0), problem.weights
+    weights = problem.weights
     drifts, spreads = weights * problem.means, np.sqrt(weights)
     information, sums = np.full((runs, problem.arms), 1e-30), np.zeros((runs, problem.arms))
     regret = np.zeros(runs)
     for t in range(1, horizon + 1):
         if samples:
-            bonuses = rng.standard_normal(sums.shape) / np.sqrt(information)
+            bonuses = RNG.standard_normal(sums.shape) / np.sqrt(information)
             bonuses = (
                 np.where(information < 1e-20, np.inf, bonuses) if t <= len(weights) else bonuses
             )
         else:
             bonuses = np.sqrt(2 * np.log(max(t, 1.1)) / information)
         indices = sums / information + bonuses
-        arm = indices.argmax(axis=1) if t > 1 else rng.integers(problem.arms, size=runs)
+        arm = indices.argmax(axis=1) if t > 1 else RNG.integers(problem.arms, size=runs)
         information += weights.take(arm, axis=0)
-        sums += drifts.take(arm, axis=0) + spreads.take(arm, axis=0) * rng.normal(size=sums.shape)
+        sums += drifts.take(arm, axis=0) + spreads.take(arm, axis=0) * RNG.normal(size=sums.shape)
         regret += problem.gaps[arm]
     return regret
 
 
 def ucb_n(problem, horizon, runs, best_revealer=False):
     """With `best_revealer`, UCB-MaxN."""
-    rng, gaps = np.random.default_rng(0), problem.means.max() - problem.means
+    gaps = problem.means.max() - problem.means
     pulls, totals = np.full((2, runs, problem.arms), 1e-30)
     regret = np.zeros(runs)
     for t in range(horizon):
@@ -302,6 +303,6 @@ def ucb_n(problem, horizon, runs, best_revealer=False):
             arm = ((averages + 1) * problem.reveals[arm]).argmax(axis=1)
         seen = problem.reveals[arm]
         pulls += seen
-        totals += seen & (rng.random(seen.shape) < problem.means)
+        totals += seen & (RNG.random(seen.shape) < problem.means)
         regret += gaps[arm]
     return regret

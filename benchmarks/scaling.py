@@ -1,4 +1,4 @@
-"""Times other sizes, the planners and the commands, and how time and memory grow with the job."""
+"""Times long runs, the planners and the commands, and how time and memory grow with the job."""
 
 import subprocess
 import sys
@@ -8,29 +8,23 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from speed import TEN, heading, line, ours, timed
+from speed import ReadersUCB, heading, line, ours, timed
 
 import bandit_lib as bl
 from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
 
-CLASSICS = [stochastic.UCB1(), stochastic.Thompson(), stochastic.KLUCB()]
+
+def spread(arms):
+    return stochastic.Bernoulli(np.linspace(0.1, 0.9, arms))
 
 
-def spread(arms, low=0.1, high=0.9):
-    return stochastic.Bernoulli(np.linspace(low, high, arms))
-
-
-def sizes():
-    heading("Million rounds/s", "UCB1", "Thompson", "KL-UCB")
-    for name, problem, horizon, runs in [
-        ("2 arms", spread(2, 0.6), 10**4, 500),
-        ("100 arms", spread(100), 10**4, 100),
-        ("1,000 arms, T = 10⁵", spread(1000), 10**5, 2),
-        ("10 close arms, 0.49 to 0.51", spread(10, 0.49, 0.51), 10**4, 200),
-        ("1 run", TEN, 10**4, 1),
-        ("100,000 runs, T = 100", TEN, 100, 100_000),
-    ]:
-        line(name, *(f"{ours(problem, p, horizon, runs, 2).speed / 1e6:.3g}" for p in CLASSICS))
+def long_runs():
+    heading("Seconds for one run to 10¹²", "UCB1", "KL-UCB", "A reader's UCB1")
+    for means in [0.5, 0.4], [0.5, 0.49], [0.9, 0.89], [0.1, 0.09], [0.5] + [0.49] * 9:
+        policies = stochastic.UCB1(), stochastic.KLUCB(), ReadersUCB()
+        timings = (ours(stochastic.Bernoulli(means), p, 10**12, 3, 1) for p in policies)
+        name = f"{means[0]} and {means[1]}" + " × 9" * (len(means) > 2)
+        line(name, *(f"{timing.seconds / 3:.2g}" for timing in timings))
 
 
 def growth():
@@ -74,6 +68,17 @@ def planners():
     for planner, small_name, small, large_name, large in [
         (blocking.solve_lp, *desks),
         (blocking.online_bound, *desks),
+        *(
+            (
+                planner,
+                f"{arms} × 2,000",
+                desk(arms, 2000, 6),
+                f"{arms} × 20,000",
+                desk(arms, 20_000, 6),
+            )
+            for arms in (2, 5)
+            for planner in (blocking.solve_lp, blocking.online_bound)
+        ),
         (blocking.best_prices, *desks),
         (blocking.optimal_rate, *desks[:2], "5 × 50", desk(5, 50, 7)),
         (combinatorial.solve_lp, "10 arms", team(10, 5), "1,000 arms", team(1000, 50)),
@@ -126,5 +131,5 @@ def commands():
 
 
 if __name__ == "__main__":
-    for table in (sizes, growth, planners, commands):
+    for table in (long_runs, growth, planners, commands):
         table()

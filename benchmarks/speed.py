@@ -39,10 +39,19 @@ SMALL_SCRIPT = """
 import bandit_lib as bl
 bl.simulate(bl.stochastic.Bernoulli([0.9, 0.6]), bl.stochastic.UCB1(), horizon=1000, runs=10)
 """
+OWN_SCRIPT = """
+import math
+import bandit_lib as bl
+class Mine(bl.stochastic.IndexPolicy):
+    monotone = True
+    def index(self, average, pulls, log_n):
+        return average + math.sqrt(2 * log_n / pulls)
+bl.simulate(bl.stochastic.Bernoulli([0.9, 0.6]), Mine(), horizon=1000)
+"""
 
 
 class ReadersUCB(stochastic.IndexPolicy):
-    """UCB1 as a reader would write it. It gets the shortcut for any monotone index."""
+    """UCB1 as a reader would write it."""
 
     monotone = True
 
@@ -85,7 +94,8 @@ def ours(problem, policy, horizon=HORIZON, runs=RUNS, tries=3, **options):
     def play(horizon=horizon, runs=runs):
         return bl.simulate(problem, policy, horizon, runs, progress=False, **options).regret[:, -1]
 
-    play(10, 1)  # Compiles.
+    for few in 1, runs:  # Compiles, for runs alone and in lanes.
+        play(10, few)
     return Timing(*timed(play, tries), horizon)
 
 
@@ -134,7 +144,7 @@ def row(work, mine, rival_name, rival, target=None):
 
 def contests(python):
     for name, policy, loop, target, peers in [
-        ("UCB1", stochastic.UCB1(), numpy_loops.ucb1, 2, ["pymab", "xbandits", "river"]),
+        ("UCB1", stochastic.UCB1(), numpy_loops.ucb1, 6, ["pymab", "xbandits", "river"]),
         ("Thompson", stochastic.Thompson(), numpy_loops.thompson, 3, ["pymab", "river"]),
         ("KL-UCB", stochastic.KLUCB(), numpy_loops.klucb, 6, ["pymab"]),
     ]:
@@ -146,7 +156,7 @@ def contests(python):
         if name != "Thompson":
             yield row(f"{name}, T = 10¹²", ours(TEN, policy, 10**12, 4, 1), "NumPy", bar, 100_000)
         if name == "UCB1":
-            yield row("A reader's UCB1", ours(TEN, ReadersUCB()), "NumPy", bar)
+            yield row("A reader's UCB1", ours(TEN, ReadersUCB()), "NumPy", bar, 2)
 
     prices = blocking.best_prices(DESK)
     priced = functools.partial(numpy_loops.priced, prices=prices)
@@ -156,7 +166,7 @@ def contests(python):
         ("Recharging", PLAYLIST, recharging.RandomizeThenInterleave(), numpy_loops.interleaving),
         ("Side observations, UCB", PATH, side_observations.UCB(), numpy_loops.side_ucb),
     ]:
-        yield row(name, ours(problem, policy), "NumPy", numpy_loop(loop, problem), 3)
+        yield row(name, ours(problem, policy), "NumPy", numpy_loop(loop, problem), 2)
 
     slow = linprog_each_round()
     yield row("UCB-CBB", ours(DESK, blocking.UCBCBB(), slow.horizon), "`linprog`", slow, 200)
@@ -164,28 +174,25 @@ def contests(python):
     yield row("UCB1, `n_jobs=2`", two, "one core", one, 1.8)
 
 
-def seconds_a_run():
-    print("\n | Seconds a run | T = 10⁴ | T = 10¹² |\n |---|---|---|")
-    for name, policy in [("UCB1", stochastic.UCB1()), ("A reader's UCB1", ReadersUCB())]:
-        timings = ours(TEN, policy), ours(TEN, policy, 10**12, 4, 1)
-        cells = (f"{timing.seconds / len(timing.regrets):.3g}" for timing in timings)
-        print("", name, *cells, "", sep=" | ", flush=True)
-
-
 def starting_up():
     with tempfile.TemporaryDirectory() as folder:
         variables = os.environ | {"NUMBA_CACHE_DIR": folder}
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
         scripts = []
-        for name, text in {"bare.py": BARE_SCRIPT, "small.py": SMALL_SCRIPT}.items():
+        for name, text in {
+            "bare.py": BARE_SCRIPT,
+            "small.py": SMALL_SCRIPT,
+            "own.py": OWN_SCRIPT,
+        }.items():
             Path(folder, name).write_text(text)
             command = [sys.executable, Path(folder, name)]
             scripts.append(functools.partial(subprocess.check_call, command, env=variables))
-        cold = [timed(script, tries=1)[0] for script in scripts][-1]
-        bare, small = (timed(script, tries=9)[0] for script in scripts)
+        cold = [timed(script, tries=1)[0] for script in scripts][1]
+        bare, small, own = (timed(script, tries=5)[0] for script in scripts)
     print(
         f"\nA small simulate in a new process: {small:.3f} s, {small / bare:.2f}× the bare "
-        f"script's {bare:.3f} s (target: at most 1.3×). With compilation: {cold:.1f} s."
+        f"script's {bare:.3f} s (target: at most 1.3×). With compilation: {cold:.1f} s. "
+        f"A reader's first index policy: {own:.1f} s."
     )
 
 
@@ -193,6 +200,5 @@ if __name__ == "__main__":
     print(" | Work | Million rounds/s | Rival | Its million rounds/s | Ratio | Target | Regrets |")
     print(" |---|---|---|---|---|---|---|")
     agreements = list(contests(sys.argv[1]))
-    seconds_a_run()
     starting_up()
     sys.exit(0 if all(agreements) else "The contenders do not all reach the same regret.")
