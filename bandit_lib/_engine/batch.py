@@ -68,8 +68,9 @@ class Job:
     #: name, each as [run, item].
     starts: tuple[Block, ...] = ()
     varying: dict[str, np.ndarray] = field(default_factory=dict)
-    #: How many runs the world plays as one.
+    #: How many runs the world plays as one, and how many of those count on average.
     lanes: int = 1
+    in_use: float = 1
 
     def play(self, runs: Runs) -> np.ndarray:
         """Records [run, checkpoint, width], as `World.record` writes them."""
@@ -92,7 +93,7 @@ class Job:
                 elapsed = time.perf_counter() - began
                 steps = 1 + int(steps * SLICE_SECONDS / max(elapsed, SLICE_SECONDS / 8))
                 before, done = done, cursor[0] * int(times[-1]) + cursor[2] - 1
-                progress.add((done - before) * self.lanes)
+                progress.add(round((done - before) * self.in_use))
 
         if self.compiled:
             advance = compiled_loop(program)

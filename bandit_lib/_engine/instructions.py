@@ -1,4 +1,4 @@
-"""Three instructions that numba lacks. In Python they are ordinary functions."""
+"""Instructions that numba lacks. In Python they are ordinary functions."""
 
 from typing import Any
 
@@ -10,6 +10,10 @@ INLINE = {"strict": False, "jit_options": {"forceinline": True}}
 
 def ones(bits: Any) -> int:
     return int(bits).bit_count()
+
+
+def lowest_one(bits: Any) -> int:
+    return ones((bits & -bits) - 1)
 
 
 def larger(top: float, score: float) -> float:
@@ -25,6 +29,14 @@ def either(condition: Any, yes: int, no: int) -> int:
 @extending.intrinsic
 def _ones(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, given: builder.ctpop(given[0])
+
+
+@extending.intrinsic
+def _lowest_one(_: Any, bits: Any) -> Any:
+    def count(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.cttz(given[0], ir.IntType(1)(0))
+
+    return types.int64(types.uint64), count
 
 
 @extending.intrinsic
@@ -48,7 +60,8 @@ def _either(_: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 extending.overload(ones, **INLINE)(lambda bits: lambda bits: _ones(bits))
+extending.overload(lowest_one, **INLINE)(lambda bits: lambda bits: _lowest_one(bits))
 extending.overload(larger, **INLINE)(lambda a, b: lambda a, b: _larger(a, b))
 extending.overload(either, **INLINE)(lambda c, a, b: lambda c, a, b: _either(c, a, b))
-for _function in (ones, larger, either):
+for _function in (ones, lowest_one, larger, either):
     vars(_function)["overloaded"] = True

@@ -52,14 +52,18 @@ class Program:
         self.readings = {id(state): Reading() for state in layout.states}
         #: For each state, its methods and other members that the code may use, fields apart.
         self.used: dict[int, dict[str, Any]] = {id(state): {} for state in layout.states}
-        wanted, done = set(self.loop.attributes), set[str]()
-        while new := sorted(wanted - done):
-            done.update(new)
-            for key, members in layout.members.items():
-                for name in (n for n in new if n in members and not is_field(members[n])):
-                    self.used[key][name] = members[name]
-                    self.readings[key].add((name, *_unwrapped(members[name])))
-                wanted |= self.readings[key].attributes
+        wanted, by_readers, grown = set(self.loop.attributes), set[str](), True
+        while grown:
+            grown = False
+            for state in layout.states:
+                members, used = layout.members[id(state)], self.used[id(state)]
+                reading = self.readings[id(state)]
+                for name in sorted((wanted & members.keys()) - used.keys()):
+                    if not is_field(members[name]) and (name in by_readers or _fits(state, name)):
+                        used[name], grown = members[name], True
+                        reading.add((name, *_unwrapped(members[name])))
+                wanted |= reading.attributes
+                by_readers |= reading.readers_attributes
         self._refuse_other_randomness()
         self.own = {
             id(state)
@@ -154,6 +158,12 @@ class Parcel:
                 "policy's __init__, and restart the workers after an edit."
             )
         return program
+
+
+def _fits(state: State, name: str) -> bool:
+    """Whether the library's use of a name can mean this member. It knows a policy by its bases."""
+    bases = filter(is_library, type(state).__mro__)
+    return getattr(state, "_role", None) != "policy" or any(name in vars(base) for base in bases)
 
 
 def _unwrapped(member: Any) -> tuple[type, Any]:

@@ -21,6 +21,7 @@ class Progress:
 
     def add(self, rounds: int) -> None:
         with self._lock:
+            rounds = min(rounds, self._rounds - self._done)  # Some may be played twice.
             self._done += rounds
             if self._bar is not None:
                 self._bar.update(rounds)

@@ -163,6 +163,8 @@ class Reading:
     def __init__(self, *values: Any) -> None:
         #: Every name that the code has after a dot.
         self.attributes: set[str] = set()
+        #: Those of them that code other than the library's has.
+        self.readers_attributes: set[str] = set()
         #: Each value, with the function that reads it, if one does.
         self.found: list[tuple[Any, FunctionType | None]] = []
         self._labels: list[Any] = []
@@ -187,6 +189,8 @@ class Reading:
             if isinstance(value, FunctionType) and not is_outside(value):
                 reader = value
                 self.attributes.update(names(value.__code__).attributes)
+                if not is_library(value):
+                    self.readers_attributes.update(names(value.__code__).attributes)
             label, parts = self.parts(value, names(reader.__code__).attributes if reader else ())
             self._labels.append((label, len(parts)))
             queue += [(part, reader) for part in parts]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_lib._engine.functions import jitable, outlined
-from bandit_lib._engine.instructions import either, larger, ones
+from bandit_lib._engine.instructions import either, larger, lowest_one, ones
 from bandit_lib._parts.checks import Bools, Floats, Ints
 
 NO_ARM = -1
@@ -71,12 +71,14 @@ def _any_highest(scores: Floats, free: Any, rng: Generator) -> int:
         skips, ties = skips - ones(bits), ties - ones(bits)
     if ties:
         raise ValueError("scores must not be NaN. Is 0 / 0 computed for an unplayed arm?")
-    return place + ones((tied & -tied) - 1)
+    return place + lowest_one(tied)
 
 
 @jitable
 def _offer(scores: Floats, free: Any, i: int) -> float:
-    return scores[i] if free is None else scores[i] * free[i]
+    if free is None:
+        return scores[i]
+    return scores[i] if free[i] else 0.0
 
 
 @jitable

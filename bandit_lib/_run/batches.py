@@ -24,7 +24,7 @@ from bandit_lib._engine.progress import Progress
 from bandit_lib._engine.reading import is_library
 from bandit_lib._engine.state import Block, Layout
 from bandit_lib._parts import checks
-from bandit_lib._run.instances import Instances, shown, starts_by_problem
+from bandit_lib._run.instances import Instances, shown, watched_settings
 from bandit_lib._run.lanes import LANES, lanes_for, play_in_lanes
 from bandit_lib._run.model import BestArmWorld, Policy, Problem
 from bandit_lib._run.shortcuts import with_shortcut
@@ -35,6 +35,7 @@ WAVE_BYTES, WAVE_SECONDS = 10**8, 1.0
 MOST_PROGRAMS = 8
 # Instances that differ only in their means share a start, if there are this many.
 FEWEST_ALIKE = 8
+MEANS = ("means",)
 
 
 class Setup:
@@ -114,46 +115,47 @@ class Drawing:
 
     def __init__(self, simulation: Any, instances: Instances) -> None:
         self.simulation, self.instances = simulation, instances
-        self.can_share = starts_by_problem(simulation.policy)
+        self.settings = watched_settings(simulation.policy)
         self.last: tuple[Any, Any] = None, None
         self.by_code: dict[tuple, Setup] = {}
         self.by_sight: dict[tuple, Setup] = {}
         self.mentioned: set[str] = set()
 
     def waves(self, fewest: int) -> Iterator[list[Batch]]:
-        drawn, last = self._watched(), -1
-        while last < self.simulation.runs - 1:
+        drawn, last, s = self._watched(), -1, self.simulation
+        while last < s.runs - 1:
             singles: list[tuple[Setup, int, Any]] = []
             alike: dict[tuple, tuple[list, list, list]] = defaultdict(lambda: ([], [], []))
             size, end, enough = 0, time.perf_counter() + WAVE_SECONDS, last + fewest
             for last, problem in drawn:
-                sight = shown(problem) if self.can_share else None
-                if sight and problem._differs_by_means and self.simulation.compiled:
-                    runs, means, problems = alike[sight]
+                sight = None if self.settings is None else shown(problem, s.policy, self.settings)
+                if sight and problem._differs_by_means and problem.secrets == MEANS and s.compiled:
+                    runs, means, setups = alike[sight]
                     runs.append(last)
                     means.append(problem.means)
                     size += 200 + 32 * problem.arms
-                    if len(problems) < FEWEST_ALIKE:  # To keep more would only busy the collector.
-                        problems.append(problem)
-                        size += 2 * sum(np.size(x) * 8 for x in vars(problem).values())
+                    if len(setups) < FEWEST_ALIKE and sight not in self.by_sight:
+                        setups.append(self._setup(last, problem, sight))
+                        size += 32 * sum(map(np.size, vars(problem).values()))
                 else:
-                    singles.append(self._single(last, problem, sight))
+                    singles.append(self._single(self._setup(last, problem, sight), last))
                     size += singles[-1][2].memory.nbytes if singles[-1][2] else WAVE_BYTES
                 if (size >= WAVE_BYTES or time.perf_counter() > end) and last >= enough:
                     break
-            wave = []
-            for sight, (runs, means, problems) in alike.items():
-                if len(runs) >= FEWEST_ALIKE and sight not in self.by_sight:
-                    self.by_sight[sight] = self._setup(runs[0], problems[0], sight)
-                if sight in self.by_sight:
-                    wave.append(Batch(self.by_sight[sight], np.array(runs), np.array(means)))
-                else:
-                    singles += map(self._single, runs, problems, itertools.repeat(sight))
-            singles.sort(key=lambda single: single[1])
-            for setup, same in itertools.groupby(singles, lambda single: single[0]):
-                _, numbers, starts = zip(*same, strict=True)
-                wave.append(Batch(setup, np.array(numbers), (), tuple(filter(None, starts))))
-            yield wave
+            yield list(self._batches(alike, singles))
+
+    def _batches(self, alike: dict, singles: list[tuple[Setup, int, Any]]) -> Iterator[Batch]:
+        for sight, (runs, means, setups) in alike.items():
+            if len(setups) == FEWEST_ALIKE:
+                self.by_sight[sight] = setups[0]
+            if sight in self.by_sight:
+                yield Batch(self.by_sight[sight], np.array(runs), np.array(means))
+            else:
+                singles += map(self._single, setups, runs)
+        singles.sort(key=lambda single: single[1])
+        for setup, same in itertools.groupby(singles, lambda single: single[0]):
+            _, runs, starts = zip(*same, strict=True)
+            yield Batch(setup, np.array(runs), (), tuple(filter(None, starts)))
 
     def _watched(self) -> Iterator[tuple[int, Problem]]:
         """Compiled code has the values that globals had when it was read."""
@@ -161,13 +163,12 @@ class Drawing:
         for run, problem in enumerate(self.instances.first(s.runs)):
             if run == 0 and s.compiled:
                 check = watch_globals(Program(s.first.world(), s.player, type(s.policy).__name__))
-            yield run, problem
             if check and (run.bit_count() == 1 or run == s.runs - 1):
                 check()
+            yield run, problem
 
-    def _single(self, run: int, problem: Problem, sight: Any) -> tuple[Setup, int, Block | None]:
+    def _single(self, setup: Setup, run: int) -> tuple[Setup, int, Block | None]:
         """Runs that differ only in their numbers share a job."""
-        setup = self._setup(run, problem, sight)
         if not self.simulation.compiled:
             setup.alone  # noqa: B018  # Its code is read before the next draw.
             return setup, run, None

@@ -22,6 +22,7 @@ Draw = Callable[[Generator], Problem]
 REPEATED = 3
 #: A look at the global generators costs as much as twenty draws.
 SECONDS_BETWEEN_LOOKS = 0.01
+PLAIN = int, float, str, type(None), np.number
 
 
 def is_draw(problem: Any) -> bool:
@@ -48,16 +49,20 @@ def data_of(problem: Problem) -> dict[str, Any]:
     return {name: x for name, x in held(problem).items() if not isinstance(x, Resampler)}
 
 
-def starts_by_problem(policy: Policy) -> bool:
-    """Whether it is a learner whose `start` can read nothing that a draw might set."""
+def watched_settings(policy: Policy) -> list[str] | None:
+    """The names of a reader's settings, which a draw might change. None if `start` can see more
+    than those and what `shown` has of the problem.
+    """
     if policy.knows_means or is_library(type(policy)):
-        return not policy.knows_means
+        return None if policy.knows_means else []
     found = members(policy)
-    code = [x for x in found.values() if callable(x) or hasattr(x, "__get__")]
-    return is_library(found["start"]) or all(
+    code = {name: x for name, x in found.items() if callable(x) or hasattr(x, "__get__")}
+    reads_no_global = all(
         inspect.isfunction(x) and (is_library(x) or all(map(_is_fixed, variables(x).values())))
-        for x in code
+        for x in code.values()
     )
+    is_plain = is_library(found["start"]) and not code.keys() & vars(policy).keys()
+    return sorted(found.keys() - code.keys()) if reads_no_global or is_plain else None
 
 
 def _is_fixed(value: Any) -> bool:
@@ -65,13 +70,16 @@ def _is_fixed(value: Any) -> bool:
     return is_code and (is_outside(value) or f"{home(value)}.".startswith("bandit_lib."))
 
 
-def shown(problem: Problem) -> tuple | None:
+def shown(problem: Problem, policy: Policy, settings: list[str]) -> tuple | None:
     """What a learner's `start` would see, if that is plain enough to compare at a glance."""
     seen: list[Any] = [type(problem)]
-    for name, x in (vars(problem) if problem._is_library else held(problem)).items():
+    known = vars(problem) if problem._is_library else held(problem)
+    if settings:
+        known = known | {f"policy.{name}": getattr(policy, name, None) for name in settings}
+    for name, x in known.items():
         if name in problem.secrets:
             continue
-        if x is None or isinstance(x, (int, float, str)):
+        if isinstance(x, PLAIN) or (type(x) is tuple and all(isinstance(y, PLAIN) for y in x)):
             seen.append((name, type(x), x))
         elif isinstance(x, np.ndarray) and x.dtype != object:
             seen.append((name, x.dtype, x.shape, x.tobytes()))

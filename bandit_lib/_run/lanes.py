@@ -15,7 +15,7 @@ from numpy.random import Generator
 
 from bandit_lib._engine.batch import Job, Runs
 from bandit_lib._engine.generators import on_column
-from bandit_lib._engine.instructions import ones
+from bandit_lib._engine.instructions import lowest_one, ones
 from bandit_lib._engine.randomness import STATE_WORDS, run_seeds
 from bandit_lib._engine.state import State
 from bandit_lib._parts.checks import Floats
@@ -29,6 +29,7 @@ BITS = 64
 FEWEST_RUNS = 32
 #: Beyond these, the lanes' tables and records would crowd the memory.
 MOST_ARMS, MOST_NUMBERS_RECORDED = 5000, 10**5
+#: With more, ceilings beat lanes on a long run even if they may not leap.
 FEW_ARMS = 30
 
 #: By a model's base class for policies: a function of a started policy and its problem, which
@@ -156,7 +157,7 @@ class Lanes(State):
             for lane in range(LANES):
                 self.left[lane] &= self.left[lane] - np.uint64(skipped < self.rest[lane])
         for lane in range(LANES):
-            self.leaders[lane] += _lowest(self.left[lane])
+            self.leaders[lane] += lowest_one(self.left[lane])
 
     def take_up(self, t: int) -> None:
         """Bring each new leader into the hand."""
@@ -165,7 +166,7 @@ class Lanes(State):
             is_new = (self.leaders[lane] != self.held[lane]) | (t == 1)
             changed |= np.uint64(is_new) << np.uint64(lane)
         while changed:
-            lane, changed = _lowest(changed), changed & (changed - np.uint64(1))
+            lane, changed = lowest_one(changed), changed & (changed - np.uint64(1))
             arm, hand = self.leaders[lane], self.arms * LANES + lane
             self.move(hand, self.held[lane] * LANES + lane)
             self.move(arm * LANES + lane, hand)
@@ -193,10 +194,6 @@ class Lanes(State):
 def _widened(table: Floats) -> Floats:
     """The hand starts with arm 0."""
     return np.append(table, table[0]).repeat(LANES)
-
-
-def _lowest(bits: Any) -> int:
-    return ones(~bits & (bits - np.uint64(1)))
 
 
 class AverageLanes(Lanes):
@@ -292,6 +289,8 @@ def play_in_lanes(job: Job, runs: Runs) -> Floats | None:
     varying["words"], varying["policy_words"] = np.split(seeds, 2, axis=1)
     varying = {name: numbers.reshape(groups, -1) for name, numbers in varying.items()}
     try:
-        return replace(job, varying=varying).play(range(groups))[: len(runs)]
+        return replace(job, varying=varying, in_use=len(runs) / groups).play(range(groups))[
+            : len(runs)
+        ]
     except LanesLeft:
         return None

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from bandit_lib._parts.argmax import argmax, largest, runner_up
+from bandit_lib._parts.argmax import argmax, best_free, largest, runner_up
 
 
 @numba.njit
@@ -33,3 +33,12 @@ def test_nan_is_refused_wherever_it_stands(size, flaw, place):
     scores[place] = flaw
     with pytest.raises(ValueError, match="NaN"):
         compiled(scores, np.random.default_rng(0))
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("size", [3, 100])
+def test_a_blocked_arm_is_passed_over_whatever_its_score(size):
+    scores, free = np.full(size, np.inf), np.arange(size) > size - 3
+    chosen = {best_free(scores, free, np.random.default_rng(seed)) for seed in range(20)}
+    assert chosen == {size - 2, size - 1}
+    assert best_free(-scores, free, np.random.default_rng(0)) == -1

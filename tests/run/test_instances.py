@@ -1,6 +1,7 @@
 """A function of rng in place of a problem."""
 
 import random
+import types
 
 import networkx as nx
 import numba
@@ -219,3 +220,41 @@ def test_a_formula_that_reads_what_each_draw_has_left_is_refused():
 
     with pytest.raises(ValueError, match="reads a global that changes"):
         bl.simulate(draw, Leaky(), 5, 100)
+
+
+@pytest.mark.parametrize("holder", ["array", "class", "object"])
+def test_a_readers_start_sees_the_settings_that_each_draw_has_changed(holder):
+    class Advised(Policy):
+        advice = 0
+
+        def start(self, problem):
+            self.arm = int(getattr(self.advice, "arm", self.advice))
+
+        def select(self, t, rng):
+            return self.arm
+
+    policy = Advised()
+    if holder != "class":
+        policy.advice = np.zeros((), int) if holder == "array" else types.SimpleNamespace(arm=0)
+
+    def draw(rng):
+        best = int((means := rng.random(2)).argmax())
+        if holder == "array":
+            policy.advice[...] = best
+        else:
+            setattr(*((Advised, "advice") if holder == "class" else (policy.advice, "arm")), best)
+        return Bernoulli(means)
+
+    for runs in (7, 40):
+        assert not bl.simulate(draw, policy, 5, runs).regret.any()
+
+
+def test_a_second_secret_is_each_runs_own():
+    class Unknown(Gaussian):
+        secrets = ("means", "sigma")
+
+    def draw(rng):
+        return Unknown([0, 1], sigma=rng.choice([0.01, 10]))
+
+    few, many = (bl.simulate(draw, bl.stochastic.Greedy(), 100, n, 1).regret for n in (7, 40))
+    assert np.array_equal(few, many[:7])
