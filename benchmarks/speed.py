@@ -166,7 +166,7 @@ def contests(python):
         ("Recharging", PLAYLIST, recharging.RandomizeThenInterleave(), numpy_loops.interleaving),
         ("Side observations, UCB", PATH, side_observations.UCB(), numpy_loops.side_ucb),
     ]:
-        yield row(name, ours(problem, policy), "NumPy", numpy_loop(loop, problem), 2)
+        yield row(name, ours(problem, policy), "NumPy", numpy_loop(loop, problem), 3)
 
     slow = linprog_each_round()
     yield row("UCB-CBB", ours(DESK, blocking.UCBCBB(), slow.horizon), "`linprog`", slow, 200)
