@@ -25,7 +25,7 @@ from bandit_lib._run.leaps import PULLS_BEFORE_LEAPING
 LANES = 64
 #: Arms are ranked so many at a time, with a bit for each.
 BITS = 64
-#: With fewer runs, the idle lanes cost more than the others save.
+#: With fewer runs for each worker, idle lanes and idle workers cost more than lanes save.
 FEWEST_RUNS = 32
 #: Beyond these, the lanes' tables and records would crowd the memory.
 MOST_ARMS, MOST_NUMBERS_RECORDED = 5000, 10**5
@@ -262,7 +262,7 @@ class VarianceLanes(Lanes):
 def lanes_for(simulation: Any, problem: Any, world: Any, policy: Any) -> Lanes | None:
     """The world's lanes, if they suit the policy and the simulation."""
     choose = CHOOSERS.get(problem.policy_type)
-    fits = simulation.runs >= FEWEST_RUNS and problem.arms <= MOST_ARMS
+    fits = simulation.runs >= FEWEST_RUNS * simulation.workers and problem.arms <= MOST_ARMS
     fits &= problem._differs_by_means or not simulation.instances
     fits &= len(simulation.times) * simulation.width <= MOST_NUMBERS_RECORDED
     if not (fits and simulation.compiled and choose and (kind := choose(policy, problem))):

@@ -104,6 +104,12 @@ class Simulation:
         return width
 
     @functools.cached_property
+    def workers(self) -> int:
+        """More workers than cores would only cost memory."""
+        workers = min(joblib.effective_n_jobs(self.n_jobs), self.runs)
+        return min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
+
+    @functools.cached_property
     def setup(self) -> Setup:
         return Setup(self, self.first, self.player)
 
@@ -132,10 +138,7 @@ class Simulation:
 
     def run(self, label: str = "") -> Result:
         names, shape = self.player.diagnostic_names, (self.runs, len(self.times), self.width)
-        # More workers than cores would only cost memory.
-        workers = min(joblib.effective_n_jobs(self.n_jobs), self.runs)
-        workers = min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
-        parts = 1 if workers == 1 else workers * BATCHES_PER_WORKER
+        parts = 1 if self.workers == 1 else self.workers * BATCHES_PER_WORKER
         waves: Iterable = (
             Drawing(self, self.instances).waves(parts)
             if self.instances
@@ -145,7 +148,7 @@ class Simulation:
         with Progress(label or name, self.runs * self.horizon, self.progress) as bar:
             for wave in waves:
                 batches = [part for batch in wave for part in batch.split(parts)]
-                for runs, part in self._records(batches, workers, progress=bar):
+                for runs, part in self._records(batches, self.workers, progress=bar):
                     if len(runs) == self.runs:
                         records = part
                     else:

@@ -90,7 +90,7 @@ def test_a_changed_global_reaches_the_workers_or_is_refused(client, tmp_path, mo
 
 def test_a_worker_lost_in_mid_run_changes_nothing(client):
     # Many checkpoints: joblib would send so large an array to one worker, and lose it with it.
-    job = {"horizon": 10**6, "runs": 64, "leaps": False, "times": range(1, 10**6, 500)}
+    job = {"horizon": 10**6, "runs": 512, "leaps": False, "times": range(1, 10**6, 500)}
     lost = []
 
     def lose_a_worker():

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import joblib
 import numpy as np
 import pytest
 
@@ -122,6 +123,12 @@ def test_neither_the_runs_nor_the_workers_matter():
     for runs, jobs in (3, 1), (19, 1), (64, 1), (129, 2), (700, 2):
         part = bl.simulate(PROBLEMS["drawn"], UCB1(), 200, runs, n_jobs=jobs).regret
         assert np.array_equal(part, whole[:runs])
+
+
+def test_lanes_leave_no_worker_idle(monkeypatch, finished):
+    monkeypatch.setattr(joblib, "effective_n_jobs", lambda _: 4)
+    bl.simulate(THREE_ARMS, UCB1(), 10, RUNS, n_jobs=4)
+    assert not finished
 
 
 class Peeking(IndexPolicy):
