@@ -57,12 +57,16 @@ def watched_settings(policy: Policy) -> list[str] | None:
         return None if policy.knows_means else []
     found = members(policy)
     code = {name: x for name, x in found.items() if callable(x) or hasattr(x, "__get__")}
-    reads_no_global = all(
-        inspect.isfunction(x) and (is_library(x) or all(map(_is_fixed, variables(x).values())))
-        for x in code.values()
-    )
+    reads_no_global = all(map(_reads_only_its_arguments, code.values()))
     is_plain = is_library(found["start"]) and not code.keys() & vars(policy).keys()
     return sorted(found.keys() - code.keys()) if reads_no_global or is_plain else None
+
+
+def _reads_only_its_arguments(method: Any) -> bool:
+    if not inspect.isfunction(method) or is_library(method):
+        return inspect.isfunction(method)
+    # Newer Pythons read `__class__` for `super()`.
+    return all(_is_fixed(x) for name, x in variables(method).items() if name != "__class__")
 
 
 def _is_fixed(value: Any) -> bool:
