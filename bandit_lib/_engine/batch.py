@@ -117,7 +117,7 @@ class Job:
             for run in range(len(runs)):
                 if not progress.stopped:
                     states = copy.deepcopy(program.layout.roots)
-                    play(loop.advance, (states, places, places), slice(run, run + 1))
+                    play(loop.advance, (states, np.empty(0), np.empty(0)), slice(run, run + 1))
         return records.reshape(-1, len(self.times), self.width)
 
 

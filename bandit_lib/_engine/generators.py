@@ -63,9 +63,8 @@ def _unbox(kind: NumbasGenerator, pair: Any, c: Any) -> Any:
 @extending.intrinsic
 def numbas(_: Any, rng: NumbasGenerator) -> Any:
     """The same generator, with numba's methods."""
-    return NumbasGenerator(rng.words)(
-        rng
-    ), lambda context, builder, signature, arguments: arguments[0]
+    kind = NumbasGenerator(rng.words)
+    return kind(rng), lambda context, builder, signature, arguments: arguments[0]
 
 
 @extending.intrinsic

@@ -139,6 +139,13 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
         context.pack_value(builder, state.fields[name], value, pointer)
 
 
+def _pipelines(state: Any, after_typing: type) -> list[Any]:
+    passes = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
+    passes.add_pass_after(after_typing, typed_passes.NopythonTypeInference)
+    passes.finalize()
+    return [passes]
+
+
 class TrustingCompiler(compiler.CompilerBase):
     """For the library's own code, in which only a written number can be a negative index.
 
@@ -146,10 +153,7 @@ class TrustingCompiler(compiler.CompilerBase):
     """
 
     def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_Unsigned, typed_passes.NopythonTypeInference)
-        passes.finalize()
-        return [passes]
+        return _pipelines(self.state, _Unsigned)
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
@@ -181,10 +185,7 @@ class Compiler(compiler.CompilerBase):
     """Numba's compiler, with the checks below, and errors that point at the reader's line."""
 
     def define_pipelines(self) -> list[Any]:
-        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_Checks, typed_passes.NopythonTypeInference)
-        passes.finalize()
-        return [passes]
+        return _pipelines(self.state, _Checks)
 
     def compile_extra(self, function: Any) -> Any:
         try:

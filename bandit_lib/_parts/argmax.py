@@ -13,7 +13,7 @@ NO_ARM = -1
 
 #: Arrays this long are searched in passes that compile to vector instructions.
 LONG = 32
-#: Their ties are noted so many at a time, in the bits of one number.
+#: Their ties are noted so many at a time, in one signed number. It is a multiple of 8 lanes.
 BLOCK = 56
 
 

@@ -19,6 +19,7 @@ HOOKS: tuple[str, ...] = ("start", "begin", "select", "update", "observe", "leap
 HOOKS += ("note_play", "recall_play")
 #: What a subclass of a problem may replace, and still be the same model.
 HARMLESS = ("relabelled", "benchmark", "secrets", "rounds", "arm_labels")
+#: What `ABC` and `Problem` set on every subclass.
 SET_FOR_IT = ("_abc_impl", "_is_library")
 
 

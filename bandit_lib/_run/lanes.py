@@ -51,7 +51,7 @@ class Lanes(State):
         if drawn:
             tiled = {id(x): np.tile(x, LANES) for x in vars(world).values() if np.ndim(x)}
             vars(self.world).update({k: tiled.get(id(x), x) for k, x in vars(world).items()})
-        self.tosses_coins = type(world).__dict__.get("tosses_coins", False)
+        self.tosses_coins = vars(type(world)).get("tosses_coins", False)
         self.counts: Any = Counts()
         self.widen(policy, "pulls", "totals", "averages")
         #: A number that a subclass keeps for each cell.
