@@ -17,6 +17,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 from bandit_book import authorship, kernel
 from bandit_book.book import Chapter, in_words
@@ -27,6 +28,8 @@ from bandit_lib.report.claims import summary, surprises
 from bandit_lib.report.text import RECORD
 
 ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+#: In bytes. macOS allows 103, and Jupyter adds a number.
+LONGEST_SOCKET_PATH = 100
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,15 @@ class _OwnKernel(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         return KernelSpec(argv=[sys.executable, "-P", kernel.__file__, "-f", "{connection_file}"])
+
+
+def _channels(scratch: str) -> Config:
+    """Unix sockets, where they can be had. Jupyter picks a TCP port a second before the kernel
+    binds it, and meanwhile any other program can take it.
+    """
+    path = os.path.join(scratch, "socket")
+    fits = os.name == "posix" and len(os.fsencode(path)) <= LONGEST_SOCKET_PATH
+    return Config(KernelManager={"transport": "ipc", "ip": path} if fits else {})
 
 
 def execute(
@@ -173,6 +185,7 @@ def _in_kernel(
             language="python",
             cwd=settings["folder"] if isinstance(chapter, Notebook) else None,  # As in Jupyter.
             kernel_manager_class=_OwnKernel,
+            config=_channels(scratch),
             progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
             extra_arguments=[scratch, "--log-level=CRITICAL"],
         )

@@ -4,11 +4,14 @@ import json
 import os
 import py_compile
 import shutil
+import socket
 import sys
+import tempfile
 from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client.connect import LocalPortCache
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import bandit_lib
@@ -52,6 +55,23 @@ def tiny_book(tmp_path, monkeypatch):
     (tmp_path / "_toc.yml").write_text(contents)
     monkeypatch.delenv("GITHUB_REPOSITORY", raising=False)
     write_chapter()
+
+
+@pytest.mark.slow("Jupyter kernels")
+@pytest.mark.skipif(os.name != "posix", reason="Windows kernels use TCP")
+def test_a_chapter_runs_though_another_program_takes_the_ports_that_were_free(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setattr(
+            LocalPortCache, "find_available_port", lambda *_: taken.getsockname()[1]
+        )
+        assert main(["run", "tiny"]) == 0
+
+
+@pytest.mark.slow("Jupyter kernels")
+def test_a_chapter_runs_where_the_temporary_folder_is_too_deep_for_a_socket(tmp_path, monkeypatch):
+    (deep := tmp_path / ("deep" * 25)).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
+    assert main(["run", "tiny"]) == 0
 
 
 @pytest.mark.slow("Jupyter kernels")
