@@ -26,6 +26,21 @@ def either(condition: Any, yes: int, no: int) -> int:
     return yes if condition else no
 
 
+def carry(a: Any, b: Any) -> Any:
+    """The upper 64 bits of the product of two unsigned words."""
+    return type(a)(int(a) * int(b) >> 64)
+
+
+@extending.intrinsic
+def _carry(_: Any, a: Any, b: Any) -> Any:
+    def multiply(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(x, wide) for x in given))
+        return builder.trunc(builder.lshr(product, wide(64)), given[0].type)
+
+    return types.uint64(types.uint64, types.uint64), multiply
+
+
 @extending.intrinsic
 def _ones(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, given: builder.ctpop(given[0])
@@ -63,5 +78,6 @@ extending.overload(ones, **INLINE)(lambda bits: lambda bits: _ones(bits))
 extending.overload(lowest_one, **INLINE)(lambda bits: lambda bits: _lowest_one(bits))
 extending.overload(larger, **INLINE)(lambda a, b: lambda a, b: _larger(a, b))
 extending.overload(either, **INLINE)(lambda c, a, b: lambda c, a, b: _either(c, a, b))
-for _function in (ones, lowest_one, larger, either):
+extending.overload(carry, **INLINE)(lambda a, b: lambda a, b: _carry(a, b))
+for _function in (ones, lowest_one, larger, either, carry):
     vars(_function)["overloaded"] = True

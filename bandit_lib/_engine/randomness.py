@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import itertools
 import pickle
 import random
 from collections.abc import Iterator
@@ -11,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.random import PCG64, SFC64, Generator, SeedSequence
 from numpy.random.bit_generator import ISpawnableSeedSequence
+
+from bandit_lib._engine.instructions import carry
 
 # An SFC64 generator is four words of state and a fifth that buffers half a draw.
 STATE_WORDS = 5
@@ -24,23 +25,49 @@ def run_seeds(seed: int, runs: range | np.ndarray) -> np.ndarray:
     return seeds if count == len(runs) else seeds[np.subtract(runs, first)]
 
 
-def spawned_generators(seed: int) -> Iterator[Generator]:
-    """Those of `default_rng(seed).spawn`, ten times as fast: their seeds are hashed together."""
+def spawned_states(seed: int, runs: range) -> np.ndarray:
+    """[word, run]: what the children of `SeedSequence(seed)` give a PCG64, all hashed together."""
 
     def hashed(words: Any, start: int, factor: int, steps: range) -> np.ndarray:
-        keys = np.array([start * factor**n % 2**32 for n in (*steps, steps.stop)], np.uint32)
+        keys = np.array([[start * factor**n % 2**32] for n in (*steps, steps.stop)], np.uint32)
         words = (words ^ keys[:-1]) * keys[1:]
         return words ^ (words >> 16)
 
-    pool, done = SeedSequence(seed).pool, 4 * max(4, -(-seed.bit_length() // 32))
-    for first in itertools.count(0, 1024):
-        runs = np.arange(first, first + 1024, dtype=np.uint32)[:, None]
-        # The constants and the steps are those of NumPy's `SeedSequence`.
-        keys = hashed(runs, 0x43B0D7E5, 0x931E8875, range(done, done + 4))
-        pools = 0xCA01F9DD * pool - 0x4973F715 * keys
-        states = hashed(np.tile(pools ^ (pools >> 16), 2), 0x8B51F9DD, 0x58F38DED, range(8))
-        for run, state in enumerate(states.astype("<u4").view("<u8").astype(np.uint64), first):
+    # The constants and the steps are those of NumPy's `SeedSequence`.
+    pool, done = SeedSequence(seed).pool[:, None], 4 * max(4, -(-seed.bit_length() // 32))
+    keys = np.arange(runs.start, runs.stop, dtype=np.uint32)
+    pools = 0xCA01F9DD * pool - 0x4973F715 * hashed(
+        keys, 0x43B0D7E5, 0x931E8875, range(done, done + 4)
+    )
+    halves = hashed(np.tile(pools ^ (pools >> 16), (2, 1)), 0x8B51F9DD, 0x58F38DED, range(8))
+    return halves[::2] | halves[1::2].astype(np.uint64) << 32
+
+
+def spawned_generators(seed: int, runs: range) -> Iterator[Generator]:
+    """Those of `default_rng(seed).spawn`, ten times as fast."""
+    for first in range(0, len(runs), 1024):
+        some = runs[first : first + 1024]
+        for run, state in zip(some, spawned_states(seed, some).T.copy(), strict=True):
             yield Generator(PCG64(_Hashed(seed, run, state)))  # type: ignore[arg-type]
+
+
+def fill_as_pcg64(draws: np.ndarray, states: np.ndarray) -> None:
+    """Fill draws[:, run] as `random` would, from `spawned_states`. It is for numba to compile."""
+    u = np.uint64
+    times_high, times_low = u(0x2360ED051FC65DA4), u(0x4385DF649FCCF645)
+    for run in range(draws.shape[1]):
+        # Numbers of 128 bits are kept in halves.
+        plus_high = states[2, run] << u(1) | states[3, run] >> u(63)
+        plus_low = states[3, run] << u(1) | u(1)
+        low = states[1, run] + plus_low
+        high = states[0, run] + plus_high + u(low < plus_low)
+        for i in range(-1, len(draws)):  # The seeding ends with a step.
+            high = high * times_low + low * times_high + carry(low, times_low)
+            low = low * times_low + plus_low
+            high += plus_high + u(low < plus_low)
+            bits, turn = high ^ low, high >> u(58)
+            bits = bits >> turn | bits << (-turn & u(63))
+            draws[max(i, 0), run] = np.int64(bits >> u(11)) * 2.0**-53
 
 
 class _Hashed(ISpawnableSeedSequence):

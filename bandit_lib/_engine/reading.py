@@ -39,7 +39,12 @@ class Names(NamedTuple):
     #: The local variables that are assigned to, other than by an operator such as +=.
     assigned: frozenset[str]
     imports: tuple[str, ...]
+    #: The kinds of step in its bytecode.
+    steps: frozenset[str]
     digest: str
+
+    def has_step(self, *starts: str) -> bool:
+        return any(step.startswith(starts) for step in self.steps)
 
 
 @functools.lru_cache(maxsize=10_000)
@@ -96,6 +101,7 @@ def names(code: CodeType) -> Names:
         frozenset(local.union(*(child.locals for child in inner))),
         frozenset(assigned),
         tuple(sorted(imports.union(*(child.imports for child in inner)))),
+        frozenset({step.opname for step in steps}.union(*(child.steps for child in inner))),
         digest(parts, code.co_argcount, constants, [child.digest for child in inner]),
     )
 

@@ -9,6 +9,8 @@ from typing import Any, TypeGuard, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bandit_lib._parts.bulk import Bulk
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
@@ -62,6 +64,8 @@ def array(
     finite: bool = True,
 ) -> Floats:
     """A read-only copy of `values`. In `shape`, a word stands for any positive length."""
+    if type(values) is Bulk:
+        return Bulk(array(name, values.table, (*shape, "runs"), low, high, finite=finite))  # type: ignore[return-value]
     result = reals(name, values)
     fits = result.ndim == len(shape)
     for axis, wanted in enumerate(shape if fits else ()):

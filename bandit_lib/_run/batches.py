@@ -35,6 +35,8 @@ WAVE_BYTES, WAVE_SECONDS = 10**8, 1.0
 MOST_PROGRAMS = 8
 # Instances that differ only in their means share a start, if there are this many.
 FEWEST_ALIKE = 8
+# Instances are drawn in bulk from so many runs up, and about so many means at a time.
+FEWEST_IN_BULK, MEANS_IN_BULK = 32, 10**6
 MEANS = ("means",)
 
 
@@ -122,14 +124,34 @@ class Drawing:
         self.mentioned: set[str] = set()
 
     def waves(self, fewest: int) -> Iterator[list[Batch]]:
-        drawn, last, s = self._watched(), -1, self.simulation
+        last, s = -1, self.simulation
+        if s.runs >= FEWEST_IN_BULK and self._shares_a_start(s.first, self._sight(s.first)):
+            size = -(-MEANS_IN_BULK // (s.first.arms * LANES)) * LANES * fewest
+            while runs := range(s.runs)[last + 1 :][:size]:
+                if (means := self.instances.in_bulk(runs)) is None:
+                    break
+                last = runs[-1]
+                yield [Batch(s.setup, runs, means)]
+        yield from self._one_by_one(last, fewest)
+
+    def _sight(self, problem: Problem) -> tuple | None:
+        if self.settings is None:
+            return None
+        return shown(problem, self.simulation.policy, self.settings)
+
+    def _shares_a_start(self, problem: Problem, sight: tuple | None) -> bool:
+        only_means = problem._differs_by_means and problem.secrets == MEANS
+        return bool(sight and only_means and self.simulation.compiled)
+
+    def _one_by_one(self, last: int, fewest: int) -> Iterator[list[Batch]]:
+        s = self.simulation
+        drawn = self._watched(range(last + 1, s.runs))
         while last < s.runs - 1:
             singles: list[tuple[Setup, int, Any]] = []
             alike: dict[tuple, tuple[list, list, list]] = defaultdict(lambda: ([], [], []))
             size, end, enough = 0, time.perf_counter() + WAVE_SECONDS, last + fewest
             for last, problem in drawn:
-                sight = None if self.settings is None else shown(problem, s.policy, self.settings)
-                if sight and problem._differs_by_means and problem.secrets == MEANS and s.compiled:
+                if self._shares_a_start(problem, sight := self._sight(problem)):
                     runs, means, setups = alike[sight]
                     runs.append(last)
                     means.append(problem.means)
@@ -157,11 +179,11 @@ class Drawing:
             _, runs, starts = zip(*same, strict=True)
             yield Batch(setup, np.array(runs), (), tuple(filter(None, starts)))
 
-    def _watched(self) -> Iterator[tuple[int, Problem]]:
+    def _watched(self, runs: range) -> Iterator[tuple[int, Problem]]:
         """Compiled code has the values that globals had when it was read."""
         s, check = self.simulation, None
-        for run, problem in enumerate(self.instances.first(s.runs)):
-            if run == 0 and s.compiled:
+        for run, problem in enumerate(self.instances.one_by_one(runs), runs.start):
+            if run == runs.start and s.compiled:
                 check = watch_globals(Program(s.first.world(), s.player, type(s.policy).__name__))
             if check and (run.bit_count() == 1 or run == s.runs - 1):
                 check()

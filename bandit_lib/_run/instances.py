@@ -3,7 +3,7 @@
 import functools
 import inspect
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from numpy.random import Generator, SeedSequence, default_rng
 from bandit_lib._engine.fingerprint import Fingerprint, held
 from bandit_lib._engine.program import is_other_randomness
 from bandit_lib._engine.randomness import global_random_state, spawned_generators
-from bandit_lib._engine.reading import home, is_library, is_outside, variables
+from bandit_lib._engine.reading import Reading, home, is_library, is_outside, names, variables
 from bandit_lib._engine.state import members
+from bandit_lib._parts.bulk import DRAWS, BulkGenerator
 from bandit_lib._parts.samples import Resampler
 from bandit_lib._run.model import Policy, Problem, checked_problem
 
@@ -23,6 +24,20 @@ REPEATED = 3
 #: A look at the global generators costs as much as twenty draws.
 SECONDS_BETWEEN_LOOKS = 0.01
 PLAIN = int, float, str, type(None), np.number
+#: What a formula may call, besides a problem's class, NumPy's ufuncs and other formulas.
+CALLED_IN_FORMULAS = (
+    np.sort,
+    np.clip,
+    np.array,
+    np.linspace,
+    np.arange,
+    np.full,
+    np.ones,
+    np.zeros,
+)
+BUILT_INTO_FORMULAS = {"abs", "len", "range", "min", "max", "int", "float"}
+#: Steps that leave a trace outside a function, or could hide an error.
+EFFECTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "STORE_S", "DELETE", "IMPORT", "PUSH_EXC")
 
 
 def is_draw(problem: Any) -> bool:
@@ -74,7 +89,9 @@ def _is_fixed(value: Any) -> bool:
     return is_code and (is_outside(value) or f"{home(value)}.".startswith("bandit_lib."))
 
 
-def shown(problem: Problem, policy: Policy, settings: list[str]) -> tuple | None:
+def shown(
+    problem: Problem, policy: Policy | None = None, settings: Sequence[str] = ()
+) -> tuple | None:
     """What a learner's `start` would see, if that is plain enough to compare at a glance."""
     seen: list[Any] = [type(problem)]
     known = vars(problem) if problem._is_library else held(problem)
@@ -92,6 +109,32 @@ def shown(problem: Problem, policy: Policy, settings: list[str]) -> tuple | None
     return tuple(seen)
 
 
+def _is_formula(draw: Draw) -> bool:
+    """Whether it only works out a problem, so that nobody can tell how often it is called."""
+    code = Reading(draw)
+    named = [x for x, _ in code.found if callable(x) or inspect.ismodule(x)]
+    harmless = {getattr(x, "__name__", "").rpartition(".")[2] for x in named} | DRAWS | {"size"}
+    for function in code.functions:
+        built_in = {name for name, *_ in names(function.__code__).paths} - {*variables(function)}
+        if built_in - BUILT_INTO_FORMULAS or names(function.__code__).has_step(*EFFECTS):
+            return False
+    return code.attributes <= harmless and all(
+        inspect.ismodule(x)
+        or type(x) in (np.ufunc, functools.partial)
+        or any(x is known for known in (*CALLED_IN_FORMULAS, *code.functions))
+        or (inspect.isclass(x) and issubclass(x, Problem) and is_library(x))
+        for x in named
+    )
+
+
+class _Contents(Fingerprint):
+    """It leaves the library's classes unread, which would take longer than a short simulation."""
+
+    def parts(self, value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
+        is_known = isinstance(value, type) and is_library(value)
+        return (repr(value), []) if is_known else super().parts(value, attributes)
+
+
 class Instances:
     """Run r's instance depends on the seed and r alone, and shares no draws with any play."""
 
@@ -103,22 +146,47 @@ class Instances:
             raise TypeError(
                 "problem must take one argument, rng, as in lambda rng: Bernoulli(rng.random(10))"
             ) from None
-        if any(is_other_randomness(*found) for found in Fingerprint(draw).found if found[1]):
+        if any(is_other_randomness(*found) for found in _Contents(draw).found if found[1]):
             raise self._refusal()
 
     def __getitem__(self, run: int) -> Problem:
         return self._drawn(run, default_rng(SeedSequence(self.seed, spawn_key=(run,))))
 
-    def first(self, runs: int) -> Iterator[Problem]:
-        """The instances of so many runs. Each is the last to have been drawn when it is given."""
+    def first(self) -> Problem:
+        return next(self.one_by_one(range(1)))
+
+    def in_bulk(self, runs: range) -> np.ndarray | None:
+        """The means of these runs as [run, arm], from one call. None unless the function is a
+        formula for the means, and all else is the same in every run.
+        """
+        if not self._is_formula:
+            return None
+        try:
+            with np.errstate(all="raise"):
+                together: Any = self.draw(BulkGenerator(self.seed, runs))  # type: ignore[arg-type]
+            means = np.ascontiguousarray(together.means.table.T)
+        except Exception:  # If it is a real fault, a single draw will meet it and name its run.
+            return None
+        for place in (0, -1):
+            alone: Any = self[runs[place]]
+            if not (shown(together) == shown(alone) and np.array_equal(means[place], alone.means)):
+                return None
+        return means
+
+    @functools.cached_property
+    def _is_formula(self) -> bool:
+        return _is_formula(self.draw)
+
+    def one_by_one(self, runs: range) -> Iterator[Problem]:
+        """The instances of these runs. Each is the last to have been drawn when it is given."""
         dice, unchecked, due = global_random_state(), list[tuple[int, Problem]](), 0.0
-        for run, rng in zip(range(runs), spawned_generators(self.seed), strict=False):
+        for run, rng in zip(runs, spawned_generators(self.seed, runs), strict=True):
             unchecked.append((run, problem := self._drawn(run, rng)))
-            if run < REPEATED or run == runs - 1 or time.perf_counter() > due:
+            if run < REPEATED or run == runs[-1] or time.perf_counter() > due:
                 # Another thread may have moved the global state, so that alone is no fault.
                 before, dice = dice, global_random_state()
                 for earlier, drawn in unchecked if run < REPEATED or before != dice else ():
-                    if Fingerprint(drawn).digest != Fingerprint(self[earlier]).digest:
+                    if _Contents(drawn).digest != _Contents(self[earlier]).digest:
                         raise self._refusal()
                 unchecked, due = [], time.perf_counter() + SECONDS_BETWEEN_LOOKS
             yield problem

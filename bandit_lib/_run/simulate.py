@@ -83,7 +83,7 @@ class Simulation:
     ) -> None:
         self.seed = checks.whole("seed", seed, 0, math.inf)
         self.instances = Instances(problem, self.seed) if is_draw(problem) else None
-        self.first = next(self.instances.first(1)) if self.instances else checked_problem(problem)
+        self.first = self.instances.first() if self.instances else checked_problem(problem)
         self.horizon = checks.whole("horizon", horizon, 1, self.first.rounds)
         self.runs = checks.whole("runs", runs, 1)
         if n_jobs is not None and (n_jobs := checks.whole("n_jobs", n_jobs, -1)) == 0:
@@ -218,7 +218,7 @@ def compare(
     contestants = named("policies", policies)
     first = problem
     if is_draw(problem):
-        first = next(Instances(problem, checks.whole("seed", seed, 0, math.inf)).first(1))  # type: ignore[arg-type]
+        first = Instances(problem, checks.whole("seed", seed, 0, math.inf)).first()  # type: ignore[arg-type]
     for policy in contestants.values():  # Before any of them takes time.
         checked_problem(first).admit(policy)
     results = {}

@@ -1,6 +1,5 @@
 """Which policy gets which accelerator."""
 
-import dis
 import inspect
 import math
 from typing import Any
@@ -90,7 +89,7 @@ def _formula(policy: IndexPolicy) -> Reading | None:
 
 
 def _has_step(code: Reading, kind: str) -> bool:
-    return any(kind in step.opname for f in code.functions for step in dis.get_instructions(f))
+    return any(names(function.__code__).has_step(kind) for function in code.functions)
 
 
 shortcuts.CHOOSERS[Policy], lanes.CHOOSERS[Policy] = _shortcut, _lanes
