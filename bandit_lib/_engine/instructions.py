@@ -13,7 +13,7 @@ def ones(bits: Any) -> int:
 
 
 def lowest_one(bits: Any) -> int:
-    return ones((bits & -bits) - 1)
+    return ones((int(bits) & -int(bits)) - 1)
 
 
 def larger(top: float, score: float) -> float:

@@ -111,6 +111,28 @@ def draw(cumulative: Floats, rng: Generator) -> int:
     return position
 
 
+def marked(flags: Bools, places: Ints) -> int:
+    """Write the positions of the true flags into `places`, and return how many.
+
+    >>> places = np.zeros(3, dtype=np.int64)
+    >>> marked(np.array([True, False, True]), places), places[:2]
+    (2, array([0, 2]))
+    """
+    count = 0
+    if flags.size < LONG:
+        for i in range(flags.size):
+            places[count], count = i, count + int(flags[i])
+        return count
+    for block in range(-(-flags.size // 64)):
+        bits, start = np.uint64(0), block * 64
+        for i in range(min(64, flags.size - start)):
+            bits |= np.uint64(flags[start + i]) << np.uint64(i)
+        for _ in range(ones(bits)):
+            places[count], count = start + lowest_one(bits), count + 1
+            bits &= bits - np.uint64(1)
+    return count
+
+
 def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
     """Write the positions of the k ≥ 1 highest scores into `chosen`, and return how many.
 
@@ -150,7 +172,9 @@ def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
     best, highest, doubtful = -1, -np.inf, False
     if scores.size >= LONG:
         for i in range(scores.size):
-            doubtful |= scores[i] != -np.inf
+            if scores[i] != -np.inf:
+                doubtful = True
+                break
     else:
         for i in range(scores.size):
             if scores[i] > highest:

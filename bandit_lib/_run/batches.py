@@ -25,7 +25,7 @@ from bandit_lib._engine.reading import is_library
 from bandit_lib._engine.state import Block, Layout
 from bandit_lib._parts import checks
 from bandit_lib._run.instances import Instances, shown, watched_settings
-from bandit_lib._run.lanes import LANES, lanes_for, play_in_lanes
+from bandit_lib._run.lanes.ranking import LANES, lanes_for, play_in_lanes
 from bandit_lib._run.model import BestArmWorld, Policy, Problem
 from bandit_lib._run.shortcuts import with_shortcut
 

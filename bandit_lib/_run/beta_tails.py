@@ -17,6 +17,46 @@ WEAKEST_PRIOR = 0.5
 LARGEST_COUNT = 10**5
 
 
+def beta(a: float, b: float, rng: Generator) -> float:
+    """The very number that `rng.beta(a, b)` gives, with fewer powers and logarithms."""
+    if is_by_gammas(a, b):
+        x = gamma(a, spread(a), rng)
+        return x / (x + gamma(b, spread(b), rng))
+    while a == b == 1:
+        x, y = rng.random(), rng.random()
+        if 0 < x + y <= 1:
+            return x / (x + y)
+    return rng.beta(a, b)
+
+
+def is_by_gammas(a: float, b: float) -> bool:
+    return (a >= 1) & (b >= 1) & (a + b > 2)
+
+
+def spread(shape: float) -> float:
+    return 1 / math.sqrt(9 * (shape - 1 / 3))
+
+
+def gamma(shape: float, c: float, rng: Generator) -> float:
+    """By Marsaglia and Tsang's method, where c is `spread(shape)`. The first test accepts only
+    what the others would.
+    """
+    if shape == 1:
+        return rng.standard_exponential()
+    d = shape - 1 / 3
+    while True:
+        x = rng.standard_normal()
+        root, square = 1 + c * x, x * x
+        if root > 0:
+            v, u = root * root * root, rng.random()
+            # The second test's right side is at least −x⁴ / (108 d min(root, 1)).
+            is_sure = (1 - u - 1e-14 * d) * (108 * d) * min(root, 1.0) > square * square
+            if is_sure or u < 1 - 0.0331 * square * square:
+                return d * v
+            if u == 0 or math.log(u) < 0.5 * x * x + d * (1 - v + math.log(v)):
+                return d * v
+
+
 class LeaderDrawsFirst(Shortcut):
     """The arm played last draws first. Most rivals then need one coin to learn that they lose."""
 
@@ -24,13 +64,12 @@ class LeaderDrawsFirst(Shortcut):
 
     def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
         super().__init__(policy, problem, horizon)
-        self.leader, self.rivals = 0, BetaTails(problem.arms)
-        self.rivals.a[:], self.rivals.b[:] = policy.prior
+        self.leader, self.rivals = 0, BetaTails(problem.arms, policy.prior)
 
     def select(self, t: int, rng: Generator) -> int:
         last = self.leader
         a, b = self.policy.posterior(last)
-        top = rng.beta(a, b)
+        top = beta(a, b, rng)
         for arm in range(self.policy.pulls.size):
             if arm != last:
                 draw = self.rivals.draw(arm, top, rng)
@@ -47,8 +86,8 @@ class BetaTails(State):
     The density is log-concave, so the tangent to its logarithm at the cutoff is such a curve.
     """
 
-    def __init__(self, arms: int) -> None:
-        self.a, self.b = np.ones(arms), np.ones(arms)
+    def __init__(self, arms: int, prior: tuple[float, float]) -> None:
+        self.a, self.b = np.full(arms, prior[0]), np.full(arms, prior[1])
         self.cutoffs = np.full(arms, np.inf)
         self.rates, self.areas = np.zeros(arms), np.zeros(arms)
 
@@ -70,20 +109,26 @@ class BetaTails(State):
         else:
             self.cutoffs[arm] = np.inf
 
+    def is_unmeasured(self, arm: int, to_beat: float) -> bool:
+        return (to_beat > self.cutoffs[arm]) & math.isnan(self.areas[arm])
+
     def draw(self, arm: int, to_beat: float, rng: Generator) -> float:
         """A draw from the arm's law, except that one under `to_beat` may come back as 0."""
-        if to_beat > self.cutoffs[arm] and math.isnan(self.areas[arm]):
+        if self.is_unmeasured(arm, to_beat):
             self.measure(arm)
+        if to_beat <= self.cutoffs[arm]:
+            return beta(self.a[arm], self.b[arm], rng)
+        return self.in_tail(arm, rng) if rng.random() < self.areas[arm] else 0.0
+
+    def in_tail(self, arm: int, rng: Generator) -> float:
+        """Pick a point under the curve, and keep it if it is under the density too. Called with a
+        chance equal to the curve's area, it gives each x past the cutoff as often as it should.
+        """
         a, b, cutoff = self.a[arm], self.b[arm], self.cutoffs[arm]
-        if to_beat <= cutoff:
-            return rng.beta(a, b)
-        # With a chance equal to the area under the curve, pick a point of that area. Keep it if
-        # it is under the density too. Each x past the cutoff then comes up as often as it should.
-        if rng.random() < self.areas[arm]:
-            fall = rng.standard_exponential()
-            x = cutoff + fall / self.rates[arm]
-            if x < 1:
-                ratio = (a - 1) * math.log(x / cutoff) + (b - 1) * math.log((1 - x) / (1 - cutoff))
-                if rng.random() < math.exp(ratio + fall):
-                    return x
+        fall = rng.standard_exponential()
+        x = cutoff + fall / self.rates[arm]
+        if x < 1:
+            ratio = (a - 1) * math.log(x / cutoff) + (b - 1) * math.log((1 - x) / (1 - cutoff))
+            if rng.random() < math.exp(ratio + fall):
+                return x
         return 0.0

@@ -9,14 +9,17 @@ from numpy.random import Generator
 from bandit_lib._engine.instructions import either
 from bandit_lib._parts.argmax import best_free, draw
 from bandit_lib._parts.checks import Bools
+from bandit_lib._run.lanes import ranking, waits
 from bandit_lib._run.shortcuts import CHOOSERS, Shortcut
-from bandit_lib.blocking.greedy import UCBGreedy
-from bandit_lib.blocking.problem import Policy, World
-from bandit_lib.blocking.rounding import Rounding
+from bandit_lib.blocking.greedy import Greedy, UCBGreedy
+from bandit_lib.blocking.priced import Priced
+from bandit_lib.blocking.problem import Policy, Problem, World
+from bandit_lib.blocking.rounding import FICBB, Rounding
 
 AHEAD = 64
 #: With no more arms, a round costs as little on its own.
 FEW_ARMS = 3
+_LANES = {Greedy: waits.ContextLanes, Priced: waits.ContextLanes, FICBB: waits.ThinnedLanes}
 
 
 class ByContext(Shortcut):
@@ -70,4 +73,10 @@ def _shortcut(policy: Any, problem: Any) -> type[Shortcut] | None:
     return ByContext if type(policy) is UCBGreedy else None
 
 
-CHOOSERS[Policy] = _shortcut
+def _lanes(policy: Any, problem: Any) -> type[ranking.Lanes] | None:
+    if type(policy) is UCBGreedy and type(problem) is Problem:
+        return waits.PairLanes if problem.means.size <= ranking.Lanes.most_arms else None
+    return _LANES.get(type(policy))
+
+
+CHOOSERS[Policy], ranking.CHOOSERS[Policy] = _shortcut, _lanes

@@ -63,11 +63,12 @@ class FICBB(Rounding):
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
         arm = self.free_draw(context, free, rng)
-        if arm == NO_ARM:
-            return NO_ARM
+        return arm if arm != NO_ARM and rng.random() < self.chance_kept(arm, t) else NO_ARM
+
+    def chance_kept(self, arm: int, t: int) -> float:
         a, s, d = self.kept[arm], self.drawn[arm], self.delays[arm]
         chance_free = 1 - a * s * min(t - 1, d - 1)
-        return arm if rng.random() < a / chance_free else NO_ARM
+        return a / chance_free
 
     def exact_rate(self, problem: Problem) -> float:
         return float(kept_shares(problem) @ np.sum(problem.means * problem.plan.shares, axis=1))

@@ -145,6 +145,12 @@ class Uniform(Partition):
         Family.__init__(self, arms)
         super().__init__(np.zeros(self.arms), [checks.whole("k", k, 1)])
 
+    def allows(self, chosen: Bools) -> bool:
+        count = 0
+        for arm in range(chosen.size):
+            count += int(chosen[arm])
+        return count <= self.capacities[0]
+
     def heaviest(self, weights: Floats, chosen: Bools, rng: Generator) -> None:
         for place in range(top(weights, self.capacities[0], self.order, rng)):
             chosen[self.order[place]] = weights[self.order[place]] > 0

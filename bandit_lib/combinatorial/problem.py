@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import draw
+from bandit_lib._parts.argmax import draw, marked
 from bandit_lib._parts.checks import Bools, Floats, Ints
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.waits import Waits
@@ -136,21 +136,27 @@ class World(model.LPWorld):
         self.cumulative_chances = cumulative / cumulative[:, -1:]
         self.waits = Waits(self.shortest)
         self.free, self.chosen = np.ones(problem.arms, bool), np.zeros(problem.arms, bool)
+        #: The chosen arms, as a list.
+        self.played, self.count = np.zeros(problem.arms, np.int64), 0
+        self.luck, self.extras = np.zeros(problem.arms), np.zeros(problem.arms, np.int64)
 
     def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
         self.ask(policy, t, policy_rng)
-        earned = self.worth()
-        for arm in range(self.free.size):
-            # Every arm draws, played or not, so that all policies meet the same luck.
-            luck, extra = rng.random(), 0
-            if self.cumulative_chances.shape[1] > 1:
-                extra = draw(self.cumulative_chances[arm], rng)
-            if self.chosen[arm]:
-                self.waits.block(arm, t, self.shortest[arm] + extra)
-                self.pulls[arm] += 1
-                self.tell(policy, arm, 1.0 if luck < self.means[arm] else 0.0)
-        self.score(earned)
+        self.draw_luck(rng)
+        for place in range(self.count):
+            arm = self.played[place]
+            self.waits.block(arm, t, self.shortest[arm] + self.extras[arm])
+            self.pulls[arm] += 1
+            self.tell(policy, arm, 1.0 if self.luck[arm] < self.means[arm] else 0.0)
+        self.score(self.worth())
         return 1
+
+    def draw_luck(self, rng: Generator) -> None:
+        """Every arm draws, played or not, so that all policies meet the same luck."""
+        for arm in range(self.luck.size):
+            self.luck[arm] = rng.random()
+            if self.cumulative_chances.shape[1] > 1:
+                self.extras[arm] = draw(self.cumulative_chances[arm], rng)
 
     def ask(self, policy: Policy, t: int, rng: Generator) -> None:
         for arm in range(self.free.size):
@@ -159,15 +165,16 @@ class World(model.LPWorld):
             raise ValueError("policy's select must return nothing: write chosen[arm] = True")
         if not self.family.allows(self.chosen):
             raise ValueError("policy selected a set that is not feasible")
-        for arm in range(self.free.size):
-            if self.chosen[arm] & (not self.waits.free(arm, t)):
+        self.count = marked(self.chosen, self.played)
+        for place in range(self.count):
+            if not self.waits.free(self.played[place], t):
                 raise ValueError("policy selected an arm that is blocked")
 
     def worth(self) -> float:
         """The mean reward of the chosen set."""
         total = 0.0
-        for arm in range(self.chosen.size):
-            total += self.means[arm] * self.chosen[arm]
+        for place in range(self.count):
+            total += self.means[self.played[place]]
         return total
 
     def shown(self) -> dict[str, Any]:
@@ -229,8 +236,8 @@ class CoverageWorld(World):
     def worth(self) -> float:
         total = 0.0
         for group in range(self.audience.size):
-            for arm in range(self.chosen.size):
-                if self.chosen[arm] and self.covers[arm, group]:
+            for place in range(self.count):
+                if self.covers[self.played[place], group]:
                     total += self.audience[group]
                     break
         return total

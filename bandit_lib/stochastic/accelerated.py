@@ -8,7 +8,8 @@ import numpy as np
 
 from bandit_lib._engine.reading import Reading, is_library, is_outside, names
 from bandit_lib._engine.state import State, members
-from bandit_lib._run import beta_tails, ceilings, choosers, kept, lanes, shortcuts
+from bandit_lib._run import beta_tails, ceilings, choosers, kept, shortcuts
+from bandit_lib._run.lanes import graphs, indices, kl, posteriors, ranking
 from bandit_lib.stochastic import live
 from bandit_lib.stochastic.empirical import Empirical
 from bandit_lib.stochastic.exp3 import Exp3
@@ -26,11 +27,13 @@ _FOR_BOUNDED_REWARDS: dict[type, type[shortcuts.Shortcut]] = {
     Exp3: kept.KeptWeights,
     IMED: kept.TangentFloors,
 }
-_LANES: dict[type, type[lanes.Lanes]] = {
-    UCB1: lanes.WidthLanes,
-    MOSS: lanes.RestingLanes,
-    UCBV: lanes.VarianceLanes,
-    Greedy: lanes.AverageLanes,
+_LANES: dict[type, type[ranking.Lanes]] = {
+    UCB1: indices.WidthLanes,
+    MOSS: indices.RestingLanes,
+    UCBV: indices.VarianceLanes,
+    Greedy: indices.AverageLanes,
+    KLUCB: kl.RootLanes,
+    IMED: kl.DivergenceLanes,
 }
 #: The functions that have a vector instruction.
 _QUICK = (math.sqrt, math.fabs, np.sqrt, np.abs, np.minimum, np.maximum)
@@ -45,9 +48,15 @@ def _shortcut(policy: Any, problem: Any) -> type[shortcuts.Shortcut] | None:
     return ceilings.Ceilings if isinstance(policy, IndexPolicy) and policy.monotone else None
 
 
-def _lanes(policy: Any, problem: Any) -> type[lanes.Lanes] | None:
+def _lanes(policy: Any, problem: Any) -> type[ranking.Lanes] | None:
     if not isinstance(problem, Bernoulli | Gaussian | Empirical):
         return None
+    if isinstance(problem, Gaussian) and type(policy) in (KLUCB, IMED):
+        return None
+    if _shortcut(policy, problem) is beta_tails.LeaderDrawsFirst:
+        return posteriors.BetaLanes
+    if type(policy) is Exp3 and type(problem) is Bernoulli:
+        return graphs.WeightLanes
     if is_library(type(policy)) or not isinstance(policy, IndexPolicy):
         return _LANES.get(type(policy))
     tables: Any = [
@@ -58,11 +67,11 @@ def _lanes(policy: Any, problem: Any) -> type[lanes.Lanes] | None:
         return None
     index = policy.index.__code__
     if index.co_argcount == 4 and (index.co_varnames[3],) not in names(index).locals:
-        return None if index.co_cellvars else lanes.RestingLanes
+        return None if index.co_cellvars else indices.RestingLanes
     # Ceilings spare most of a slow index's work, which lanes would do for every arm.
     called = [x for x, _ in code.found if callable(x) and is_outside(x)]
     is_slow = any(x not in _QUICK for x in called) or _has_step(code, "JUMP_BACKWARD")
-    return None if policy.monotone and is_slow else lanes.Lanes
+    return None if policy.monotone and is_slow else indices.IndexLanes
 
 
 def _formula(policy: IndexPolicy) -> Reading | None:
@@ -92,5 +101,5 @@ def _has_step(code: Reading, kind: str) -> bool:
     return any(names(function.__code__).has_step(kind) for function in code.functions)
 
 
-shortcuts.CHOOSERS[Policy], lanes.CHOOSERS[Policy] = _shortcut, _lanes
+shortcuts.CHOOSERS[Policy], ranking.CHOOSERS[Policy] = _shortcut, _lanes
 choosers.BY_SELECT.update(live.BY_SELECT)

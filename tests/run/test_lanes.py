@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_lib._run import batches, lanes
+from bandit_lib._run import batches
+from bandit_lib._run.lanes import ranking
 from bandit_lib.stochastic import (
     KLUCB,
     MOSS,
@@ -64,7 +65,7 @@ def finished(monkeypatch):
     found = []
 
     def watched(job, runs):
-        records = lanes.play_in_lanes(job, runs)
+        records = ranking.play_in_lanes(job, runs)
         found.extend([records is not None] * (len(runs) > 2))
         return records
 
@@ -76,7 +77,7 @@ def both_ways(monkeypatch, problem, policy, horizon=400, runs=RUNS, **options):
     pulls = not callable(problem)
     together = bl.simulate(problem, policy, horizon, runs, 5, count_pulls=pulls, **options)
     with monkeypatch.context() as patch:
-        patch.setattr(lanes, "FEWEST_RUNS", math.inf)
+        patch.setattr(ranking, "FEWEST_RUNS", math.inf)
         alone = bl.simulate(problem, policy, horizon, runs, 5, count_pulls=pulls, **options)
     for name in ("reward", "regret", "pulls"):
         assert np.array_equal(getattr(together, name), getattr(alone, name)), name
