@@ -20,14 +20,14 @@ from speed import ReadersUCB, heading, line, timed
 import bandit_lib as bl
 from bandit_lib import blocking, combinatorial, recharging, stochastic
 from bandit_lib import side_observations as side
+from bandit_lib._run.lanes.ranking import LANES
+from bandit_lib._run.simulate import Simulation
 
 #: Arms and rounds. With no more rounds than arms, a learner would only try them in turn.
 SIZES = [(k, t) for k in (2, 10, 100, 1000) for t in (100, 3000, 100_000) if t > k]
 MEANS = {"spread": (0.1, 0.9), "close": (0.49, 0.51)}
 TARGET, SECONDS = 2, 0.1
 CONTEXTS, LONGEST_WAIT = 5, 5
-#: These play 64 runs at a time, so are never timed on fewer.
-IN_LANES = ("UCB1", "Own index, monotone", "Own index", "MOSS", "UCBV", "Greedy")
 
 
 class PlainUCB(ReadersUCB):
@@ -57,17 +57,20 @@ def playlist(means, rng):
     return recharging.Problem(means[:, None] * np.minimum(steps.cumsum(axis=1), 1))
 
 
-def path(means, rng):
-    return side.Problem(means, noise_on_a_path(means.size))
+def path(means, noise):
+    return side.Problem(means, noise)
 
 
-@functools.cache
 def noise_on_a_path(arms):
     return np.where(abs(np.arange(arms)[:, None] - np.arange(arms)) <= 1, 1, np.inf)
 
 
-def graph(means, rng):
-    return side.GraphProblem(means, nx.path_graph(means.size))
+def graph(means, links):
+    return side.GraphProblem(means, links)
+
+
+#: These problems keep one layout, and take it where the others take a generator.
+LAYOUTS = {path: noise_on_a_path, graph: nx.path_graph}
 
 
 class Entry(NamedTuple):
@@ -137,12 +140,17 @@ def most_runs(arms):
 
 
 def fixed(entry, arms, means):
-    return entry.make(np.linspace(*MEANS[means], arms), np.random.default_rng(0))
+    layout = entry.make in LAYOUTS and LAYOUTS[entry.make]
+    rest = layout(arms) if layout else np.random.default_rng(0)
+    return entry.make(np.linspace(*MEANS[means], arms), rest)
 
 
 def drawn(entry, arms, means):
     (low, high), make = MEANS[means], entry.make
-    return lambda rng: make(low + (high - low) * rng.random(arms), rng)
+    layout = LAYOUTS[make](arms) if make in LAYOUTS else None
+    return lambda rng: make(
+        low + (high - low) * rng.random(arms), rng if layout is None else layout
+    )
 
 
 @functools.cache
@@ -163,8 +171,15 @@ def numpy_instance(entry, arms):
     return timed(lambda: draw(rng).plan, 5)[0] if entry.make in (desk, team, playlist) else 0
 
 
-def our_run(problem, policy, horizon, runs, most):
-    """Seconds for one run, from a call with enough runs to last a while."""
+def our_run(problem, policy, horizon, most):
+    """Seconds for one run, from a call with enough runs to fill any lanes, and to last a while."""
+    full = Simulation(problem, policy, horizon, LANES, 0, None, None, False, True, True, False)
+    runs = (
+        LANES
+        if full.setup.together
+        or (callable(problem) and full.first._differs_by_means and horizon < 10**4)
+        else 1
+    )
     while True:
         play = partial(bl.simulate, problem, policy, horizon, runs, progress=False)
         seconds = timed(play, 1)[0]
@@ -175,14 +190,14 @@ def our_run(problem, policy, horizon, runs, most):
 
 def ratios(entry):
     """By arms, horizon, means and instances: NumPy's time over ours."""
-    found, fewest = {}, 64 if entry.name in IN_LANES else 1
-    for arms, runs in itertools.product((2, 10), (1, 64)):  # Compiles.
-        bl.simulate(fixed(entry, arms, "spread"), entry.policy(arms, 10), 10, runs)
+    found = {}
+    for arms, runs, kind in itertools.product((2, 10), (1, LANES), (fixed, drawn)):  # Compiles.
+        bl.simulate(kind(entry, arms, "spread"), entry.policy(arms, 10), 10, runs)
     for (arms, horizon), means, kind in itertools.product(SIZES, MEANS, (fixed, drawn)):
         each, free = numpy_round(entry, arms)
         theirs = each * (horizon - free) + (kind is drawn and numpy_instance(entry, arms))
         problem, policy = kind(entry, arms, means), entry.policy(arms, horizon)
-        ours = our_run(problem, policy, horizon, fewest, max(most_runs(arms), 64))
+        ours = our_run(problem, policy, horizon, max(most_runs(arms), LANES))
         found[arms, horizon, means, kind.__name__] = theirs / ours
     return found
 

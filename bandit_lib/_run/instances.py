@@ -104,6 +104,8 @@ def shown(
             seen.append((name, type(x), x))
         elif isinstance(x, np.ndarray) and x.dtype != object:
             seen.append((name, x.dtype, x.shape, x.tobytes()))
+        elif name == "graph" and problem._is_library:
+            seen.append(tuple(x.edges))
         else:
             return None
     return tuple(seen)

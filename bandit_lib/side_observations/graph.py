@@ -47,6 +47,7 @@ class GraphProblem(model.Problem):
 
     policy_type = GraphPolicy
     benchmark = "the best arm"
+    _differs_by_means = True
 
     def __init__(self, means: ArrayLike | Mapping[Hashable, float], graph: "nx.Graph") -> None:
         import networkx as nx

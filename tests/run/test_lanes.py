@@ -6,23 +6,29 @@ import subprocess
 import sys
 
 import joblib
+import networkx as nx
 import numpy as np
 import pytest
 
 import bandit_lib as bl
+from bandit_lib import blocking, combinatorial, recharging
+from bandit_lib import side_observations as side
 from bandit_lib._run import batches
-from bandit_lib._run.lanes import ranking
+from bandit_lib._run.lanes import kl, ranking
 from bandit_lib.stochastic import (
+    IMED,
     KLUCB,
     MOSS,
     UCB1,
     UCBV,
     Bernoulli,
     Empirical,
+    Exp3,
     Gaussian,
     Greedy,
     IndexPolicy,
     Table,
+    Thompson,
 )
 from tests.cases import THREE_ARMS, OwnKL, OwnUCB, bare
 
@@ -91,6 +97,86 @@ def test_lanes_change_no_number(policy, monkeypatch, finished):
         finished.clear()
         both_ways(monkeypatch, problem, policy)
         assert finished and all(finished)
+
+
+@pytest.mark.parametrize(
+    "policy", [KLUCB(), IMED(), Thompson(), Thompson((0.5, 2)), Exp3(400)], ids=str
+)
+def test_nor_do_those_that_need_a_logarithm(policy, monkeypatch, finished):
+    for name in PROBLEMS.keys() - {"three blocks"}:
+        finished.clear()
+        both_ways(monkeypatch, PROBLEMS[name], policy)
+        assert finished and all(finished)
+
+
+@pytest.mark.parametrize("policy", [KLUCB(), IMED(), Thompson()], ids=str)
+def test_not_even_where_averages_differ_by_rounding_error(policy, monkeypatch, finished):
+    for samples in [[0.1, 0.2, 0.3]] * 4, [[1, 1 - 1e-13], [1], [1 - 1e-9, 1], [0, 1e-14], [0]]:
+        both_ways(monkeypatch, Empirical(samples, bounds=(0, 1)), policy)
+    assert finished == [True, True]
+
+
+def test_the_series_is_within_its_stated_error():
+    rng = np.random.default_rng(0)
+    edges = 10 ** rng.uniform(-15, 0, 1000)
+    p, q = (rng.permutation([*edges, *(1 - edges), *rng.random(1000)]) for _ in range(2))
+    p[:200] = rng.integers(2, size=200)
+    errors = list(map(kl.rough_kl, p, q)) - bl.stochastic.kl(p, q)
+    assert abs(errors).max() < kl.ERROR / 4
+
+
+def coarse(rng, *shape):
+    """Means among which ties and zeros are common."""
+    return rng.integers(4, size=shape) / 3
+
+
+def desk(rng, arms):
+    delays = rng.integers(1, arms + 3, arms)
+    return blocking.Problem(coarse(rng, arms, 20), rng.dirichlet(np.ones(20)), delays)
+
+
+def team(rng, arms):
+    return combinatorial.Problem(coarse(rng, arms), rng.integers(1, 2 * arms + 1, arms))
+
+
+def playlist(rng, arms):
+    return recharging.Problem(np.sort(coarse(rng, arms, 4) * coarse(rng, arms, 1)))
+
+
+def network(rng, arms):
+    return side.GraphProblem(coarse(rng, arms), nx.gnp_random_graph(arms, 0.3, seed=arms))
+
+
+@pytest.mark.parametrize(
+    ("make", "most", "policy"),
+    [
+        *((desk, 30, x) for x in (blocking.Greedy(), blocking.UCBGreedy(), blocking.FICBB())),
+        (desk, 6, blocking.Priced()),
+        *((team, 70, x) for x in (combinatorial.Greedy(), combinatorial.UCBGreedy())),
+        *((team, 70, x) for x in (combinatorial.Interleave(), combinatorial.UCBInterleave())),
+        (playlist, 70, recharging.Greedy()),
+        *((network, 64, x) for x in (side.UCBN(), side.UCBMaxN(), side.Exp3SET(400, 3))),
+    ],
+    ids=lambda x: getattr(x, "__name__", str(x)),
+)
+def test_in_the_other_models(make, most, policy, monkeypatch, finished):
+    rng = np.random.default_rng(0)
+    for arms in 1, 2, 3, 4, 5, most:
+        both_ways(monkeypatch, make(rng, arms), policy)
+    assert finished == [True] * 6
+
+
+@pytest.mark.parametrize("policy", [side.UCBMaxN(), side.Exp3SET(400)], ids=str)
+def test_on_a_graph_with_drawn_means(policy, monkeypatch, finished):
+    graph = nx.star_graph(4)
+    both_ways(monkeypatch, lambda rng: side.GraphProblem(rng.random(5), graph), policy)
+    assert finished == [True]
+
+
+def test_a_patched_world_gets_no_lanes(monkeypatch, finished):
+    monkeypatch.setattr(combinatorial.problem.World, "worth", lambda self: 7.0)
+    result = bl.simulate(combinatorial.Problem([1], [1]), combinatorial.Greedy(), 3, RUNS)
+    assert not finished and np.all(result.reward[:, -1] == 21)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +255,13 @@ class Forgetful(Timeless):
     ("problem", "policy"),
     [
         *((THREE_ARMS, x) for x in (Peeking(), Cooling(), Primed(), Forgetful(), bare(UCB1()))),
-        *((THREE_ARMS, x) for x in (KLUCB(), OwnKL())),  # Ceilings spare more of their work.
+        (THREE_ARMS, OwnKL()),  # Ceilings spare more of its work.
+        *((Gaussian([0, 1]), x) for x in (KLUCB(), IMED(), Thompson())),
+        (THREE_ARMS, Thompson((0.1, 0.1))),
+        (combinatorial.Problem([1, 1], [2, 2], combinatorial.TopK(2, 2)), combinatorial.Greedy()),
+        (combinatorial.Problem([1, 1], [[0.5, 0.5]] * 2), combinatorial.Greedy()),
+        (combinatorial.Coverage([[1]], [1], [2]), combinatorial.Greedy()),
+        (recharging.Problem([[0, 1], [0, 1]], plays=2), recharging.Greedy()),
         (Table(np.eye(3)), UCB1()),
     ],
     ids=str,

@@ -89,7 +89,7 @@ class RootLanes(BoundedLanes):
     tangent overshoots. Each step is a loop of its own, so that the processor can overlap cells.
     """
 
-    most_arms = 100
+    most_arms = 64
 
     def prepare(self, policy: Any, simulation: Any) -> None:
         super().prepare(policy, simulation)

@@ -16,6 +16,8 @@ from bandit_lib._run.lanes.ranking import LANES
 class BetaLanes(IndexLanes):
     """The lanes that need a step are listed first, so that its branches are easy to predict."""
 
+    most_arms = 200
+
     @classmethod
     def suits(cls, policy: Any, arms: int, simulation: Any) -> bool:
         return simulation.leaps and super().suits(policy, arms, simulation)
