@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import operator
 from types import FunctionType
 from typing import Any
 
@@ -142,8 +143,30 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
 def _pipelines(state: Any, after_typing: type) -> list[Any]:
     passes = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
     passes.add_pass_after(after_typing, typed_passes.NopythonTypeInference)
+    passes.add_pass_after(_Squares, after_typing)
     passes.finalize()
     return [passes]
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _Squares(compiler_machinery.FunctionPass):
+    """Numba gets a float's `x ** 2` from a loop, which keeps any loop around it from vectors."""
+
+    _name = "bandit_lib_squares"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for power, signature in list(state.calltypes.items()):
+            if getattr(power, "op", None) != "binop" or power.fn is not operator.pow:
+                continue
+            is_square = getattr(state.typemap[power.rhs.name], "literal_value", None) == 2
+            if is_square and signature.args[0] == state.typemap[power.lhs.name] == types.float64:
+                power.fn, power.rhs, power.static_rhs = operator.mul, power.lhs, ir.UNDEFINED
+                del state.calltypes[power]
+                state.calltypes[power] = types.float64(types.float64, types.float64)
+        return True
 
 
 class TrustingCompiler(compiler.CompilerBase):

@@ -15,8 +15,8 @@ from bandit_lib._engine.compiler import compiled_function
 from bandit_lib._engine.randomness import fill_as_pcg64, spawned_generators, spawned_states
 
 #: IEEE 754 rounds these exactly, so a result does not depend on the array that it is in.
-EXACT = (np.add, np.subtract, np.multiply, np.divide, np.negative, np.sqrt, np.abs)
-EXACT += (np.minimum, np.maximum)
+EXACT = {np.add, np.subtract, np.multiply, np.divide, np.sqrt}
+EXACT |= {np.negative, np.abs, np.minimum, np.maximum}
 #: The methods of a generator that change none of their arguments.
 DRAWS = {"random", "uniform", "beta", "normal", "standard_normal", "choice", "permutation"}
 

@@ -148,7 +148,7 @@ class Drawing:
         drawn = self._watched(range(last + 1, s.runs))
         while last < s.runs - 1:
             singles: list[tuple[Setup, int, Any]] = []
-            alike: dict[tuple, tuple[list, list, list]] = defaultdict(lambda: ([], [], []))
+            alike: dict[Any, tuple[list, list, list]] = defaultdict(lambda: ([], [], []))
             size, end, enough = 0, time.perf_counter() + WAVE_SECONDS, last + fewest
             for last, problem in drawn:
                 if self._shares_a_start(problem, sight := self._sight(problem)):
@@ -158,7 +158,7 @@ class Drawing:
                     size += 200 + 32 * problem.arms
                     if len(setups) < FEWEST_ALIKE and sight not in self.by_sight:
                         setups.append(self._setup(last, problem, sight))
-                        size += 32 * sum(map(np.size, vars(problem).values()))
+                        size += 4 * sum(getattr(x, "nbytes", 0) for x in vars(problem).values())
                 else:
                     singles.append(self._single(self._setup(last, problem, sight), last))
                     size += singles[-1][2].memory.nbytes if singles[-1][2] else WAVE_BYTES

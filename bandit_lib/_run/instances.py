@@ -24,17 +24,8 @@ REPEATED = 3
 #: A look at the global generators costs as much as twenty draws.
 SECONDS_BETWEEN_LOOKS = 0.01
 PLAIN = int, float, str, type(None), np.number
-#: What a formula may call, besides a problem's class, NumPy's ufuncs and other formulas.
-CALLED_IN_FORMULAS = (
-    np.sort,
-    np.clip,
-    np.array,
-    np.linspace,
-    np.arange,
-    np.full,
-    np.ones,
-    np.zeros,
-)
+#: What a formula may call, besides a problem's class, `math`, NumPy's ufuncs and other formulas.
+NUMPY_IN_FORMULAS = "sort", "clip", "array", "linspace", "arange", "full", "ones", "zeros"
 BUILT_INTO_FORMULAS = {"abs", "len", "range", "min", "max", "int", "float"}
 #: Steps that leave a trace outside a function, or could hide an error.
 EFFECTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "STORE_S", "DELETE", "IMPORT", "PUSH_EXC")
@@ -123,7 +114,8 @@ def _is_formula(draw: Draw) -> bool:
     return code.attributes <= harmless and all(
         inspect.ismodule(x)
         or type(x) in (np.ufunc, functools.partial)
-        or any(x is known for known in (*CALLED_IN_FORMULAS, *code.functions))
+        or home(x) == "math"
+        or any(x is y for y in (*code.functions, *map(vars(np).get, NUMPY_IN_FORMULAS)))
         or (inspect.isclass(x) and issubclass(x, Problem) and is_library(x))
         for x in named
     )

@@ -6,15 +6,23 @@ from scipy import integrate, stats
 
 import bandit_lib as bl
 from bandit_lib import stochastic
-from bandit_lib._run.beta_tails import BetaTails, LeaderDrawsFirst
+from bandit_lib._run.beta_tails import BetaTails, LeaderDrawsFirst, beta
 from bandit_lib.stochastic import Bernoulli, Table, Thompson
 from tests.cases import bare, same_law
 from tests.helpers import assert_near
 
 
+@pytest.mark.parametrize(
+    ("a", "b"), [(1, 1), (1, 2), (0.5, 3), (1.01, 1.5), (2, 2), (7, 300), (1e12, 1e9)]
+)
+def test_the_quick_beta_draws_numpys_numbers(a, b):
+    rng, expected = np.random.default_rng(0), np.random.default_rng(0).beta(a, b, 20_000)
+    assert [beta(a, b, rng) for _ in expected] == pytest.approx(expected, rel=1e-12)
+
+
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 2), (1, 30), (4, 9), (120, 30), (2.5, 7.5)])
 def test_a_tail_draw_has_the_beta_law(a, b):
-    tails, rng, law = BetaTails(1), np.random.default_rng(0), stats.beta(a, b)
+    tails, rng, law = BetaTails(1, (1.0, 1.0)), np.random.default_rng(0), stats.beta(a, b)
     tails.fit(0, a, b)
     to_beat = law.isf(0.015)
     draws = np.array([tails.draw(0, to_beat, rng) for _ in range(60_000)])

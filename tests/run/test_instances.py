@@ -175,10 +175,10 @@ def test_a_drawn_model_is_checked_and_can_pay_a_truth_as_a_float():
 @pytest.mark.parametrize("seed", [0, 7, 2**32, 2**128 - 1, 2**128, 3**200], ids=int.bit_length)
 def test_the_instances_generators_are_numpys_children(seed):
     for ours, numpys in zip(
-        spawned_generators(seed), np.random.default_rng(seed).spawn(1030), strict=False
+        spawned_generators(seed, range(1030)), np.random.default_rng(seed).spawn(1030), strict=True
     ):
         assert ours.bit_generator.state == numpys.bit_generator.state
-    assert ours.random() != (child := next(spawned_generators(seed)).spawn(2)[1]).random()
+    assert ours.random() != (child := next(spawned_generators(seed, range(1))).spawn(2)[1]).random()
     assert child.bit_generator.seed_seq.spawn_key == (0, 1)
 
 

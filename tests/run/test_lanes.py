@@ -62,7 +62,7 @@ class Formula(IndexPolicy):
         return math.sqrt(self.width * log_n / pulls)
 
     def index(self, average, pulls, log_n):
-        return min(1.0, average + self.bonus(pulls, log_n))
+        return min(1.0, average**2 + self.bonus(pulls, log_n))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""The shortcuts of Exp3, IMED and two blocking policies change no number."""
+"""The shortcuts of Exp3, IMED and three blocking policies change no number."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ import pytest
 import bandit_lib as bl
 from bandit_lib import blocking
 from bandit_lib._run.shortcuts import with_shortcut
+from bandit_lib.blocking.accelerated import StartsAhead
 from bandit_lib.stochastic import IMED, Bernoulli, Exp3, Table
 from tests.cases import bare
 from tests.run.test_ceilings import MEANS, TABLES
@@ -34,3 +35,22 @@ def test_on_desks(policy):
     for sizes in (4, 1, 9), (5, 5, 3), (70, 3, 200), (6, 40, 1):
         for leaps in True, False:
             assert_same(blocking.random_problem(rng, *sizes), policy, 1000, leaps=leaps)
+
+
+def test_ucb_cbb_finds_the_same_chances_from_every_start_at_once():
+    rng, policy = np.random.default_rng(0), blocking.UCBCBB(audit=True)
+    for delays in [1], [1, 2, 7], [30, 4], [3] * 5:
+        problem = blocking.Problem(rng.random((len(delays), 2)), [0.3, 0.7], delays)
+        assert type(with_shortcut(problem.started(policy), problem, 3000, True)) is StartsAhead
+        fast, plain = (bl.simulate(problem, x, 3000, 2) for x in (policy, bare(policy)))
+        assert np.array_equal(fast.reward, plain.reward)
+        assert np.array_equal([*fast.diagnostics.values()], [*plain.diagnostics.values()])
+
+
+def test_a_patch_to_ucb_cbbs_chances_is_not_bypassed(monkeypatch):
+    def always_free(self, t):
+        self.chance_free[0] = 1.0
+
+    monkeypatch.setattr(blocking.ucb_cbb.RecentRounds, "find_chances_free", always_free)
+    result = bl.simulate(blocking.Problem([[1]], [1], [2]), blocking.UCBCBB(audit=True), 300, 1)
+    assert result.diagnostics["0,0"][0, -1] == pytest.approx(300 * (2 / 3) * (1 / 2))

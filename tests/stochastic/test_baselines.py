@@ -112,7 +112,7 @@ def test_thompsons_shortcut_keeps_the_law(prior):
 
 @pytest.mark.parametrize(("a", "b"), [(0.5, 30), (0.9, 3), (30, 0.5)])
 def test_no_tangent_bounds_a_density_that_is_not_log_concave(a, b):
-    tails = BetaTails(1)
+    tails = BetaTails(1, (1.0, 1.0))
     tails.fit(0, a, b)
     assert tails.cutoffs[0] == np.inf
 

@@ -79,14 +79,15 @@ class WeightLanes(GraphLanes):
     def prepare(self, policy: Any, simulation: Any) -> None:
         super().prepare(policy, simulation)
         self.least, self.sums, self.so_far, self.luck = np.zeros((4, LANES))
-        self.behind, self.stale = (
-            np.full(self.scores.size, np.nan),
-            np.zeros(self.scores.size, bool),
-        )
+        #: How far each cell's loss was behind the least, when its weight was worked out.
+        self.behind = np.full(self.scores.size, np.nan)
+        self.stale = np.zeros(self.scores.size, bool)
         self.listed = np.zeros(self.scores.size, np.int64)
 
     def select(self, policy: Any, t: int) -> None:
         self.weigh()
+        for lane in range(LANES):
+            self.sums[lane], self.so_far[lane], self.leaders[lane] = 0, 0, 0
         for arm in range(self.arms):
             for lane in range(LANES):
                 self.sums[lane] += self.scores[arm * LANES + lane]
@@ -102,12 +103,7 @@ class WeightLanes(GraphLanes):
     def weigh(self) -> None:
         table = self.wide.weights
         for lane in range(LANES):
-            self.least[lane], self.sums[lane], self.so_far[lane], self.leaders[lane] = (
-                np.inf,
-                0,
-                0,
-                0,
-            )
+            self.least[lane] = np.inf
         for arm in range(self.arms):
             for lane in range(LANES):
                 self.least[lane] = min(self.least[lane], table.losses[arm * LANES + lane])

@@ -67,11 +67,8 @@ class BoundedLanes(IndexLanes):
         for arm in range(self.arms):
             for lane in range(LANES):
                 # Contenders with the same counts tie, whatever their score is.
-                cell, average, before = (
-                    arm * LANES + lane,
-                    self.last_average[lane],
-                    self.last_pulls[lane],
-                )
+                cell = arm * LANES + lane
+                average, before = self.last_average[lane], self.last_pulls[lane]
                 contends = self.kept[cell] >= self.floors[lane]
                 differs = (averages[cell] != average) | (pulls[cell] != before)
                 self.doubts[lane] |= contends & differs & (before > 0)
@@ -113,8 +110,8 @@ class RootLanes(BoundedLanes):
         p, q, high = self.counts.averages[cell], self.guesses[cell], self.kept[cell]
         # By Taylor's theorem, kl at the tangent's root is over the budget by no more than this.
         least, rest, budget = min(q, high), 1 - max(q, high), self.budgets[cell]
-        curvature = (rest * rest + (1 - p) * least) / (least * rest * rest)
-        excess = curvature * (high - q) * (high - q) / 2 + 2 * ERROR
+        curvature = (rest**2 + (1 - p) * least) / (least * rest**2)
+        excess = curvature * (high - q) ** 2 / 2 + 2 * ERROR
         low = p + (high - p) * budget / (budget + excess)
         return (low - ERROR, high + ERROR) if (least > p) & (rest > 0) else (p, 1.0)
 

@@ -59,10 +59,8 @@ class BetaLanes(IndexLanes):
         for place in range(marked(self.flags, self.listed)):
             rivals.measure(row + self.listed[place])
         for lane in range(LANES):
-            is_rival, is_far = (
-                arm != self.held[lane],
-                self.highest[lane] > rivals.cutoffs[row + lane],
-            )
+            is_rival = arm != self.held[lane]
+            is_far = self.highest[lane] > rivals.cutoffs[row + lane]
             self.flags[lane], self.coins[lane] = is_rival & (not is_far), is_rival & is_far
         self.draw_betas(rivals.a[row:], rivals.b[row:])
         for lane in range(LANES):

@@ -162,9 +162,8 @@ def play_in_lanes(job: Job, runs: Runs) -> Floats | None:
     seeds = grouped(run_seeds(job.seed, runs)).swapaxes(1, 2)
     varying["words"], varying["policy_words"] = np.split(seeds, 2, axis=1)
     varying = {name: numbers.reshape(groups, -1) for name, numbers in varying.items()}
+    job = replace(job, varying=varying, in_use=len(runs) / groups)
     try:
-        return replace(job, varying=varying, in_use=len(runs) / groups).play(range(groups))[
-            : len(runs)
-        ]
+        return job.play(range(groups))[: len(runs)]
     except LanesLeft:
         return None
