@@ -39,7 +39,7 @@ class Names(NamedTuple):
     #: The local variables that are assigned to, other than by an operator such as +=.
     assigned: frozenset[str]
     imports: tuple[str, ...]
-    #: The kinds of step in its bytecode.
+    #: The kinds of step in its bytecode, and IN_PLACE if it has an operator such as +=.
     steps: frozenset[str]
     digest: str
 
@@ -83,6 +83,7 @@ def names(code: CodeType) -> Names:
     }
     stores = [s for s in steps if s.opname.startswith("STORE_FAST") and s.offset not in in_place]
     assigned = {name for step in stores for name in each(step)[: step.opname.count("STORE")]}
+    kinds = {step.opname for step in steps} | ({"IN_PLACE"} if in_place else set())
     imports = set()
     for level, wanted, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":  # What follows `from package import` may be a module.
@@ -101,7 +102,7 @@ def names(code: CodeType) -> Names:
         frozenset(local.union(*(child.locals for child in inner))),
         frozenset(assigned),
         tuple(sorted(imports.union(*(child.imports for child in inner)))),
-        frozenset({step.opname for step in steps}.union(*(child.steps for child in inner))),
+        frozenset(kinds.union(*(child.steps for child in inner))),
         digest(parts, code.co_argcount, constants, [child.digest for child in inner]),
     )
 

@@ -17,7 +17,7 @@ from bandit_lib._engine.randomness import fill_as_pcg64, spawned_generators, spa
 #: IEEE 754 rounds these exactly, so a result does not depend on the array that it is in.
 EXACT = {np.add, np.subtract, np.multiply, np.divide, np.sqrt}
 EXACT |= {np.negative, np.abs, np.minimum, np.maximum}
-#: The methods of a generator that change none of their arguments.
+#: The methods of a generator that a formula may call.
 DRAWS = {"random", "uniform", "beta", "normal", "standard_normal", "choice", "permutation"}
 
 _fill = compiled_function(fill_as_pcg64)
@@ -32,15 +32,19 @@ class Bulk(NDArrayOperatorsMixin):
     """
 
     def __init__(self, table: np.ndarray) -> None:
+        # With a narrower type, a Python number would give way to it, and a table would not.
+        if table.dtype != np.float64:
+            self._refuse()
         self.table, self.shape = table, table.shape[:-1]
         self.size = math.prod(self.shape)
 
     def __array_ufunc__(self, function: Any, method: str, *inputs: Any, **options: Any) -> "Bulk":
         if function not in EXACT or method != "__call__" or options:
             self._refuse()
-        return Bulk(
-            function(*(x.table if type(x) is Bulk else np.array(x)[..., None] for x in inputs))
-        )
+        tables = [x.table if type(x) is Bulk else np.array(x)[..., None] for x in inputs]
+        if any(table.dtype not in (np.float64, np.int64) for table in tables):
+            self._refuse()
+        return Bulk(function(*tables))
 
     def __array_function__(self, function: Any, _: Any, given: tuple, options: dict) -> "Bulk":
         if function is np.clip and not options:

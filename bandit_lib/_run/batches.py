@@ -26,7 +26,7 @@ from bandit_lib._engine.state import Block, Layout
 from bandit_lib._parts import checks
 from bandit_lib._run.instances import Instances, shown, watched_settings
 from bandit_lib._run.lanes.ranking import LANES, lanes_for, play_in_lanes
-from bandit_lib._run.model import BestArmWorld, Policy, Problem
+from bandit_lib._run.model import BestArmWorld, Policy, Problem, is_redefined
 from bandit_lib._run.shortcuts import with_shortcut
 
 # Instances are drawn until either is reached, and then played.
@@ -69,7 +69,9 @@ class Setup:
     @staticmethod
     def _is_patched(program: Program, player: Any) -> bool:
         """The shortcuts are proved for the library's own code, and not for a method patched in."""
-        return id(player) in program.own and is_library(type(player))
+        return is_library(type(player)) and (
+            id(player) in program.own or is_redefined(type(player))
+        )
 
     def _job(self, program: Program) -> Job:
         s = self.simulation

@@ -87,7 +87,7 @@ class BetaTails(State):
     """
 
     def __init__(self, arms: int, prior: tuple[float, float]) -> None:
-        self.a, self.b = np.full(arms, prior[0]), np.full(arms, prior[1])
+        self.a, self.b = np.full(arms, prior[0], float), np.full(arms, prior[1], float)
         self.cutoffs = np.full(arms, np.inf)
         self.rates, self.areas = np.zeros(arms), np.zeros(arms)
 

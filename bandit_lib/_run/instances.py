@@ -27,8 +27,10 @@ PLAIN = int, float, str, type(None), np.number
 #: What a formula may call, besides a problem's class, `math`, NumPy's ufuncs and other formulas.
 NUMPY_IN_FORMULAS = "sort", "clip", "array", "linspace", "arange", "full", "ones", "zeros"
 BUILT_INTO_FORMULAS = {"abs", "len", "range", "min", "max", "int", "float"}
-#: Steps that leave a trace outside a function, or could hide an error.
-EFFECTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "STORE_S", "DELETE", "IMPORT", "PUSH_EXC")
+#: Steps that can leave a trace outside a function.
+EFFECTS = "STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR", "STORE_S", "IN_PLACE", "DELETE", "IMPORT"
+#: The step that catches an error, and so could hide a refusal.
+HANDLER = "PUSH_EXC"
 
 
 def is_draw(problem: Any) -> bool:
@@ -109,8 +111,10 @@ def _is_formula(draw: Draw) -> bool:
     harmless = {getattr(x, "__name__", "").rpartition(".")[2] for x in named} | DRAWS | {"size"}
     for function in code.functions:
         built_in = {name for name, *_ in names(function.__code__).paths} - {*variables(function)}
-        if built_in - BUILT_INTO_FORMULAS or names(function.__code__).has_step(*EFFECTS):
+        if built_in - BUILT_INTO_FORMULAS or names(function.__code__).has_step(*EFFECTS, HANDLER):
             return False
+    if not all(is_outside(type(x)) or is_library(type(x)) for x, _ in code.found):
+        return False  # The operators of a reader's class could do anything.
     return code.attributes <= harmless and all(
         inspect.ismodule(x)
         or type(x) in (np.ufunc, functools.partial)

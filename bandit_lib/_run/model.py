@@ -16,6 +16,18 @@ from bandit_lib._parts.checks import LARGEST_COUNT, Floats, Ints
 from bandit_lib._run.hooks import check_hooks, refuse_changed_model, start_with_care
 from bandit_lib._solve.lp import Plan
 
+#: The methods of each of the library's policies, as its class statement gave them.
+_AS_DEFINED: dict[type, dict[str, Any]] = {}
+
+
+def _methods(cls: type) -> dict[str, Any]:
+    return {name: x for name, x in vars(cls).items() if callable(x)}
+
+
+def is_redefined(cls: type) -> bool:
+    """Whether a method of one of the library's policies has been replaced, if only by another's."""
+    return any(_methods(base) != _AS_DEFINED[base] for base in _AS_DEFINED.keys() & cls.__mro__)
+
 
 class Policy(State):
     """A way to play. Each model's subclass fixes the arguments of `select` and `update`.
@@ -36,6 +48,8 @@ class Policy(State):
         # A leap is proved for one rule of play, so a subclass must not inherit it.
         if "leap" not in vars(cls):
             cls.leap = Policy.leap  # type: ignore[method-assign]
+        if is_library(cls):
+            _AS_DEFINED[cls] = _methods(cls)
 
     def start(self, problem: Any) -> None:
         """Prepare to play `problem`."""

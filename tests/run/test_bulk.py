@@ -50,6 +50,20 @@ def rarely_caught(rng):
         return S.Bernoulli(means)
 
 
+def logged_in_place(rng, log=[]):  # noqa: B006
+    log += [means := rng.random(2)]
+    return S.Bernoulli(means)
+
+
+class Counting:
+    looks = 0
+
+    def __getitem__(self, _):
+        Counting.looks += 1
+        return 1.0
+
+
+NARROW, COUNTING = BASE.astype(np.float32), Counting()
 OTHERS = {
     "a branch": lambda rng: S.Bernoulli(rng.random(2) * (0.5 if rng.random() > 0.99 else 1)),
     "a branch on the problem": rarely_capped,
@@ -61,6 +75,11 @@ OTHERS = {
     "drawn noise": lambda rng: side.Problem(rng.random(2), 1 + rng.random((2, 2))),
     "a list": lambda rng: S.Bernoulli([0.5, rng.random()]),
     "a power": lambda rng: S.Bernoulli(rng.random(2) ** 1.5),
+    "single precision": lambda rng: S.Bernoulli(np.minimum(NARROW, rng.uniform(0.59, 1))),
+    "a narrow draw": lambda rng: S.Bernoulli(np.clip(rng.choice(NARROW, 2), 0.01, 0.99)),
+    "a list repeated": lambda rng: S.Bernoulli([0.5] * rng.choice([1, 2], p=[0.99, 0.01])),
+    "a log, by +=": logged_in_place,
+    "a log in an object": lambda rng: S.Bernoulli(rng.random(2) * COUNTING[0]),
     "no draw": lambda rng: S.Bernoulli(BASE),
 }
 

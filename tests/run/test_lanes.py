@@ -173,6 +173,28 @@ def test_on_a_graph_with_drawn_means(policy, monkeypatch, finished):
     assert finished == [True]
 
 
+def test_labels_of_any_shape_are_left_alone(monkeypatch, finished):
+    problem = combinatorial.Problem({"a": 0.5, ("b", 1): 0.4}, [2, 3])
+    both_ways(monkeypatch, problem, combinatorial.Greedy())
+    assert finished == [True]
+
+
+def test_a_prior_of_integers_truncates_no_posterior():
+    policy, problem = Thompson(), Empirical([[0.2, 0.9, 0.4], [0.3, 0.6]])
+    policy.prior = 2, 2
+    ours, expected = (bl.simulate(problem, x, 300, RUNS).regret for x in (policy, Thompson((2, 2))))
+    assert np.array_equal(ours, expected)
+
+
+def test_a_policy_patched_with_anothers_method_plays_by_it(monkeypatch):
+    monkeypatch.setattr(side.UCBMaxN, "select", side.UCBN.select)
+    problem = side.GraphProblem([0.1, 0.5, 0.6, 0.3], nx.path_graph(4))
+    ours, expected = (
+        bl.simulate(problem, x(), 300, RUNS).regret for x in (side.UCBMaxN, side.UCBN)
+    )
+    assert np.array_equal(ours, expected)
+
+
 def test_a_patched_world_gets_no_lanes(monkeypatch, finished):
     monkeypatch.setattr(combinatorial.problem.World, "worth", lambda self: 7.0)
     result = bl.simulate(combinatorial.Problem([1], [1]), combinatorial.Greedy(), 3, RUNS)

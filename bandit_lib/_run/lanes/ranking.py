@@ -37,7 +37,7 @@ def widened(state: Any, rows: int) -> Any:
     for name, x in vars(state).items():
         if isinstance(x, State):
             vars(wide)[name] = widened(x, rows)
-        elif np.shape(x) == (rows,):
+        elif isinstance(x, np.ndarray) and x.shape == (rows,):
             vars(wide)[name] = np.repeat(x, LANES)
     return wide
 
@@ -59,7 +59,7 @@ class Lanes(State):
         #: If each lane has means of its own, the world's arrays have a stretch for each.
         self.stride = self.arms * bool(simulation.instances)
         if self.stride:
-            arrays = [x for x in vars(world).values() if np.ndim(x) == 1]
+            arrays = [x for x in vars(world).values() if isinstance(x, np.ndarray) and x.ndim == 1]
             tiled = {id(x): np.tile(x, LANES) for x in arrays}
             vars(self.world).update({k: tiled.get(id(x), x) for k, x in vars(world).items()})
         self.words, self.policy_words = np.zeros((2, STATE_WORDS * LANES), np.uint64)
