@@ -174,12 +174,8 @@ def numpy_instance(entry, arms):
 def our_run(problem, policy, horizon, most):
     """Seconds for one run, from a call with enough runs to fill any lanes, and to last a while."""
     full = Simulation(problem, policy, horizon, LANES, 0, None, None, False, True, True, False)
-    runs = (
-        LANES
-        if full.setup.together
-        or (callable(problem) and full.first._differs_by_means and horizon < 10**4)
-        else 1
-    )
+    shares_a_start = callable(problem) and full.first._differs_by_means and horizon < 10**4
+    runs = LANES if full.setup.together or shares_a_start else 1
     while True:
         play = partial(bl.simulate, problem, policy, horizon, runs, progress=False)
         seconds = timed(play, 1)[0]
@@ -219,8 +215,8 @@ def shown(ratio):
 
 def report(results, means):
     """One table for each kind of instance. A cell is the worst of those means."""
-    for kind in ("fixed", "drawn"):
-        heading(f"{kind.capitalize()}: arms × rounds", *(f"{k:,} × {t:,}" for k, t in SIZES))
+    for kind, title in ("fixed", "Fixed"), ("drawn", "Random"):
+        heading(f"{title}: arms × rounds", *(f"{k:,} × {t:,}" for k, t in SIZES))
         for name, found in results.items():
             line(name, *(shown(min(found[*size, m, kind] for m in means)) for size in SIZES))
 
