@@ -45,7 +45,9 @@ clean:
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info[:2] <= (3, 14) or sys.exit("The book needs Python 3.11 to 3.14. Choose one with: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -r requirements.txt
+	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt
+	@# On every core, where pip uses one. Some packages ship files that do not compile.
+	$(BIN)/python -m compileall -qq -j 0 .venv/lib 2> /dev/null || true
 	$(BIN)/python -m pip install --quiet --no-deps -e .
 	touch $@
 

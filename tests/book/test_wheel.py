@@ -41,9 +41,9 @@ def test_the_installed_book(tmp_path):
 
     for name in run("git", "-C", ROOT, "ls-files", "book", "_*.yml", "bandit_*").splitlines():
         assert (packages / ("" if name.startswith("bandit_") else SOURCES) / name).is_file(), name
-    assert "reproduced" in run(command, "run", "boat")
-    run(command, "figure", "boat-switch", "-p", "seed", "5")
-    assert "numbers match" in run(command, "verify", "_build/figures/boat-switch.png")
+    assert "reproduced" in run(command, "run", "hoeffding")
+    run(command, "figure", "hoeffding-tails", "-p", "seed", "5")
+    assert "numbers match" in run(command, "verify", "_build/figures/hoeffding-tails.png")
     run(command, "plan", "--example", "boat")
     run(command, "copy", "class")
     # As after `pip install .` in a clone, whose library is then edited.
