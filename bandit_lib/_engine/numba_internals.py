@@ -148,14 +148,19 @@ def _pipelines(state: Any, after_typing: type) -> list[Any]:
     return [passes]
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _Squares(compiler_machinery.FunctionPass):
+_register = compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+
+
+class _Pass(compiler_machinery.FunctionPass):
+    def __init__(self) -> None:  # Numba's is abstract.
+        super().__init__()
+
+
+@_register
+class _Squares(_Pass):
     """Numba gets a float's `x ** 2` from a loop, which keeps any loop around it from vectors."""
 
     _name = "bandit_lib_squares"
-
-    def __init__(self) -> None:
-        super().__init__()
 
     def run_pass(self, state: Any) -> bool:
         for power, signature in list(state.calltypes.items()):
@@ -179,12 +184,9 @@ class TrustingCompiler(compiler.CompilerBase):
         return _pipelines(self.state, _Unsigned)
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _Unsigned(compiler_machinery.FunctionPass):
+@_register
+class _Unsigned(_Pass):
     _name = "bandit_lib_unsigned"
-
-    def __init__(self) -> None:
-        super().__init__()
 
     def run_pass(self, state: Any) -> bool:
         for access, signature in list(state.calltypes.items()):
@@ -220,12 +222,9 @@ class Compiler(compiler.CompilerBase):
             raise errors.TypingError(advice.explain(error, function)) from None
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _Checks(compiler_machinery.FunctionPass):
+@_register
+class _Checks(_Pass):
     _name = "bandit_lib_checks"
-
-    def __init__(self) -> None:
-        super().__init__()
 
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
