@@ -9,8 +9,8 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
+from bandit_engine import Policy, Problem
 from bandit_lib import combinatorial
-from bandit_lib._run.model import Policy, Problem
 
 COMMON = {"knows_means", "diagnostic_names", "start", "keep_totals", "begin", "select", "update"}
 LEAPING = {"leap", "update_many"}

@@ -12,7 +12,7 @@ from bandit_book import evidence, execution, kernel, outputs, software
 from bandit_book.book import Book, Chapter
 from bandit_book.execution import Executed
 from bandit_book.stopping import BookError
-from bandit_lib._parts import drafts
+from bandit_engine.results import drafts
 from bandit_lib.report.text import RECORD
 
 #: A kernel takes about 0.5 GB, and the long simulations use every core anyway.
@@ -76,5 +76,9 @@ def _require_distinct(kind: str, items: list[dict[str, Any]]) -> None:
 
 def _source_digest() -> str:
     """Of the library and the command."""
-    paths = sorted([*kernel.PACKAGE.rglob("*.py"), *Path(__file__).parent.glob("*.py")])
+    paths = sorted(
+        path
+        for folder in (*kernel.PACKAGES.values(), Path(__file__).parent)
+        for path in folder.rglob("*.py")
+    )
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

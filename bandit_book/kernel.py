@@ -15,8 +15,11 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-#: The library lies beside the command.
-PACKAGE = Path(__file__).parent.with_name("bandit_lib")
+#: The library's packages lie beside the command.
+PACKAGES = {
+    name: Path(__file__).parent.with_name(name)
+    for name in ("bandit_lib", "bandit_engine", "bandit_planner")
+}
 STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
 #: The files in a run's scratch folder: what the command says, and what the kernel answers.
 SETTINGS, INPUTS = "settings.json", "inputs.jsonl"
@@ -45,7 +48,14 @@ class Inputs:
     def __init__(self, log: Path, environment: list[str], local: list[str], fonts: str) -> None:
         self.log, self.environment, self.local = log, environment, local
         self.seen: set[str] = set()
-        self.ignored = (f"{PACKAGE}{os.sep}", str(log.parent), fonts, "/proc/", "/sys/", "/dev/")
+        self.ignored = (
+            *(f"{folder}{os.sep}" for folder in PACKAGES.values()),
+            str(log.parent),
+            fonts,
+            "/proc/",
+            "/sys/",
+            "/dev/",
+        )
 
     def add(self, path: str, read: bool = True) -> None:
         if path in self.seen or _installed(path) or path.startswith(self.ignored):
@@ -65,8 +75,8 @@ class Inputs:
 
     def find_spec(self, name: str, path: Sequence[str] | None, *_: Any) -> ModuleSpec | None:
         """Pin the library. For another module, note where a new file would change the import."""
-        if name == PACKAGE.name:
-            return PathFinder.find_spec(name, [str(PACKAGE.parent)])
+        if name in PACKAGES:
+            return PathFinder.find_spec(name, [str(PACKAGES[name].parent)])
         if path is None and not PathFinder.find_spec(name, self.environment):
             path = self.local
         for folder in path or ():

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bandit_book.stopping import BookError
-from bandit_lib._parts.drafts import draft_in
+from bandit_engine.results.drafts import draft_in
 
 
 def require_writable(folder: Path, *names: str) -> None:

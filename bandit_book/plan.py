@@ -12,7 +12,7 @@ import bandit_lib
 from bandit_book.outputs import require_writable
 from bandit_book.stopping import BookError
 
-EXAMPLES = Path(bandit_lib.__file__).parent / "planner" / "examples"
+EXAMPLES = Path(bandit_lib.__file__).parent.with_name("bandit_planner") / "examples"
 #: What follows each example's name in the command that plans it.
 EXAMPLE_OPTIONS = {
     "boat": "",
@@ -59,8 +59,8 @@ def add_to(commands: Any) -> None:
 
 def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     from bandit_lib import planner
-    from bandit_lib.planner.cells import printable
-    from bandit_lib.planner.output import checked_target
+    from bandit_planner.cells import printable
+    from bandit_planner.output import checked_target
 
     if options.example:
         if options.json or options.report or options.prices or options.units or options.test_from:

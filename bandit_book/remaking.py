@@ -10,7 +10,7 @@ from bandit_book import execution, outputs, provenance
 from bandit_book.book import Chapter
 from bandit_book.standalone import standalone
 from bandit_book.stopping import BookError
-from bandit_lib._parts import drafts
+from bandit_engine.results import drafts
 from bandit_lib.report import fitting
 
 

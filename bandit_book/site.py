@@ -16,7 +16,7 @@ from bandit_book.execution import ANSI_COLOUR, Executed
 from bandit_book.solutions import blanked, move_to_the_back
 from bandit_book.standalone import standalone
 from bandit_book.stopping import BookError
-from bandit_lib._parts import drafts
+from bandit_engine.results import drafts
 
 
 def build(book: Book, quick: bool = False, pdf: bool = False, solutions: bool = True) -> None:

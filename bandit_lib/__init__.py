@@ -10,21 +10,34 @@ True
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from bandit_lib import blocking, combinatorial, recharging, side_observations, stochastic
-from bandit_lib._parts.argmax import NO_ARM, argmax
-from bandit_lib._run.check_policy import check_policy
-from bandit_lib._run.estimate import Estimate
-from bandit_lib._run.player import Player
-from bandit_lib._run.results import Comparison, Result
-from bandit_lib._run.simulate import compare, simulate
-from bandit_lib._run.sweep import load, sweep
-from bandit_lib._run.trace import trace
+from bandit_engine import (
+    NO_ARM,
+    Comparison,
+    Estimate,
+    Player,
+    Result,
+    argmax,
+    check_policy,
+    compare,
+    load,
+    simulate,
+    sweep,
+    trace,
+)
+from bandit_engine import __version__ as __version__
+from bandit_lib import (
+    _shortcuts,  # noqa: F401  # It tells `simulate` which shortcuts there are.
+    blocking,
+    combinatorial,
+    recharging,
+    side_observations,
+    stochastic,
+)
 from bandit_lib.stochastic.check_problem import check_problem
 
 if TYPE_CHECKING:
     from bandit_lib.planner import plan
 
-__version__ = "0.5.0"
 __all__ = [
     "NO_ARM",
     "Comparison",

@@ -15,13 +15,13 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 import numpy_loops as loops
+from bandit_lib._run.lanes.ranking import LANES
 from speed import ReadersUCB, heading, line, timed
 
 import bandit_lib as bl
+from bandit_engine.running.simulate import Simulation
 from bandit_lib import blocking, combinatorial, recharging, stochastic
 from bandit_lib import side_observations as side
-from bandit_lib._run.lanes.ranking import LANES
-from bandit_lib._run.simulate import Simulation
 
 #: Arms and rounds. With no more rounds than arms, a learner would only try them in turn.
 SIZES = [(k, t) for k in (2, 10, 100, 1000) for t in (100, 3000, 100_000) if t > k]

@@ -51,8 +51,8 @@ def level(module):
 
 
 def test_the_graph_has_imports_of_every_form():
-    assert GRAPH.has_edge("bandit_lib._run.trace", "bandit_lib._run.model")
-    assert GRAPH.has_edge("bandit_lib.stochastic.accelerated", "bandit_lib._run.ceilings")
+    assert GRAPH.has_edge("bandit_engine.running.trace", "bandit_engine.model")
+    assert GRAPH.has_edge("bandit_lib.stochastic.accelerated", "bandit_engine.shortcuts.ceilings")
     assert GRAPH.has_edge("bandit_book", "bandit_book.site")  # Inside a function.
 
 

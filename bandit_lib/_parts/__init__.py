@@ -1,1 +1,1 @@
-"""What a round uses: argmax, counts, waits and the simplex method; and checks on input."""
+"""What several models share: counts, waits, labels, observed rewards, and regret against an LP."""

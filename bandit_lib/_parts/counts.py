@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bandit_lib._engine.state import State
+from bandit_engine import State
 
 
 class Counts(State):

@@ -1,26 +1,19 @@
 """Puts labelled input, such as a pandas table or a dictionary, in the order of the arms."""
 
 import reprlib
-import sys
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Floats, Ints, Kind, is_real
+from bandit_engine import Floats, Ints, checks
 
+Kind = TypeVar("Kind")
 Labels = tuple[Hashable, ...] | None
 
 #: The largest table that a few labelled columns may be spread over.
 MOST_ENTRIES = 10**7
-
-
-def is_pandas(value: Any, *kinds: str) -> bool:
-    """Whoever has a pandas object has imported pandas, so the library need not."""
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, tuple(getattr(pandas, kind) for kind in kinds))
 
 
 class Axis:
@@ -51,7 +44,7 @@ class Axis:
         else:
             places = self._places(name, index)
         labels: Any = self.labels or ()
-        unsure = self.unlabelled and not self.settled and all(map(is_real, labels))
+        unsure = self.unlabelled and not self.settled and all(map(checks.is_real, labels))
         if unsure and list(labels) != sorted(labels):
             raise ValueError(
                 f"{self.source} numbers the {self.things} out of order, {_some(labels)}, and "
@@ -67,7 +60,7 @@ class Axis:
         if self.labels is None:
             self.labels, self.source, self.names = labels, name, names
             counted = labels == tuple(range(len(labels)))
-            self.default = is_pandas(index, "RangeIndex") and not names and counted
+            self.default = checks.is_pandas(index, "RangeIndex") and not names and counted
         if names and names != self.names and set(names) in (set(self.names), set(self.crossed)):
             raise ValueError(
                 f"{name} is indexed by {names}, but {self.source} has its {self.things} by "
@@ -100,17 +93,17 @@ def align(name: str, values: Any, rows: Axis, columns: Axis | None = None) -> An
         if isinstance(values, Mapping):
             rows.order(name, values)
             return [values[label] for label in rows.labels or ()]
-        labelled = is_pandas(values, "Series")
+        labelled = checks.is_pandas(values, "Series")
         order = rows.order(name, values.index if labelled else None)
         return values.iloc[order] if labelled else values
-    if is_pandas(values, "DataFrame"):
+    if checks.is_pandas(values, "DataFrame"):
         table = values.iloc[rows.order(name, values.index), columns.order(name, values.columns)]
         if rows is not columns:
             rows.crossed, columns.crossed = columns.names, rows.names
         return table
     if isinstance(values, list | tuple):
         # Series that stand for rows are labelled by their names, as pandas would have it.
-        names = [row.name if is_pandas(row, "Series") else None for row in values]
+        names = [row.name if checks.is_pandas(row, "Series") else None for row in values]
         named = None not in names and len(set(names)) == len(names) > 1
         listed = align(name, dict(zip(names, values, strict=True)) if named else values, rows)
         return [align(name, row, columns) for row in listed]
@@ -124,7 +117,7 @@ def by_rounds(name: str, table: Floats, columns: Axis, gaps: bool = False) -> Fl
     # A CSV file gives its headings as text.
     rounds: Any = [int(k) if isinstance(k, str) and k.isdecimal() else k for k in columns.labels]
     most = max(MOST_ENTRIES // len(table), len(rounds)) if gaps else len(rounds)
-    fit = all(is_real(k) and 1 <= k <= most and k % 1 == 0 for k in rounds)
+    fit = all(checks.is_real(k) and 1 <= k <= most and k % 1 == 0 for k in rounds)
     if not fit or len(set(rounds)) < len(rounds):
         raise ValueError(
             f"{name} must have its {columns.things} as columns, {'among ' * gaps}1 to {most:,}, "
@@ -144,7 +137,7 @@ def numbered(name: str, values: Any, labels: Labels) -> Any:
     unknown = [value for value in values if not isinstance(value, Hashable) or value not in places]
     if not unknown:
         return [places[value] for value in values]
-    if all(map(is_real, values)) and not any(map(is_real, labels)):
+    if all(map(checks.is_real, values)) and not any(map(checks.is_real, labels)):
         return values
     raise ValueError(f"{name} must be among the labels {_some(labels)}, got {unknown[0]!r}")
 

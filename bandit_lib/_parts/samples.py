@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._engine.state import State
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import LARGEST_SCALE, Floats
-from bandit_lib._parts.labels import Axis, align, is_pandas
+from bandit_engine import Floats, State, checks
+from bandit_lib._parts.labels import Axis, align
 
 #: A binomial draw takes about as long as this many single draws.
 BINOMIAL_COST = 4
@@ -18,7 +16,9 @@ BLANKS = "Fill in what a blank earned or, if nothing was observed, drop it, as b
 
 
 def checked_bounds(bounds: Any) -> tuple[float, float]:
-    low, high = checks.array("bounds", bounds, (2,), -LARGEST_SCALE, LARGEST_SCALE).tolist()
+    low, high = checks.array(
+        "bounds", bounds, (2,), -checks.LARGEST_SCALE, checks.LARGEST_SCALE
+    ).tolist()
     if low >= high:
         raise ValueError(f"bounds must be (least, most), with least under most, got {bounds!r}")
     return low, high
@@ -28,7 +28,7 @@ def ungrouped(samples: Any) -> Any:
     """A pandas groupby as a Series of lists. Anything else is left as it is."""
     if not hasattr(type(samples), "ngroups"):
         return samples
-    if not is_pandas(samples.obj, "Series"):
+    if not checks.is_pandas(samples.obj, "Series"):
         raise ValueError('samples must group one column, as in log.groupby("arm")["reward"]')
     return samples.agg(list)
 
@@ -36,7 +36,11 @@ def ungrouped(samples: Any) -> Any:
 def entries(name: str, samples: Any, axis: Axis) -> list[tuple[str, Any]]:
     """What `samples` holds for each arm or context, in order, with the name for its errors."""
     listed = align(name, ungrouped(samples), axis)
-    if isinstance(listed, str | set) or is_pandas(listed, "DataFrame") or not np.iterable(listed):
+    if (
+        isinstance(listed, str | set)
+        or checks.is_pandas(listed, "DataFrame")
+        or not np.iterable(listed)
+    ):
         got = type(listed).__name__
         raise ValueError(f"{name} must list the rewards of each of the {axis.things}, got a {got}")
     if not (listed := list(listed)):

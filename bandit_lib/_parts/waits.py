@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._engine.state import State
-from bandit_lib._parts.checks import LARGEST_COUNT, Ints
+from bandit_engine import Ints, State, checks
 
 
 class Waits(State):
@@ -20,7 +19,7 @@ class Waits(State):
 
     def __init__(self, delays: Ints) -> None:
         self.delays = np.array(delays, dtype=np.int64)
-        self.last_played = np.full(len(delays), -LARGEST_COUNT)
+        self.last_played = np.full(len(delays), -checks.LARGEST_COUNT)
 
     def play(self, arm: int, t: int) -> None:
         self.last_played[arm] = t

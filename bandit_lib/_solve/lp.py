@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandit_lib._parts.checks import Bools, Floats
+from bandit_engine import Bools, Floats
 
 #: A solution may miss each constraint, and the dual's value, by this share of their own size.
 ACCURACY = 1e-9

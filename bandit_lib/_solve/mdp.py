@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_engine import Bools, Floats, Ints
 
 Node = TypeVar("Node", bound=Hashable)
 

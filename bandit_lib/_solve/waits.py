@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_engine import Floats, Ints
 from bandit_lib._solve import mdp
 
 #: (arm, rounds since its play), for the arms that have not yet rested in full.

@@ -1,6 +1,6 @@
 """Contextual blocking bandits: see a context, play a free arm, and wait for it to come back."""
 
-from bandit_lib.blocking import accelerated, hardness, one_arm  # noqa: F401
+from bandit_lib.blocking import hardness, one_arm
 from bandit_lib.blocking.clairvoyant import clairvoyant_curve, clairvoyant_rate, clairvoyant_reward
 from bandit_lib.blocking.empirical import Empirical
 from bandit_lib.blocking.greedy import Greedy, Scored, UCBGreedy

@@ -6,8 +6,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_engine import Floats, Ints, checks
 from bandit_lib._parts.labels import numbered
 from bandit_lib._solve import mdp
 from bandit_lib.blocking.one_arm import only_delay

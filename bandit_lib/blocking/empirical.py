@@ -5,8 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts.checks import Ints
-from bandit_lib._parts.labels import Axis, align, carried, is_pandas
+import bandit_engine as engine
+from bandit_engine import Ints, checks
+from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._parts.samples import (
     Resampler,
     average,
@@ -15,7 +16,6 @@ from bandit_lib._parts.samples import (
     observed,
     ungrouped,
 )
-from bandit_lib._run import model
 from bandit_lib.blocking.problem import Problem, World
 
 HINT = (
@@ -39,7 +39,7 @@ class Empirical(Problem):
     array([[100.,  20.]])
     """
 
-    secrets = (*Problem.secrets, "samples", "_resampler")
+    hidden_from_learners = (*Problem.hidden_from_learners, "samples", "_resampler")
 
     def __init__(
         self,
@@ -55,9 +55,9 @@ class Empirical(Problem):
                 "a play earns no less than an idle round"
             )
         arms, contexts, samples = Axis("arms"), Axis("contexts"), ungrouped(samples)
-        if is_pandas(samples, "Series") and samples.index.nlevels == 2:
+        if checks.is_pandas(samples, "Series") and samples.index.nlevels == 2:
             samples = samples.unstack()
-        if is_pandas(samples, "DataFrame"):
+        if checks.is_pandas(samples, "DataFrame"):
             samples = dict(align("samples", samples, arms, contexts).iterrows())
         rows = [entries(name, row, contexts) for name, row in entries("samples", samples, arms)]
         self.samples = tuple(
@@ -75,7 +75,7 @@ class Empirical(Problem):
     def in_money(self) -> bool:
         return False  # Whatever their units, rewards are drawn, and a learner can play.
 
-    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+    def reward_range(self, policy: engine.Policy) -> tuple[float, float]:
         return self.bounds
 
     def relabelled(self, order: Ints) -> "Empirical":

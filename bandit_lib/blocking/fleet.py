@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_engine import Floats, Ints
 from bandit_lib.blocking.problem import Problem, in_units_of
 
 

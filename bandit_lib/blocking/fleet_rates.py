@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bandit_lib._engine.compiler import compiled_function
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_engine import Floats, Ints, compiled_function
 from bandit_lib._solve import mdp
 from bandit_lib.blocking.fleet import Fleet, Rule
 from bandit_lib.blocking.mean_field import alone

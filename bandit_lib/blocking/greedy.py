@@ -5,9 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import best_free
-from bandit_lib._parts.checks import Bools, Floats
+from bandit_engine import Bools, Floats, best_free, checks
 from bandit_lib._parts.counts import Counts
 from bandit_lib._parts.labels import align
 from bandit_lib.blocking.problem import Policy, Problem

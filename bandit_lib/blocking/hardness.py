@@ -8,8 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Bools
+from bandit_engine import Bools, checks
 from bandit_lib._parts.labels import numbered
 from bandit_lib.blocking import one_arm
 from bandit_lib.blocking.problem import Problem, checked

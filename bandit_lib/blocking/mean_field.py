@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_lib._engine.compiler import compiled_function
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_engine import Floats, Ints, compiled_function
 from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
 
 #: Up to this many units and pairs, plain Python is done long before a compiler would be.

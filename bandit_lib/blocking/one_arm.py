@@ -4,9 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import NO_ARM
-from bandit_lib._parts.checks import Bools, Floats
+from bandit_engine import NO_ARM, Bools, Floats, checks
 from bandit_lib._parts.labels import align, kept
 from bandit_lib.blocking.problem import Policy, Problem, checked
 

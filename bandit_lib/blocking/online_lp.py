@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_engine import Bools, Floats, Ints
 from bandit_lib._solve.lp import Plan, solve
 from bandit_lib.blocking.problem import Problem, checked, in_units_of
 

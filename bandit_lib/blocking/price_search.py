@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_engine import Floats, Ints
 from bandit_lib._solve.mdp import MOST_STATES
 from bandit_lib.blocking.fleet import Fleet, net_rewards
 from bandit_lib.blocking.fleet_rates import Simulation

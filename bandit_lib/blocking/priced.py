@@ -6,11 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import best_free
-from bandit_lib._parts.checks import Bools, Floats
+from bandit_engine import Bools, Floats, Simplex, best_free, checks
 from bandit_lib._parts.labels import align, kept
-from bandit_lib._parts.simplex import Simplex
 from bandit_lib.blocking.fleet import net_rewards
 from bandit_lib.blocking.greedy import TIE_NOISE, Optimistic, Scored
 from bandit_lib.blocking.price_search import best_prices

@@ -10,16 +10,15 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import NO_ARM, draw
-from bandit_lib._parts.checks import Bools, Floats, Ints
+import bandit_engine as engine
+from bandit_engine import NO_ARM, Bools, Floats, Ints, checks, draw
 from bandit_lib._parts.labels import Axis, align, carried, numbered
+from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
-from bandit_lib._run import model
 from bandit_lib._solve.lp import Plan, solve
 
 
-class Policy(model.Policy):
+class Policy(engine.Policy):
     """A policy for contextual blocking bandits."""
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
@@ -30,7 +29,7 @@ class Policy(model.Policy):
         """Learn from the reward of the arm just played."""
 
 
-class Problem(model.LPProblem):
+class Problem(LPProblem):
     """Context j comes with probability frequencies[j], and arm i then earns means[i, j].
 
     An arm played in round t is free again in round t + delays[i]. If no mean is above 1,
@@ -68,10 +67,10 @@ class Problem(model.LPProblem):
     def in_money(self) -> bool:
         return bool(self.means.max() > 1)
 
-    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+    def reward_range(self, policy: engine.Policy) -> tuple[float, float]:
         return 0, checks.LARGEST_SCALE if policy.knows_means else 1
 
-    def admit(self, policy: model.Policy) -> None:
+    def admit(self, policy: engine.Policy) -> None:
         super().admit(policy)
         if self.in_money and not policy.knows_means:
             raise ValueError(
@@ -95,7 +94,7 @@ class Problem(model.LPProblem):
         return World(self)
 
 
-class World(model.LPWorld):
+class World(LPWorld):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self.means, self.waits = problem.means, Waits(problem.delays)
@@ -104,7 +103,9 @@ class World(model.LPWorld):
         self.cumulative_frequencies = cumulative / cumulative[-1]
         self.context, self.free = 0, np.ones(problem.arms, dtype=bool)
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         # Both draws are made whatever is played, so that all policies meet the same contexts.
         context, luck = draw(self.cumulative_frequencies, rng), rng.random()
         self.context = context

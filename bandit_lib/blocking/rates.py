@@ -5,9 +5,7 @@ import math
 
 import numpy as np
 
-from bandit_lib._parts.checks import Bools, Floats, Ints
-from bandit_lib._run.estimate import Estimate
-from bandit_lib._run.simulate import simulate
+from bandit_engine import Bools, Estimate, Floats, Ints, simulate
 from bandit_lib._solve import mdp
 from bandit_lib._solve.waits import Process, process_of_waits
 from bandit_lib.blocking.problem import Policy, Problem, checked

@@ -6,8 +6,7 @@ After Basu, Papadigenopoulos, Caramanis and Shakkottai (2021).
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import NO_ARM, draw
-from bandit_lib._parts.checks import Bools, Floats
+from bandit_engine import NO_ARM, Bools, Floats, draw
 from bandit_lib.blocking.problem import Policy, Problem, checked
 
 

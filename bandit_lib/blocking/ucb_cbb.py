@@ -9,10 +9,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._engine.state import State
-from bandit_lib._parts.argmax import NO_ARM, draw
-from bandit_lib._parts.checks import LARGEST_COUNT, Bools, Floats, Ints
-from bandit_lib._parts.simplex import Simplex
+from bandit_engine import NO_ARM, Bools, Floats, Ints, Simplex, State, checks, draw
 from bandit_lib.blocking.greedy import Optimistic
 from bandit_lib.blocking.problem import Problem
 from bandit_lib.blocking.rounding import kept_shares
@@ -89,7 +86,7 @@ class RecentRounds(State):
         #: When each arm is free, by the rounds before `oldest`.
         self.free_from = np.ones(arms, dtype=np.int64)
         # These are rings: round t is at t & mask.
-        ring = 2 ** lag(LARGEST_COUNT, self.longest_delay).bit_length()
+        ring = 2 ** lag(checks.LARGEST_COUNT, self.longest_delay).bit_length()
         self.mask, self.attempts = ring - 1, np.zeros((ring, arms))
         self.arms, self.pairs = np.full(ring, NO_ARM), np.zeros(ring, dtype=np.int64)
         self.rewards = np.zeros(ring)

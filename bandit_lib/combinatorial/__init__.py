@@ -5,7 +5,6 @@
 (0.95, 0.95)
 """
 
-from bandit_lib._run.lanes import ranking, waits
 from bandit_lib.combinatorial.family import Family, Listed
 from bandit_lib.combinatorial.graphic import Graphic
 from bandit_lib.combinatorial.greedy import Greedy, UCBGreedy
@@ -57,16 +56,3 @@ __all__ = [
     "staircase",
     "watch",
 ]
-
-_LANES = dict.fromkeys([Greedy, UCBGreedy], waits.OneArmLanes)
-_LANES |= dict.fromkeys([Interleave, UCBInterleave], waits.InterleavingLanes)
-
-
-def _lanes(policy: Policy, problem: Problem) -> type[ranking.Lanes] | None:
-    """By the exact classes, since a subclass may play by another rule."""
-    plays_one = type(problem.family) is Uniform and problem.family.capacities[0] == 1
-    fits = plays_one and type(problem) is Problem and problem.delays.ndim == 1
-    return _LANES.get(type(policy)) if fits else None
-
-
-ranking.CHOOSERS[Policy] = _lanes

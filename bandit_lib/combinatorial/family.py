@@ -9,10 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._engine.state import State
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import argmax
-from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_engine import Bools, Floats, Ints, State, argmax, checks
 from bandit_lib._parts.labels import Axis, Labels, align
 from bandit_lib._solve.lp import solve
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_engine import Bools, Floats, Ints
 from bandit_lib.combinatorial.family import checked_edges, renumbered
 from bandit_lib.combinatorial.matroids import Incremental
 

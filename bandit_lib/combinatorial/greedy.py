@@ -8,8 +8,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Bools
+from bandit_engine import Bools, checks
 from bandit_lib._parts.counts import Counts
 from bandit_lib.combinatorial.problem import Policy, Problem
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
+from bandit_engine import checks
 from bandit_lib.combinatorial.family import Family, Listed
 from bandit_lib.combinatorial.graphic import Graphic
 from bandit_lib.combinatorial.matchings import Matchings

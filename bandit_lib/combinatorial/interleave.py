@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.checks import Bools
+from bandit_engine import Bools
 from bandit_lib._parts.waits import Interleaving
 from bandit_lib.combinatorial.greedy import Optimistic
 from bandit_lib.combinatorial.problem import Policy, Problem

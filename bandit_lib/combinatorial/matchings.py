@@ -4,8 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts.argmax import NO_ARM
-from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_engine import NO_ARM, Bools, Floats, Ints
 from bandit_lib.combinatorial.family import (
     MOST_ENTRIES,
     Family,

@@ -4,9 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import sort_positive, top
-from bandit_lib._parts.checks import Bools, Floats, Ints
+from bandit_engine import Bools, Floats, Ints, checks, sort_positive, top
 from bandit_lib._parts.labels import Axis, align, numbered
 from bandit_lib._solve.lp import ACCURACY
 from bandit_lib.combinatorial.family import Family, best_mixture, check_axioms

@@ -7,18 +7,17 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import draw, marked
-from bandit_lib._parts.checks import Bools, Floats, Ints
+import bandit_engine as engine
+from bandit_engine import Bools, Floats, Ints, checks, draw, marked
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
+from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
-from bandit_lib._run import model
 from bandit_lib._solve.lp import Plan
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.matroids import TopK, Uniform
 
 
-class Policy(model.Policy):
+class Policy(engine.Policy):
     """A policy that plays a set of arms in each round."""
 
     def select(self, t: int, free: Bools, chosen: Bools, rng: Generator) -> None:
@@ -29,7 +28,7 @@ class Policy(model.Policy):
         """Learn from a reward. It is called once for each arm just played."""
 
 
-class Problem(model.LPProblem):
+class Problem(LPProblem):
     """Each round, play a set of free arms from `family`. Arm i pays 1 with probability means[i].
 
     :param delays: a whole number for each arm, or a table in which delays[arm, d − 1] is the
@@ -125,7 +124,7 @@ def _checked_family(family: Family | None, arms: int) -> Family:
     return family
 
 
-class World(model.LPWorld):
+class World(LPWorld):
     by_arm, tells_once = True, False
 
     def __init__(self, problem: Problem) -> None:
@@ -140,7 +139,9 @@ class World(model.LPWorld):
         self.played, self.count = np.zeros(problem.arms, np.int64), 0
         self.luck, self.extras = np.zeros(problem.arms), np.zeros(problem.arms, np.int64)
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         self.ask(policy, t, policy_rng)
         self.draw_luck(rng)
         for place in range(self.count):
@@ -201,7 +202,7 @@ class Coverage(Problem):
     0.625
     """
 
-    secrets = (*Problem.secrets, "audience")
+    hidden_from_learners = (*Problem.hidden_from_learners, "audience")
 
     def __init__(self, covers: ArrayLike, audience: ArrayLike, delays: ArrayLike) -> None:
         arms, groups = Axis("arms"), Axis("groups")

@@ -4,10 +4,7 @@ import itertools
 
 import numpy as np
 
-from bandit_lib._parts.checks import Bools, Floats, Ints
-from bandit_lib._run.estimate import Estimate
-from bandit_lib._run.simulate import simulate
-from bandit_lib._run.trace import trace
+from bandit_engine import Bools, Estimate, Floats, Ints, simulate, trace
 from bandit_lib._solve import mdp
 from bandit_lib._solve.waits import process_of_waits
 from bandit_lib.combinatorial.family import Family

@@ -1,6 +1,5 @@
 """Recharging bandits: the longer an arm has rested, the more it pays."""
 
-from bandit_lib._run.lanes import ranking, waits
 from bandit_lib.recharging.explore_then_commit import ExploreThenCommit
 from bandit_lib.recharging.greedy import Greedy
 from bandit_lib.recharging.interleave import RandomizeThenInterleave, guarantee, interleaving_floor
@@ -34,7 +33,3 @@ __all__ = [
     "solve_lp",
     "tight_problem",
 ]
-
-ranking.CHOOSERS[Policy] = lambda policy, problem: (
-    waits.RechargingLanes if type(policy) is Greedy and problem.plays == 1 else None
-)

@@ -8,8 +8,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import LARGEST_COUNT, Floats, Ints
+from bandit_engine import Floats, Ints, checks
 from bandit_lib.recharging.interleave import Learner
 from bandit_lib.recharging.problem import Problem, checked
 
@@ -47,7 +46,7 @@ class ExploreThenCommit(Learner):
         self.order = np.arange(problem.arms)
         # A group's first lap only sets its waits.
         self.laps = self.samples(problem) + 1
-        self.last_explored = min(self.exploration(problem), LARGEST_COUNT)
+        self.last_explored = min(self.exploration(problem), checks.LARGEST_COUNT)
         # The group under test: its wait, its first place in `order`, and its rounds so far.
         self.wait, self.first, self.step = 1, 0, 0
 

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import top
-from bandit_lib._parts.checks import Ints
+from bandit_engine import Ints, top
 from bandit_lib.recharging.problem import Policy, Problem
 
 

@@ -5,8 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import draw, top
-from bandit_lib._parts.checks import Floats, Ints
+from bandit_engine import Floats, Ints, draw, top
 from bandit_lib._parts.waits import Interleaving
 from bandit_lib.recharging.problem import Policy, Problem, checked
 

@@ -8,8 +8,7 @@ import math
 
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Ints
+from bandit_engine import Ints, checks
 from bandit_lib.recharging.explore_then_commit import solve_by_price
 from bandit_lib.recharging.interleave import Learner
 from bandit_lib.recharging.problem import Problem

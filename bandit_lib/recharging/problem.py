@@ -10,12 +10,11 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import NO_ARM
-from bandit_lib._parts.checks import Floats, Ints
+import bandit_engine as engine
+from bandit_engine import NO_ARM, Floats, Ints, checks
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
+from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
-from bandit_lib._run import model
 from bandit_lib._solve import lp
 from bandit_lib._solve.lp import solve
 
@@ -26,7 +25,7 @@ DUST = 1e-10
 MOST_PAYOFFS = 10**6
 
 
-class Policy(model.Policy):
+class Policy(engine.Policy):
     """A policy for recharging bandits."""
 
     def select(self, t: int, waits: Ints, chosen: Ints, rng: Generator) -> int:
@@ -40,7 +39,7 @@ class Policy(model.Policy):
         """Learn from one of the arms just played."""
 
 
-class Problem(model.LPProblem):
+class Problem(LPProblem):
     """Up to `plays` arms are played in a round. Each pays 1 with chance payoffs[arm, wait − 1].
 
     The wait is the number of rounds since the arm's last play. Payoffs must not fall as it
@@ -52,7 +51,7 @@ class Problem(model.LPProblem):
     """
 
     policy_type = Policy
-    secrets = ("payoffs", "plan")
+    hidden_from_learners = ("payoffs", "plan")
 
     def __init__(self, payoffs: ArrayLike, plays: int = 1) -> None:
         arms, waits = Axis("arms"), Axis("waits")
@@ -74,7 +73,7 @@ class Problem(model.LPProblem):
         return World(self)
 
 
-class World(model.LPWorld):
+class World(LPWorld):
     by_arm, tells_once = True, False
 
     def __init__(self, problem: Problem) -> None:
@@ -85,7 +84,9 @@ class World(model.LPWorld):
         self.shown_waits, self.played_after = np.zeros((2, problem.arms), dtype=np.int64)
         self.chosen = np.zeros(problem.plays, dtype=np.int64)
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         earned = 0.0
         for place in range(self.ask(policy, t, policy_rng)):
             arm = self.chosen[place]

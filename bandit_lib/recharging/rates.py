@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 
-from bandit_lib._parts.checks import Floats
+from bandit_engine import Floats
 from bandit_lib._solve import mdp
 from bandit_lib._solve.waits import process_of_waits
 from bandit_lib.recharging.problem import DUST, Problem, checked

@@ -1,8 +1,8 @@
 """What chapters call to show their text, figures and claims, in Jupyter, a script or a paper."""
 
-from bandit_lib._parts.checks import whole
-from bandit_lib._parts.style import STYLE
-from bandit_lib._run.results import band
+from bandit_engine.parts.checks import whole
+from bandit_engine.results.result import band
+from bandit_engine.results.style import STYLE
 from bandit_lib.report.claims import Claims, Rival
 from bandit_lib.report.figures import REFERENCE, axes, figure, jittered, points, schedule, slider
 from bandit_lib.report.tables import latex

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib._run.estimate import Estimate
+from bandit_engine import Estimate
 from bandit_lib.report import script
 from bandit_lib.report.tex import escape, tabular
 from bandit_lib.report.text import markdown_table, number, show_markdown, with_margin

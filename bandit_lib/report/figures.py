@@ -18,10 +18,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bandit_lib._parts import checks, drafts, style
-from bandit_lib._parts.checks import Bools
-from bandit_lib._parts.style import HEIGHT, WIDTH
-from bandit_lib._run.estimate import Estimate
+from bandit_engine import Bools, Estimate, checks
+from bandit_engine.results import drafts, style
+from bandit_engine.results.style import HEIGHT, WIDTH
 from bandit_lib.report import fitting, script
 from bandit_lib.report.plotted import HEADINGS, numbers
 from bandit_lib.report.text import RECORD, number, show, show_markdown

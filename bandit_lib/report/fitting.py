@@ -19,7 +19,7 @@ from matplotlib.text import Annotation, Text
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
-from bandit_lib._parts import style
+from bandit_engine.results import style
 
 #: The width and the greatest height in inches, and the type in points.
 NAMED = {"slide": (12, 6.5, 18), "column": (3.25, 9, 8), "page": (6.5, 9, 9)}

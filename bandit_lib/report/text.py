@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from bandit_lib._run.estimate import Estimate
+from bandit_engine import Estimate
 from bandit_lib.report import script
 
 #: The key under which an output carries data for the site builder.

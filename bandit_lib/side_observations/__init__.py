@@ -1,7 +1,5 @@
 """Side observations: playing one arm also shows something of the others."""
 
-from bandit_lib._run import gaussian_leaps, shortcuts
-from bandit_lib._run.lanes import graphs, ranking
 from bandit_lib.side_observations.bounds import LowerBound, exact_lower_bound, lower_bound
 from bandit_lib.side_observations.exp3_set import Exp3SET
 from bandit_lib.side_observations.graph import GraphPolicy, GraphProblem, independence_number
@@ -26,9 +24,3 @@ __all__ = [
     "independence_number",
     "lower_bound",
 ]
-
-# By the exact class, since a subclass may play by another rule.
-_LEAPS = {UCB: gaussian_leaps.IndexLeaps, LPExploration: gaussian_leaps.EvidenceLeaps}
-shortcuts.CHOOSERS[Policy] = lambda policy, _: _LEAPS.get(type(policy))
-_LANES = {UCBN: graphs.GraphLanes, UCBMaxN: graphs.RevealerLanes, Exp3SET: graphs.WeightLanes}
-ranking.CHOOSERS[GraphPolicy] = lambda policy, _: _LANES.get(type(policy))

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import largest
-from bandit_lib._parts.checks import Floats
-from bandit_lib._parts.simplex import Simplex
+from bandit_engine import Floats, Simplex, checks
+from bandit_engine.parts.choice import largest
 from bandit_lib._solve.lp import ACCURACY, OUT_OF_RANGE, solve
 from bandit_lib.side_observations.problem import Problem
 

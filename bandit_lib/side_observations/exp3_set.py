@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
+from bandit_engine import checks
 from bandit_lib.side_observations.graph import GraphPolicy, GraphProblem, independence_number
 from bandit_lib.stochastic.exp3 import ExponentialWeights
 

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Bools, Floats, Ints
+import bandit_engine as engine
+from bandit_engine import Bools, Floats, Ints, checks
 from bandit_lib._parts.labels import Axis, align
-from bandit_lib._run import model
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -21,7 +20,7 @@ MOST_NODES = 5000
 LARGEST_COMPONENT = 80
 
 
-class GraphPolicy(model.Policy):
+class GraphPolicy(engine.Policy):
     """A policy for feedback on a graph."""
 
     def select(self, t: int, rng: Generator) -> int:
@@ -32,7 +31,7 @@ class GraphPolicy(model.Policy):
         """Learn one reward. A round calls this for the arm played and for each neighbour."""
 
 
-class GraphProblem(model.Problem):
+class GraphProblem(engine.Problem):
     """Each node is a Bernoulli arm. Playing it shows its own reward and its neighbours'.
 
     :param means: a mean for each node, as a dictionary, a Series or in the order of `graph.nodes`.
@@ -81,7 +80,7 @@ class GraphProblem(model.Problem):
         return World(self.means, self.reveals)
 
 
-class World(model.BestArmWorld):
+class World(engine.BestArmWorld):
     by_arm, tells_once = True, False
 
     def __init__(self, means: Floats, reveals: Bools) -> None:
@@ -89,7 +88,7 @@ class World(model.BestArmWorld):
         self.reveals = reveals
 
     def play(
-        self, policy: GraphPolicy, t: int, room: int, rng: Generator, policy_rng: Generator
+        self, policy: GraphPolicy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
     ) -> int:
         arm = self.ask(policy, t, policy_rng)
         for seen in range(self.means.size):

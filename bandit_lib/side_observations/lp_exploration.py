@@ -9,10 +9,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import argmax
-from bandit_lib._parts.checks import Floats
-from bandit_lib._parts.simplex import Simplex
+from bandit_engine import Floats, Simplex, argmax, checks
 from bandit_lib.side_observations.bounds import cheapest_plays
 from bandit_lib.side_observations.problem import Estimating, Problem
 

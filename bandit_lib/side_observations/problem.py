@@ -7,17 +7,16 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Floats, Ints
+import bandit_engine as engine
+from bandit_engine import Floats, Ints, checks
 from bandit_lib._parts.labels import Axis, align, carried
-from bandit_lib._run import model
 from bandit_lib.stochastic.problem import gaps
 
 # Beyond these, 1 / noise² and its running sums would leave the range of a float.
 LEAST_NOISE, MOST_NOISE = 1e-100, 1e100
 
 
-class Policy(model.Policy):
+class Policy(engine.Policy):
     """A policy for Gaussian bandits with side observations."""
 
     def select(self, t: int, rng: Generator) -> int:
@@ -32,7 +31,7 @@ class Policy(model.Policy):
         raise NotImplementedError("a policy that leaps must define update_many")
 
 
-class Problem(model.Problem):
+class Problem(engine.Problem):
     """Playing arm i shows a draw from N(means[j], noise[i, j]²) for every arm j.
 
     The row is played and the column is observed. Infinite noise means unseen.
@@ -70,7 +69,7 @@ class Problem(model.Problem):
         """1 / noise²: the information that a play of the row gives about the column."""
         return 1 / self.noise**2
 
-    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+    def reward_range(self, policy: engine.Policy) -> tuple[float, float]:
         return -checks.LARGEST_SCALE, checks.LARGEST_SCALE
 
     def without_side_observations(self) -> "Problem":
@@ -86,7 +85,7 @@ class Problem(model.Problem):
         return World(self)
 
 
-class World(model.BestArmWorld):
+class World(engine.BestArmWorld):
     by_arm = True
 
     def __init__(self, problem: Problem) -> None:
@@ -94,9 +93,11 @@ class World(model.BestArmWorld):
         self.noise = problem.noise
         self.observations = np.zeros(problem.arms)
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         arm = self.ask(policy, t, policy_rng)
-        rounds = self.leap(policy, t, arm, room)
+        rounds = self.leap(policy, t, arm, max_rounds)
         shrink = 1 / math.sqrt(rounds)
         for j in range(self.means.size):
             noise = self.noise[arm, j] * shrink

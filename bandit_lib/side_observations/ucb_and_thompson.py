@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import argmax
+from bandit_engine import argmax
 from bandit_lib.side_observations.problem import Estimating, Problem
 
 

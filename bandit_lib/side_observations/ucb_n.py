@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import argmax
+from bandit_engine import argmax
 from bandit_lib.side_observations.graph import GraphPolicy, GraphProblem
 from bandit_lib.stochastic.ucb import UCB1
 

@@ -1,6 +1,5 @@
 """Stochastic bandits: each arm pays independent rewards with a fixed, unknown mean."""
 
-from bandit_lib.stochastic import accelerated  # noqa: F401  # It tells `simulate` what it may do.
 from bandit_lib.stochastic.bounds import (
     hindsight_premium,
     hoeffding_bound,

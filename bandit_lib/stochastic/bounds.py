@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Floats
+from bandit_engine import Floats, checks
 from bandit_lib.stochastic.custom import Problem
 from bandit_lib.stochastic.problem import Bernoulli, Stationary, gaps
 

@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Floats
-from bandit_lib._run import model
-from bandit_lib._run.check_policy import RISK
-from bandit_lib._run.results import Result
-from bandit_lib._run.simulate import simulate
+import bandit_engine as engine
+from bandit_engine import Floats, Result, checks, simulate
+from bandit_engine.model import checked_problem
+from bandit_engine.running.check_policy import RISK
 from bandit_lib.stochastic.custom import Law, Problem
 from bandit_lib.stochastic.problem import Bernoulli, Policy
 
@@ -62,7 +60,7 @@ class Probe(Policy):
 
 
 def check_problem(
-    problem: model.Problem, horizon: int = 10_000, runs: int = 200, *, compiled: bool = True
+    problem: engine.Problem, horizon: int = 10_000, runs: int = 200, *, compiled: bool = True
 ) -> None:
     """Raise an error that says how a `stochastic.Problem` of your own is wrong, if it is.
 
@@ -74,7 +72,7 @@ def check_problem(
     :param runs: draws of each arm in each round. The defaults find a bias of 0.003 of the range.
     :param compiled: False checks hooks that numba cannot compile, far more slowly.
     """
-    horizon = min(checks.whole("horizon", horizon, 1), model.checked_problem(problem).rounds)
+    horizon = min(checks.whole("horizon", horizon, 1), checked_problem(problem).rounds)
     runs = checks.whole("runs", runs, 1)
     if not isinstance(problem, Problem):
         return

@@ -8,15 +8,12 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._engine.reading import is_library
-from bandit_lib._engine.state import State
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import LARGEST_SCALE, Ints
-from bandit_lib._parts.labels import Axis, align, carried, is_pandas
+import bandit_engine as engine
+from bandit_engine import Ints, State, checks, is_library
+from bandit_engine.hooks import check_problem_hooks
+from bandit_engine.running.choosers import Chooser, declares
+from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._parts.samples import checked_bounds
-from bandit_lib._run import model
-from bandit_lib._run.choosers import Chooser, declares
-from bandit_lib._run.hooks import check_problem_hooks
 from bandit_lib.stochastic import problem as stationary
 from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.problem import Policy
@@ -29,7 +26,7 @@ HOOKS = ("draw", "mean", "delay", *PROMISES)
 NOBODY = -1
 
 
-class Problem(model.Problem, State):
+class Problem(engine.Problem, State):
     """The base class for a model of your own. Define `draw`, and any stochastic policy can play.
 
     `draw`, `mean`, `delay` and `total` are compiled. They may read the numbers and arrays that
@@ -61,7 +58,7 @@ class Problem(model.Problem, State):
     ) -> None:
         self.bounds = None if bounds is None else checked_bounds(bounds)
         arms = Axis("arms")
-        axes = (arms, Axis("columns")) if is_pandas(means, "DataFrame") else (arms,)
+        axes = (arms, Axis("columns")) if checks.is_pandas(means, "DataFrame") else (arms,)
         means = checks.reals("means", align("means", means, *axes))
         shape = ("arms", "columns") if means.ndim > 1 and self._defines("mean") else ("arms",)
         self.means = checks.array("means", means, shape, *self._limits)
@@ -108,7 +105,7 @@ class Problem(model.Problem, State):
 
     @property
     def _limits(self) -> tuple[float, float]:
-        return self.bounds or (-LARGEST_SCALE, LARGEST_SCALE)
+        return self.bounds or (-checks.LARGEST_SCALE, checks.LARGEST_SCALE)
 
     def _defines(self, hook: str) -> bool:
         return getattr(type(self), hook) is not getattr(Problem, hook)
@@ -131,10 +128,10 @@ class Problem(model.Problem, State):
         # One with other draws could not be held against the plain run of the opening.
         return same_draws and self._defines("total")
 
-    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+    def reward_range(self, policy: engine.Policy) -> tuple[float, float]:
         return self._limits
 
-    def admit(self, policy: model.Policy) -> None:
+    def admit(self, policy: engine.Policy) -> None:
         super().admit(policy)
         # The library's other such policies take rewards without bounds to be Gaussian.
         owner: Any = next(cls for cls in type(policy).__mro__ if "any_rewards" in vars(cls))
@@ -159,16 +156,16 @@ class Problem(model.Problem, State):
     def _source(self) -> tuple["Problem", Ints]:
         return vars(self).get("_renumbered", (self, np.arange(self.arms)))
 
-    def world(self) -> model.World:
+    def world(self) -> engine.World:
         if self._defines("total"):
             return LeapingWorld(self)
         return LateWorld(self) if self.longest_delay or self._defines("delay") else World(self)
 
-    def _without_secrets(self) -> Self:
+    def _as_a_learner_sees_it(self) -> Self:
         # Any attribute of the reader's might give the means away.
         public, known = copy.copy(self), {"arms", "arm_labels", "bounds", "longest_delay", "rounds"}
-        vars(public)["secrets"] = tuple(vars(self).keys() - known)
-        return model.Problem._without_secrets(public)
+        vars(public)["hidden_from_learners"] = tuple(vars(self).keys() - known)
+        return engine.Problem._as_a_learner_sees_it(public)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # If play could change the means, the best arm of each round would be no benchmark.
@@ -239,7 +236,7 @@ class Law(State):
         return total
 
 
-class World(model.World):
+class World(engine.World):
     """Every round is played, and scored against that round's best mean."""
 
     def __init__(self, problem: Problem) -> None:
@@ -247,7 +244,9 @@ class World(model.World):
         self.law, self.moving = Law(problem), problem._defines("mean")
         self.best = float(problem.means.max())
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         arm = self.ask(policy, t, policy_rng)
         self.deliver(policy, arm, t, self.law.draw(arm, t, rng), rng)
         if self.moving:
@@ -300,9 +299,11 @@ class LeapingWorld(stationary.World):
         super().__init__(problem.means)
         self.law, self.round = Law(problem), 0
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         self.round = t
-        return stationary.World.play(self, policy, t, room, rng, policy_rng)
+        return stationary.World.play(self, policy, t, max_rounds, rng, policy_rng)
 
     def total(self, arm: int, rounds: int, rng: Generator) -> float:
         if rounds == 1:

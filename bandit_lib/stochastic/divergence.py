@@ -2,8 +2,7 @@
 
 import math
 
-from bandit_lib._engine.functions import jitable
-from bandit_lib._engine.numpy_extras import elementwise
+from bandit_engine import elementwise, jitable
 
 BELOW_ONE = math.nextafter(1, 0)
 

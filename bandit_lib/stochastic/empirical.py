@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Ints
-from bandit_lib._parts.labels import Axis, carried, is_pandas
+import bandit_engine as engine
+from bandit_engine import Ints, checks
+from bandit_lib._parts.labels import Axis, carried
 from bandit_lib._parts.samples import Resampler, average, checked_bounds, entries, observed
-from bandit_lib._run import model
 from bandit_lib.stochastic.problem import Stationary, World
 
 HINT = 'For a log with a row for each reward, pass log.groupby("arm")["reward"].'
@@ -33,11 +32,11 @@ class Empirical(Stationary):
     (('Alien', 'Brazil'), array([4. , 3.5]))
     """
 
-    secrets = ("means", "samples", "_resampler")
+    hidden_from_learners = ("means", "samples", "_resampler")
 
     def __init__(self, samples: Any, bounds: tuple[float, float] = (0, 1)) -> None:
         self.bounds, arms = checked_bounds(bounds), Axis("arms")
-        if is_pandas(samples, "DataFrame"):
+        if checks.is_pandas(samples, "DataFrame"):
             arms.order("samples", samples.columns)
             samples = {label: _rewards_in(column) for label, column in samples.items()}
         elif (
@@ -53,7 +52,7 @@ class Empirical(Stationary):
         self.arms, self.arm_labels = len(self.means), arms.labels
         self._resampler = Resampler(self.samples, *self.bounds)
 
-    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
+    def reward_range(self, policy: engine.Policy) -> tuple[float, float]:
         return self.bounds
 
     def divergence(self, mean: float, other: float) -> float:

@@ -5,11 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._engine.state import State
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import draw
-from bandit_lib._parts.checks import Floats
-from bandit_lib._run.model import Problem
+from bandit_engine import Floats, Problem, State, checks, draw
 from bandit_lib.stochastic.problem import Policy
 
 

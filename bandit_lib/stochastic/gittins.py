@@ -6,8 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_lib._engine.compiler import compiled_function
-from bandit_lib._parts import checks
+from bandit_engine import checks, compiled_function
 from bandit_lib._parts.labels import Axis, align
 
 #: The work grows like 1 / (1 − discount)².

@@ -2,7 +2,7 @@
 
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import argmax
+from bandit_engine import argmax
 from bandit_lib.stochastic.problem import Averaging
 
 

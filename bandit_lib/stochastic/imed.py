@@ -5,9 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts.argmax import argmax
-from bandit_lib._parts.checks import Bools
-from bandit_lib._run.model import Problem
+from bandit_engine import Bools, Problem, argmax
 from bandit_lib.stochastic.divergence import kl
 from bandit_lib.stochastic.problem import Averaging, known_noise
 

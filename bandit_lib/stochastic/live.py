@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._engine.reading import is_library
-from bandit_lib._parts.argmax import argmax, draw
-from bandit_lib._parts.checks import Bools, Floats, Ints
-from bandit_lib._run.choosers import Choose, Chooser, declares
+from bandit_engine import Bools, Floats, Ints, argmax, draw, is_library
+from bandit_engine.running.choosers import Choose, Chooser, declares
 from bandit_lib.stochastic.exp3 import Exp3
 from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.imed import IMED

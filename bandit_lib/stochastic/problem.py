@@ -8,15 +8,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import LARGEST_SCALE, Floats, Ints
+import bandit_engine as engine
+from bandit_engine import Floats, Ints, checks
 from bandit_lib._parts.counts import Counts
 from bandit_lib._parts.labels import Axis, align, carried
-from bandit_lib._run import model
 from bandit_lib.stochastic.divergence import kl
 
 
-class Policy(model.Policy):
+class Policy(engine.Policy):
     """A policy for stochastic bandits."""
 
     #: Set by a policy that does not need its rewards to lie in [0, 1].
@@ -44,7 +43,7 @@ class Policy(model.Policy):
 class Averaging(Policy, Counts):
     """A policy that keeps each arm's `pulls`, `totals` and `averages`."""
 
-    def start(self, problem: model.Problem) -> None:
+    def start(self, problem: engine.Problem) -> None:
         self.count_from_zero(problem.arms)
 
     def update(self, arm: int, reward: float) -> None:
@@ -60,7 +59,7 @@ def gaps(means: Floats) -> Floats:
     return np.where(under > 4 * np.finfo(float).eps * abs(means.max()), under, 0)
 
 
-class Stationary(model.Problem):
+class Stationary(engine.Problem):
     """Each arm pays independent rewards with a fixed mean."""
 
     policy_type = Policy
@@ -109,13 +108,15 @@ class Bernoulli(Stationary):
         return World(self.means)
 
 
-class World(model.BestArmWorld):
+class World(engine.BestArmWorld):
     #: Lanes then toss the coins together. A subclass does not inherit it.
     tosses_coins = True
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         arm = self.ask(policy, t, policy_rng)
-        rounds = self.leap(policy, t, arm, room)
+        rounds = self.leap(policy, t, arm, max_rounds)
         if rounds == 1:
             self.tell(policy, arm, self.total(arm, 1, rng))
         else:
@@ -144,8 +145,10 @@ class Gaussian(Stationary):
     def __init__(self, means: ArrayLike, sigma: ArrayLike = 1.0) -> None:
         arms = Axis("arms")
         means = align("means", means, arms)
-        self.means = checks.array("means", means, ("arms",), -LARGEST_SCALE, LARGEST_SCALE)
-        limits = 1 / LARGEST_SCALE, LARGEST_SCALE
+        self.means = checks.array(
+            "means", means, ("arms",), -checks.LARGEST_SCALE, checks.LARGEST_SCALE
+        )
+        limits = 1 / checks.LARGEST_SCALE, checks.LARGEST_SCALE
         self.sigma: Any = (
             checks.array("sigma", align("sigma", sigma, arms), self.means.shape, *limits)
             if np.iterable(sigma) and not isinstance(sigma, str)
@@ -153,10 +156,10 @@ class Gaussian(Stationary):
         )
         self.arms, self.arm_labels = len(self.means), arms.labels
 
-    def reward_range(self, policy: model.Policy) -> tuple[float, float]:
-        return -LARGEST_SCALE, LARGEST_SCALE
+    def reward_range(self, policy: engine.Policy) -> tuple[float, float]:
+        return -checks.LARGEST_SCALE, checks.LARGEST_SCALE
 
-    def admit(self, policy: model.Policy) -> None:
+    def admit(self, policy: engine.Policy) -> None:
         super().admit(policy)
         if isinstance(policy, Policy) and not policy.any_rewards:
             raise ValueError(
@@ -191,7 +194,7 @@ class GaussianWorld(World):
         return rounds * self.means[arm] + spread * rng.standard_normal()
 
 
-def known_noise(problem: model.Problem) -> tuple[float, Floats]:
+def known_noise(problem: engine.Problem) -> tuple[float, Floats]:
     """The largest σ, and each arm's precision: how many rewards of that σ one of its own is worth.
 
     For rewards in [0, 1], σ is 0 and every precision is 1.
@@ -202,4 +205,4 @@ def known_noise(problem: model.Problem) -> tuple[float, Floats]:
     if not isinstance(problem, Gaussian):
         return 0.0, np.ones(problem.arms)
     sigmas = np.full(problem.arms, problem.sigma)
-    return float(sigmas.max()), np.minimum(sigmas.max() / sigmas, LARGEST_SCALE) ** 2
+    return float(sigmas.max()), np.minimum(sigmas.max() / sigmas, checks.LARGEST_SCALE) ** 2

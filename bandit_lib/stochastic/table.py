@@ -5,14 +5,13 @@ from collections.abc import Mapping
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.checks import Floats, Ints
+import bandit_engine as engine
+from bandit_engine import Floats, Ints, checks
 from bandit_lib._parts.labels import Axis, align, carried
-from bandit_lib._run import model
 from bandit_lib.stochastic.problem import Policy
 
 
-class Table(model.Problem):
+class Table(engine.Problem):
     """Arm i pays rewards[i, t − 1] in round t. Any policy for stochastic bandits can play it.
 
     A DataFrame could have its arms either way, so pass `dict(frame)` if they are its columns.
@@ -23,7 +22,7 @@ class Table(model.Problem):
 
     policy_type = Policy
     benchmark = "the best arm in hindsight"
-    secrets = ("rewards",)
+    hidden_from_learners = ("rewards",)
 
     def __init__(self, rewards: ArrayLike) -> None:
         arms, rounds = Axis("arms"), Axis("rounds")
@@ -47,13 +46,15 @@ class Table(model.Problem):
         return World(self.rewards)
 
 
-class World(model.World):
+class World(engine.World):
     def __init__(self, rewards: Floats) -> None:
         super().__init__(len(rewards))
         self.rewards = rewards
         self.best_totals = rewards.cumsum(axis=1).max(axis=0)
 
-    def play(self, policy: Policy, t: int, room: int, rng: Generator, policy_rng: Generator) -> int:
+    def play(
+        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
         arm = self.ask(policy, t, policy_rng)
         self.tell(policy, arm, self.rewards[arm, t - 1])
         self.pulls[arm] += 1

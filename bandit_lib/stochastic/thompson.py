@@ -5,9 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import argmax
-from bandit_lib._run.model import Problem
+from bandit_engine import Problem, argmax, checks
 from bandit_lib.stochastic.problem import Averaging, known_noise
 
 

@@ -8,10 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandit_lib._parts import checks
-from bandit_lib._parts.argmax import argmax
-from bandit_lib._parts.checks import Floats
-from bandit_lib._run.model import Problem
+from bandit_engine import Floats, Problem, argmax, checks
 from bandit_lib.stochastic.divergence import kl, kl_index
 from bandit_lib.stochastic.problem import Averaging, known_noise
 

@@ -19,8 +19,8 @@ from PIL import Image, ImageDraw, PngImagePlugin
 
 import bandit_lib as bl
 from bandit_book import main, provenance, remaking, tables
+from bandit_engine.results import drafts
 from bandit_lib import report
-from bandit_lib._parts import drafts
 from bandit_lib.report import figures
 from bandit_lib.report.text import RECORD
 from tests.helpers import BOOK, ROOT

@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from bandit_lib._parts.argmax import argmax, best_free, largest, runner_up
+from bandit_engine.parts.choice import argmax, best_free, largest, runner_up
 
 
 @numba.njit

@@ -3,7 +3,7 @@ import collections
 import numpy as np
 import pytest
 
-from bandit_lib._parts.argmax import top
+from bandit_engine.parts.choice import top
 from tests.helpers import assert_near
 
 

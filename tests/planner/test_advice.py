@@ -16,10 +16,10 @@ import pytest
 import bandit_lib as bl
 from bandit_book import main
 from bandit_book.plan import EXAMPLES
+from bandit_engine.results.estimate import Estimate
 from bandit_lib import blocking
-from bandit_lib._run.estimate import Estimate
 from bandit_lib.blocking import fleet_rates
-from bandit_lib.planner.table import search, study
+from bandit_planner.table import search, study
 from tests.helpers import ROOT
 
 BOAT, EXPERTS = EXAMPLES / "boat.csv", EXAMPLES / "experts.csv"

@@ -10,9 +10,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from bandit_lib.planner import SheetError, limits
-from bandit_lib.planner.reading.dates import moment
-from bandit_lib.planner.reading.reader import read
+from bandit_planner import SheetError, limits
+from bandit_planner.reading.dates import moment
+from bandit_planner.reading.reader import read
 
 HEAD = "resource,delay,request,frequency,reward\n"
 BOAT = HEAD + "Boat,3,Café,0.1,100\nBoat,3,Couple,0.2,50\nBoat,3,Student,0.4,20\n"

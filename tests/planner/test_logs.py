@@ -13,7 +13,7 @@ from scipy.optimize import linprog
 import bandit_lib as bl
 from bandit_book import main
 from bandit_book.plan import EXAMPLES
-from bandit_lib.planner.log import dated_prices, packing
+from bandit_planner.log import dated_prices, packing
 from tests.helpers import ROOT
 
 HOTEL = pd.read_csv(EXAMPLES / "hotel.csv.gz", parse_dates=["booked", "start", "end"])

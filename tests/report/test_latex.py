@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bandit_engine.results.result import Comparison
 from bandit_lib import Estimate, report
-from bandit_lib._run.results import Comparison
 from bandit_lib.report.tex import escape
 
 

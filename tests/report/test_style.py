@@ -10,8 +10,8 @@ import pytest
 from matplotlib.colors import to_hex
 
 import bandit_lib as bl
+from bandit_engine.results import style
 from bandit_lib import report
-from bandit_lib._parts import style
 from bandit_lib.report import figures
 from bandit_lib.report.plotted import plotted
 from bandit_lib.report.tex import plain

@@ -5,8 +5,8 @@ import pytest
 from scipy import integrate, stats
 
 import bandit_lib as bl
+from bandit_engine.shortcuts.beta_tails import BetaTails, LeaderDrawsFirst, beta
 from bandit_lib import stochastic
-from bandit_lib._run.beta_tails import BetaTails, LeaderDrawsFirst, beta
 from bandit_lib.stochastic import Bernoulli, Table, Thompson
 from tests.cases import bare, same_law
 from tests.helpers import assert_near

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
+from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib import side_observations as side
 from bandit_lib import stochastic
-from bandit_lib._run.shortcuts import with_shortcut
 from bandit_lib.stochastic import KLUCB, UCB1, Bernoulli, Gaussian, Table, Thompson, kl_index
 from tests.cases import NORMAL, PATH, TEN_ARMS, THREE_ARMS, OwnKL, OwnMOSS, OwnUCB, bare
 

@@ -46,7 +46,7 @@ def notebook_policy():
 
 
 def worker_state(dask_worker):
-    from bandit_lib._engine import compiler
+    from bandit_engine.compiling import compiler
 
     state = dask_worker.state
     return SimpleNamespace(

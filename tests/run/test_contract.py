@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_lib._run.model import Policy
+from bandit_engine.model import Policy
 from bandit_lib.stochastic import Bernoulli, Greedy
 from tests.cases import CONTRACT
 

@@ -10,12 +10,12 @@ import pytest
 from scipy import stats
 
 import bandit_lib as bl
+from bandit_engine.compiling.program import Program
+from bandit_engine.running import batches
+from bandit_engine.running.randomness import spawned_generators
 from bandit_lib import blocking, recharging
 from bandit_lib import combinatorial as cb
 from bandit_lib import side_observations as side
-from bandit_lib._engine.program import Program
-from bandit_lib._engine.randomness import spawned_generators
-from bandit_lib._run import batches
 from bandit_lib.stochastic import MOSS, UCB1, Bernoulli, Gaussian, Policy, Table, Thompson
 
 SHARED = np.random.default_rng(0)
@@ -251,7 +251,7 @@ def test_a_readers_start_sees_the_settings_that_each_draw_has_changed(holder):
 
 def test_a_second_secret_is_each_runs_own():
     class Unknown(Gaussian):
-        secrets = ("means", "sigma")
+        hidden_from_learners = ("means", "sigma")
 
     def draw(rng):
         return Unknown([0, 1], sigma=rng.choice([0.01, 10]))

@@ -9,12 +9,12 @@ import joblib
 import networkx as nx
 import numpy as np
 import pytest
+from bandit_lib._run.lanes import kl, ranking
 
 import bandit_lib as bl
+from bandit_engine.running import batches
 from bandit_lib import blocking, combinatorial, recharging
 from bandit_lib import side_observations as side
-from bandit_lib._run import batches
-from bandit_lib._run.lanes import kl, ranking
 from bandit_lib.stochastic import (
     IMED,
     KLUCB,

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
+from bandit_engine.shortcuts import leaps
+from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib import side_observations as side
-from bandit_lib._run import leaps
-from bandit_lib._run.shortcuts import with_shortcut
 from bandit_lib.stochastic import KLUCB, UCB1, Bernoulli
 from tests.cases import PATH, SCOUT, OwnKL, OwnMOSS, OwnUCB, bare, same_law
 from tests.helpers import assert_near

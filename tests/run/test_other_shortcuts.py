@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from bandit_lib.blocking.accelerated import StartsAhead
 
 import bandit_lib as bl
+from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib import blocking
-from bandit_lib._run.shortcuts import with_shortcut
-from bandit_lib.blocking.accelerated import StartsAhead
 from bandit_lib.stochastic import IMED, Bernoulli, Exp3, Table
 from tests.cases import bare
 from tests.run.test_ceilings import MEANS, TABLES

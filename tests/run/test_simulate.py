@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_lib._engine import batch, progress, randomness
+from bandit_engine.running import job as batch
+from bandit_engine.running import progress, randomness
 from bandit_lib.stochastic import UCB1, Bernoulli, Greedy
 
 PROBLEM = Bernoulli([0.9, 0.6, 0.5])

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 import bandit_lib as bl
-from bandit_lib._engine.fingerprint import Fingerprint
-from bandit_lib._run.simulate import Simulation
+from bandit_engine.compiling.fingerprint import Fingerprint
+from bandit_engine.running.simulate import Simulation
 from bandit_lib.stochastic import MOSS, UCB1, Bernoulli, Gaussian, Policy, Thompson
 from tests.cases import CONTRACT, THREE_ARMS, OwnUCB
 from tests.helpers import ROOT
@@ -97,7 +97,7 @@ def test_any_changed_argument_makes_a_new_cell(tmp_path, played, monkeypatch):
     for change in [*changes, {"n_jobs": 2}, {"policies": {"renamed": MOSS(9)}}]:
         bl.sweep(**base | change, folder=tmp_path)
     assert len(played) == len(changes)
-    monkeypatch.setattr("bandit_lib._run.sweep.installation", lambda: "another")
+    monkeypatch.setattr("bandit_engine.running.sweep.installation", lambda: "another")
     bl.sweep(**base, folder=tmp_path)
     assert len(played) == len(changes) + 1
 

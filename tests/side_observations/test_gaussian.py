@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linprog
 
 import bandit_lib as bl
-from bandit_lib._parts.simplex import Simplex
+from bandit_engine.parts.simplex import Simplex
 from bandit_lib.side_observations import (
     UCB,
     LPExploration,

@@ -8,8 +8,8 @@ import pytest
 from scipy import integrate, special, stats
 
 import bandit_lib as bl
-from bandit_lib._run.beta_tails import BetaTails
-from bandit_lib._run.shortcuts import with_shortcut
+from bandit_engine.shortcuts.beta_tails import BetaTails
+from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib.stochastic import (
     IMED,
     KLUCB,

@@ -12,8 +12,8 @@ import pytest
 from scipy import stats
 
 import bandit_lib as bl
+from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib._parts.samples import Resampler
-from bandit_lib._run.shortcuts import with_shortcut
 from bandit_lib.stochastic import (
     KLUCB,
     MOSS,
@@ -175,7 +175,7 @@ def test_bounds_for_coins_refuse_it(bound):
 
 
 def test_a_learner_sees_no_data():
-    public = FILMS._without_secrets()
+    public = FILMS._as_a_learner_sees_it()
     assert vars(public) == {"arms": 2, "arm_labels": ("a", "b"), "bounds": (1, 5)}
     assert repr(public) == "Empirical(<arms: 2>, bounds=(1.0, 5.0))"
     assert repr(FILMS) == "Empirical(<arms: 2, rewards: 6>, bounds=(1.0, 5.0))"

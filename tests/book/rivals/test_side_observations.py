@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bandit_engine.parts.choice import argmax
 from bandit_lib import side_observations as side
-from bandit_lib._parts.argmax import argmax
 from tests.book.rivals import rival
 
 AUDIT = {"also": ["side-observations-audit"], "horizon": 300, "runs": 12}

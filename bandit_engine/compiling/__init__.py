@@ -1,0 +1,1 @@
+"""Compiles the round loop, with the world and the policy in it."""

@@ -1,0 +1,119 @@
+"""Compiles the loop for one program, and keeps the library's own on disk."""
+
+import atexit
+import functools
+import importlib.util
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba import types
+
+from bandit_engine.compiling import advice, functions, loop
+from bandit_engine.compiling import dependencies as reading
+from bandit_engine.compiling.generators import FullGenerator, LoopGenerator
+from bandit_engine.compiling.linking import helpers_only_linked
+from bandit_engine.compiling.program import Program
+
+Value = TypeVar("Value")
+
+_one_at_a_time = threading.Lock()
+_loops: dict[tuple, Callable[..., Any]] = {}
+
+
+# What else decides the machine code. It is taken at import, so that it describes what is in
+# memory even if the files change later. A package's date changes with every install.
+_TOOLS = reading.digest(
+    [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))],
+    [
+        os.path.getmtime(importlib.util.find_spec(package).origin)  # type: ignore
+        for package in ("numpy", "numba", "llvmlite", "quantecon")
+    ],
+    sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_")),
+)
+
+
+def with_a_cache(action: Callable[[], Value]) -> Value:
+    """Do something that uses numba's disk cache, in a scratch folder if no other can be written."""
+    try:
+        return action()
+    except RuntimeError as error:
+        if "no locator available" not in str(error):
+            raise
+    numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, numba.config.CACHE_DIR, ignore_errors=True)
+    return action()
+
+
+def _dispatcher(function: Any, identity: str, on_disk: bool, **options: Any) -> Any:
+    # Numba names a cache file after its function and watches that function's file alone.
+    # With the digest in the name, a change to anything that it reaches leads to a new file.
+    label = reading.digest(_TOOLS, identity)
+    twin = functions.fill(functions.blank_copy(function, label), function, checked=False)
+    return with_a_cache(lambda: numba.njit(twin, cache=on_disk, no_cfunc_wrapper=True, **options))
+
+
+def compiled_function(function: Callable[..., Value]) -> Callable[..., Value]:
+    """For a function outside the loop: compile it at its first call, and keep it on disk."""
+    dispatcher = functools.cache(
+        lambda: _dispatcher(function, reading.Reading(function).digest, on_disk=True)
+    )
+    return functools.wraps(function)(lambda *arguments: dispatcher()(*arguments))
+
+
+def compiled_loop(program: Program) -> Callable[..., Any]:
+    """`loop.advance` for this program. It takes addresses from a `Block` in place of states."""
+    key = program.digest, program.types
+    with _one_at_a_time:
+        if key not in _loops:
+            try:
+                _loops[key] = _compile(program)
+            except Exception as error:  # Numba's failures come in many classes.
+                if not program.own or _was_interrupted(error):
+                    raise
+                select = program.policy.select  # type: ignore[attr-defined]
+                raise advice.refusal(
+                    error, program.suspect, getattr(select, "__func__", select)
+                ) from None
+    return _loops[key]
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    return bool(error) and (
+        isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__)  # type: ignore[union-attr]
+    )
+
+
+def _compile(program: Program) -> Callable[..., Any]:
+    cursor = types.UniTuple(types.int64, 3)
+    own = id(program.world) in program.own, bool(program.own)
+    signature = cursor(
+        *program.types,
+        types.Tuple([FullGenerator() if full else LoopGenerator() for full in own]),
+        types.UniTuple(types.uint64[::1], 2),
+        types.uint64[:, :, ::1],
+        types.uint64[::1],
+        types.uint64[::1],
+        types.int64[::1],
+        types.uint64[:, ::1],
+        types.int64[::1],
+        types.float64[:, :, ::1],
+        types.boolean,
+        cursor,
+        types.int64,
+    )
+    identity = f"{program.digest}{list(map(_describe, program.types))}"
+    dispatcher = _dispatcher(loop.advance, identity, on_disk=not program.own, nogil=True)
+    with helpers_only_linked():
+        dispatcher.compile(signature)
+    return dispatcher.get_overload(signature)
+
+
+def _describe(kind: Any) -> str:
+    fields = getattr(kind, "fields", {})
+    return f"{kind}{[(name, _describe(field)) for name, field in fields.items()]}"

@@ -1,0 +1,154 @@
+"""NumPy's SFC64 in compiled code, through numba's private API. The numbers are NumPy's own.
+
+Numba would call NumPy for every word, and count references to the generator. Both cost more than
+the step itself, so here a generator is a pointer to its words, and steps in line.
+"""
+
+import ctypes
+from typing import Any
+
+import llvmlite.binding
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numba.np.random.generator_core import next_double, next_uint32, next_uint64
+
+from bandit_engine.compiling.instructions import INLINE
+
+_WORDS = types.CPointer(types.uint64)
+_BINOMIAL = "bandit_lib_binomial"
+
+
+class NumbasGenerator(types.NumPyRandomGeneratorType):
+    """It has numba's methods. Python passes `addresses(rng)` for it."""
+
+    def __init__(self, words: Any = _WORDS) -> None:
+        super().__init__(type(self).__name__)
+        self.words, self.name = words, f"{type(self).__name__}({words})"
+
+
+class LoopGenerator(NumbasGenerator):
+    """The library's code gets this one."""
+
+
+class FullGenerator(LoopGenerator):
+    """A reader's code gets this one, to which `numpy_extras` adds methods."""
+
+
+def addresses(rng: Any) -> tuple[int, int]:
+    """Of its words, and of what NumPy's C functions take."""
+    return rng.bit_generator.ctypes.state_address, rng.bit_generator.ctypes.bit_generator.value
+
+
+@extending.register_model(FullGenerator)
+@extending.register_model(LoopGenerator)
+@extending.register_model(NumbasGenerator)
+class _GeneratorModel(extending.models.StructModel):
+    def __init__(self, manager: Any, kind: NumbasGenerator) -> None:
+        super().__init__(manager, kind, [("words", kind.words), ("numpys", types.intp)])
+
+
+extending.make_attribute_wrapper(NumbasGenerator, "words", "bit_generator")
+
+
+@extending.unbox(NumbasGenerator)
+def _unbox(kind: NumbasGenerator, pair: Any, c: Any) -> Any:
+    rng = c.context.make_helper(c.builder, kind)
+    words, rng.numpys = (c.unbox(types.intp, c.pyapi.tuple_getitem(pair, i)).value for i in (0, 1))
+    rng.words = c.builder.inttoptr(words, c.context.get_value_type(_WORDS))
+    return extending.NativeValue(rng._getvalue())
+
+
+@extending.intrinsic
+def numbas(_: Any, rng: NumbasGenerator) -> Any:
+    """The same generator, with numba's methods."""
+    kind = NumbasGenerator(rng.words)
+    return kind(rng), lambda context, builder, signature, arguments: arguments[0]
+
+
+@extending.intrinsic
+def on_column(_: Any, table: types.Array, column: Any, columns: Any) -> Any:
+    """A generator whose state is `table[column::columns]`. It cannot draw a binomial.
+
+    That slice would be clipped to the table, and a loop over the columns not vectorised.
+    """
+    kind = LoopGenerator(table.copy(layout="A"))
+
+    def made(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = context.make_array(table)(context, builder, arguments[0])
+        words.data = builder.gep(words.data, [arguments[1]], inbounds=True)
+        words.strides = cgutils.pack_array(builder, [builder.mul(words.itemsize, arguments[2])])
+        rng = context.make_helper(builder, kind)
+        rng.words = words._getvalue()
+        return rng._getvalue()
+
+    return kind(table, types.intp, types.intp), made
+
+
+def _are_words(words: Any) -> bool:
+    return getattr(words, "dtype", None) == types.uint64
+
+
+@extending.overload(next_uint64, **INLINE)
+def _next_uint64(words: Any) -> Any:
+    def step(words: Any) -> Any:
+        u, a, b, c, count = np.uint64, words[0], words[1], words[2], words[3]
+        bits = a + b + count
+        words[0], words[1] = b ^ (b >> u(11)), c + (c << u(3))
+        words[2], words[3] = ((c << u(24)) | (c >> u(40))) + bits, count + u(1)
+        return bits
+
+    return step if _are_words(words) else None
+
+
+@extending.overload(next_double, **INLINE)
+def _next_double(words: Any) -> Any:
+    if _are_words(words):
+        return lambda words: np.int64(next_uint64(words) >> np.uint64(11)) * 2.0**-53
+    return None
+
+
+@extending.overload(next_uint32, **INLINE)
+def _next_uint32(words: Any) -> Any:
+    def half(words: Any) -> Any:
+        # The fifth word is a flag, and above it the half that is left of the last draw.
+        u, kept = np.uint64, words[4]
+        bits = kept >> u(32) if kept & u(1) else next_uint64(words)
+        words[4] = (bits >> u(32) << u(32)) | (~kept & u(1))
+        return np.uint32(bits)
+
+    return half if _are_words(words) else None
+
+
+def absent(argument: Any) -> bool:
+    return argument is None or isinstance(argument, types.NoneType | types.Omitted)
+
+
+@extending.intrinsic
+def _numpys_binomial(_: Any, rng: LoopGenerator, n: Any, p: Any) -> Any:
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rng, n, p = arguments
+        notes = cgutils.alloca_once(builder, n.type, size=32, zfill=True)  # Room for a binomial_t.
+        given = builder.extract_value(rng, 1), p, n, notes
+        kind = ir.FunctionType(n.type, [x.type for x in given])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, _BINOMIAL), given)
+
+    return types.int64(rng, types.int64, types.float64), call
+
+
+def _binomial(rng: Any, n: Any, p: Any, size: Any = None) -> Any:
+    def one(rng: Any, n: int, p: float, size: Any = None) -> int:
+        if not (n >= 0 and 0 <= p <= 1):
+            raise ValueError("rng.binomial needs n ≥ 0, and p from 0 to 1")
+        return _numpys_binomial(rng, n, p)
+
+    if absent(size) and isinstance(n, types.Integer) and isinstance(p, types.Float):
+        return one
+    return lambda rng, n, p, size=None: numbas(rng).binomial(n, p, size)
+
+
+# Numba's copy of this function takes most of a second to compile. It serves if NumPy's is hidden.
+if _exported := getattr(ctypes.CDLL(np.random._generator.__file__), "random_binomial", None):
+    llvmlite.binding.add_symbol(_BINOMIAL, ctypes.cast(_exported, ctypes.c_void_p).value)
+    extending.overload_method(LoopGenerator, "binomial", strict=False)(_binomial)

@@ -1,0 +1,283 @@
+"""What a model is made of: a problem, the world that plays it out, and its policies."""
+
+import copy
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_engine.compiling.dependencies import is_library
+from bandit_engine.compiling.state import State
+from bandit_engine.hooks import check_hooks, refuse_changed_model, start_with_care
+from bandit_engine.parts.checks import LARGEST_COUNT, Floats, Ints
+
+#: The methods of each of the library's policies, as its class statement gave them.
+_AS_DEFINED: dict[type, dict[str, Any]] = {}
+
+
+def _methods(cls: type) -> dict[str, Any]:
+    return {name: x for name, x in vars(cls).items() if callable(x)}
+
+
+def is_redefined(cls: type) -> bool:
+    """Whether a method of one of the library's policies has been replaced, if only by another's."""
+    return any(_methods(base) != _AS_DEFINED[base] for base in _AS_DEFINED.keys() & cls.__mro__)
+
+
+class Policy(State):
+    """A way to play. Each model's subclass fixes the arguments of `select` and `update`.
+
+    `start` is ordinary Python: it plans, and creates the policy's state as attributes. The
+    other methods are compiled. Every run begins from a copy of what `start` left.
+    """
+
+    #: A planner sets this. Without it, `start` gets the problem with its means removed.
+    knows_means: ClassVar[bool] = False
+    #: Names of the running totals in `diagnostics`, which a result records at each checkpoint.
+    diagnostic_names: tuple[str, ...] = ()
+    diagnostics: Floats
+    select: Callable[..., Any]
+    _role = "policy"
+
+    def __init_subclass__(cls) -> None:
+        # A leap is proved for one rule of play, so a subclass must not inherit it.
+        if "leap" not in vars(cls):
+            cls.leap = Policy.leap  # type: ignore[method-assign]
+        if is_library(cls):
+            _AS_DEFINED[cls] = _methods(cls)
+
+    def start(self, problem: Any) -> None:
+        """Prepare to play `problem`."""
+
+    def keep_totals(self, names: Iterable[str]) -> None:
+        """Create `diagnostics`. For `start` to call, if the names depend on the problem."""
+        self.diagnostic_names = tuple(names)
+        self.diagnostics = np.zeros(len(self.diagnostic_names))
+
+    def begin(self, rng: Generator) -> None:
+        """Make the random choices that last for a whole run."""
+
+    def leap(self, t: int, arm: int, means: Floats) -> int:
+        """For how many rounds, from t on, the policy is sure to keep playing `arm`.
+
+        The simulator then draws those rounds at once. The true `means` serve only to bound
+        where the estimates can go: a leap changes the running time, not the law of a run.
+        """
+        return 1
+
+    def __repr__(self) -> str:
+        init = type(self).__init__
+        # The signature of a class with no __init__ is slow to find, and empty.
+        names = inspect.signature(init).parameters if inspect.isfunction(init) else ()
+        settings = [f"{name}={vars(self)[name]!r}" for name in names if name in vars(self)]
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+
+class World(State):
+    """One run of a problem: it draws the rewards, enforces the rules and keeps the score.
+
+    A round is `ask`, and then `tell` for each reward that is seen. `play` does both, on rewards
+    that it draws. `Player` and `trace` also use the methods marked "by hand".
+    """
+
+    #: Whether a round can show the rewards of several arms, and whether `tell` gets all at once.
+    by_arm: ClassVar[bool] = False
+    tells_once: ClassVar[bool] = True
+    #: Whether `tell` may bring the rewards of earlier rounds.
+    late: ClassVar[bool] = False
+
+    def __init__(self, arms: int) -> None:
+        self.reward = 0.0
+        # Kept apart from the reward, whose rounding error at 10**12 rounds would swamp it.
+        self.regret = 0.0
+        self.pulls = np.zeros(arms, dtype=np.int64)
+
+    def play(
+        self, policy: Any, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
+    ) -> int:
+        """Play round t, or leap over at most `max_rounds` rounds. Return how many were played."""
+        raise NotImplementedError
+
+    def ask(self, policy: Any, t: int, rng: Generator) -> Any:
+        """Have the policy choose, and hold it to the rules."""
+        return self.checked(policy.select(t, rng))
+
+    def tell(self, policy: Any, arm: int, reward: Any) -> None:
+        policy.update(arm, reward)
+
+    def checked(self, arm: int) -> int:
+        if not 0 <= arm < self.pulls.size:
+            raise ValueError("policy selected an arm that does not exist")
+        return arm + 0  # To numba, a choice that began as None is not yet a number.
+
+    def record(self, policy: Any, rows: Floats, checkpoint: int) -> None:
+        """Reward, regret, the policy's diagnostics and, if the row has room for them, the pulls."""
+        row, totals = rows[checkpoint], policy.diagnostics.size
+        row[0], row[1] = self.reward, self.regret
+        for i in range(row.size - 2):
+            row[2 + i] = policy.diagnostics[i] if i < totals else self.pulls[i - totals]
+
+    def set_context(self, context: Any) -> None:
+        """By hand: what the round brings."""
+        if context is not None:
+            raise ValueError("context is for a blocking.Problem, and this model has none")
+
+    def shown(self) -> dict[str, Any]:
+        """By hand: what `ask` has just shown the policy."""
+        return {}
+
+    def choice(self, answer: Any) -> int | list[int]:
+        """By hand: the arm or arms, from what `ask` returned."""
+        return int(answer)
+
+    def seen(self, arm: int) -> list[int]:
+        """By hand: the arms whose rewards a play of `arm` shows."""
+        return [arm]
+
+    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
+        """By hand: end the round in which `arms` were played. `delays` is a list, or None."""
+        for arm, reward in rewards.items():
+            self.tell(policy, arm, reward)
+
+
+class BestArmWorld(World):
+    """A world in which regret is measured against always playing the best arm."""
+
+    def __init__(self, means: Floats) -> None:
+        super().__init__(len(means))
+        #: The score is kept in `earnings`, which a subclass may have in other units than `means`.
+        self.means, self.earnings, self.gaps = means, means, self.gaps_of(means)
+
+    @staticmethod
+    def gaps_of(means: Floats) -> Floats:
+        return means.max(axis=-1, keepdims=True) - means
+
+    def leap(self, policy: Any, t: int, arm: int, max_rounds: int) -> int:
+        """How many rounds to play at once: at least one, and at most `max_rounds`."""
+        return (
+            max(1, min(int(policy.leap(t, arm, self.means)), max_rounds)) if max_rounds > 1 else 1
+        )
+
+    def score(self, arm: int, rounds: int) -> None:
+        self.pulls[arm] += rounds
+        self.reward += rounds * self.earnings[arm]
+        self.regret += rounds * self.gaps[arm]
+
+
+class Problem(ABC):
+    """An instance of a model. It is checked when it is made, and cannot change afterwards."""
+
+    #: The class from which this model's policies derive.
+    policy_type: ClassVar[type[Policy]]
+    #: What regret is measured against.
+    benchmark: ClassVar[str]
+    #: The attributes that a learner must not see.
+    hidden_from_learners: ClassVar[tuple[str, ...]] = ("means",)
+    #: The longest horizon that the problem defines.
+    rounds: int = LARGEST_COUNT
+    #: Whether `Player` may be told how long each arm stayed blocked.
+    takes_delays: ClassVar[bool] = False
+    arms: int
+    #: Each arm's label, if the problem was made from labelled input.
+    arm_labels: tuple[Any, ...] | None = None
+    #: The hooks by which a reader's subclass may change the model.
+    _open: ClassVar[tuple[str, ...]] = ()
+    #: Whether its secret reaches a run only as a `BestArmWorld`'s means.
+    _differs_by_means: ClassVar[bool] = False
+    _is_library: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._is_library = is_library(cls)
+        refuse_changed_model(cls)
+
+    def _check(self) -> None:
+        """Refuse a reader's subclass that cannot be played as it stands."""
+        refuse_changed_model(type(self))
+
+    def _takes_shortcut(self, same_draws: bool) -> bool:
+        """Whether the shortcuts' proofs cover this problem."""
+        return True
+
+    @abstractmethod
+    def world(self) -> World:
+        """A fresh run."""
+
+    @abstractmethod
+    def relabelled(self, order: Ints) -> "Problem":
+        """The same problem, with arm order[i] renamed i."""
+
+    def reward_range(self, policy: Policy) -> tuple[float, float]:
+        """The least and the most that a reward can be."""
+        return 0, 1
+
+    def admit(self, policy: Policy) -> None:
+        """Refuse a policy that does not fit this problem."""
+        if isinstance(policy, type):
+            raise TypeError(f"policy must be an instance: write {policy.__name__}()")
+        if not isinstance(policy, self.policy_type):
+            raise TypeError(
+                f"policy {_public_name(type(policy))} does not fit {_public_name(type(self))}, "
+                f"which takes a {_public_name(self.policy_type)}"
+            )
+        check_hooks(policy, self.policy_type)
+
+    def started(self, policy: Policy) -> Policy:
+        """A copy of `policy`, ready for round 1."""
+        self.admit(policy)
+
+        def start() -> Policy:
+            player = copy.deepcopy(policy)
+            player.keep_totals(policy.diagnostic_names)
+            player.start(self if policy.knows_means else self._as_a_learner_sees_it())
+            return player
+
+        return start() if is_library(type(policy)) else start_with_care(policy, start)
+
+    def _as_a_learner_sees_it(self) -> Self:
+        public = copy.copy(self)
+        for name in self.hidden_from_learners:
+            vars(public).pop(name, None)
+        return public
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self.hidden_from_learners:
+            raise AttributeError(
+                f"a learner cannot see problem.{name}; a planner declares knows_means = True"
+            )
+        return super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.__dict__:
+            raise AttributeError(f"{name} cannot change: make a new problem instead")
+        if not self._is_library or callable(value):
+            refuse_changed_model(type(self), name)
+        object.__setattr__(self, name, value)
+
+    def __repr__(self) -> str:
+        values = {name: vars(self).get(name) for name in inspect.signature(type(self)).parameters}
+        if not is_library(type(self)):  # A reader's class need not keep its arguments as given.
+            inits = [cls.__init__ for cls in type(self).__mro__[::-1]]  # type: ignore[misc]
+            names = [name for init in inits for name in inspect.signature(init).parameters]
+            values = {name: vars(self)[name] for name in names if name in vars(self)}
+        settings = [
+            f"{name}={value.tolist() if isinstance(value, np.ndarray) else value!r}"
+            for name, value in values.items()
+        ]
+        return f"{type(self).__name__}({', '.join(settings)})"
+
+
+def checked_problem(problem: Any) -> Problem:
+    if not isinstance(problem, Problem):
+        raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
+    if not problem._is_library:
+        problem._check()
+    return problem
+
+
+def _public_name(cls: type) -> str:
+    package, *path = cls.__module__.split(".")
+    return f"{path[0]}.{cls.__name__}" if package == "bandit_lib" else cls.__name__

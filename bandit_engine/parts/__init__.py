@@ -1,0 +1,1 @@
+"""What models are built from: checks on input, ways to choose an arm, and the simplex method."""

@@ -1,0 +1,1 @@
+"""What a simulation returns: its numbers, their uncertainty, their plots and their files."""

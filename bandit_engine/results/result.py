@@ -1,0 +1,153 @@
+"""What `simulate` and `compare` return."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bandit_engine.parts.checks import Bools, Floats, Ints
+from bandit_engine.results import archive
+from bandit_engine.results.estimate import Estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """Running totals of every run, at each checkpoint."""
+
+    policy: str
+    #: What `regret` is measured against.
+    benchmark: str
+    #: The checkpoints. The last is the horizon.
+    times: Ints
+    #: [run, checkpoint]: the sum of the mean rewards of the arms played.
+    reward: Floats
+    #: [run, checkpoint]: what the benchmark earns, less `reward`.
+    regret: Floats
+    #: The policy's own counters, each [run, checkpoint].
+    diagnostics: dict[str, Floats]
+    #: [run, checkpoint, arm]: plays so far, if `count_pulls` asked for them.
+    pulls: Floats | None
+    #: The `seed` and `leaps` that `simulate` was given.
+    seed: int | None = None
+    leaps: bool | None = None
+    #: The policy's attributes before `start`. What is not data is described in text.
+    parameters: dict[str, Any] = field(default_factory=dict)
+    #: The name of the problem's class, or of the function that drew the instances.
+    problem: str = ""
+    #: The problem's data in full, or the data that the function reads.
+    problem_parameters: dict[str, Any] = field(default_factory=dict)
+    #: The version of the library that made it.
+    version: str = ""
+
+    def save(self, path: archive.PathLike) -> None:
+        """Write a .npz file, whole or not at all, for `load` to read."""
+        archive.write(path, "result", vars(self))
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def log_slope(self, since: float) -> Estimate:
+        """The regret added per unit of ln t, from the first checkpoint at or after `since`."""
+        first = np.searchsorted(self.times[:-1], since)
+        added = self.regret[:, -1] - self.regret[:, first]
+        return Estimate.of(added) / np.log(self.times[-1] / self.times[first])
+
+    def schedule(self, run: int = 0) -> Bools:
+        """[round − 1, arm]: what one run played."""
+        if self.pulls is None or len(self.times) < self.times[-1]:
+            raise ValueError("a schedule needs count_pulls=True and times=range(1, horizon + 1)")
+        return np.diff(self.pulls[run], axis=0, prepend=0) > 0
+
+    def table(self, confidence: float = 0.95) -> "pd.DataFrame":
+        """Mean reward and regret with their confidence intervals, a row for each checkpoint."""
+        import pandas as pd
+
+        columns = Estimate.of(self.reward).columns("reward", confidence)
+        columns |= Estimate.of(self.regret).columns("regret", confidence)
+        return pd.DataFrame(columns, index=pd.Index(self.times, name="round"))
+
+    def plot(self, ax: "Axes | None" = None, confidence: float = 0.95, **line: Any) -> "Axes":
+        """Mean regret against time, in a confidence band. `line` goes to matplotlib's `plot`."""
+        from bandit_engine.results import style
+
+        ax = ax or style.subplots()[1]
+        band(ax, self.times, Estimate.of(self.regret), confidence, **{"label": self.policy} | line)
+        ax.set(xscale="log", xlabel="round", ylabel=f"regret against {self.benchmark}")
+        ax.legend()
+        return ax
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.policy}, {len(self.regret):,} runs of {self.times[-1]:,} rounds: "
+            f"regret {Estimate.of(self.regret[:, -1]):,.2f} against {self.benchmark}>"
+        )
+
+
+def band(ax: "Axes", x: Any, estimate: Estimate, confidence: float = 0.95, **line: Any) -> None:
+    """Draw a curve of means inside its pointwise confidence band."""
+    (curve,) = ax.plot(x, estimate.mean, **line)
+    if np.isfinite(estimate.error).all():
+        # Kept with the curve, for whoever exports the plotted numbers.
+        low, high = vars(curve)["interval"] = estimate.interval(confidence)
+        ax.fill_between(x, low, high, color=curve.get_color(), alpha=0.2, lw=0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """What `compare` returns."""
+
+    #: Each policy's result, by name.
+    results: dict[str, Result]
+
+    def save(self, path: archive.PathLike) -> None:
+        """Write one .npz file, whole or not at all, for `load` to read."""
+        archive.check_names("policies", self.results)
+        archive.write(path, "comparison", {name: vars(x) for name, x in self.results.items()})
+
+    def difference(self, name: str, baseline: str | None = None) -> Estimate:
+        """A policy's regret less the baseline's at each checkpoint, paired run by run."""
+        return Estimate.of(self._named(name).regret - self._named(baseline).regret)
+
+    def table(self, baseline: str | None = None, confidence: float = 0.95) -> "pd.DataFrame":
+        """Each policy's final regret, and its difference from the baseline's, with intervals."""
+        import pandas as pd
+
+        regrets = [Estimate.of(result.regret[:, -1]) for result in self.results.values()]
+        differences = [self.difference(name, baseline)[-1] for name in self.results]
+        columns = Estimate.stack(regrets).columns("regret", confidence)
+        columns |= Estimate.stack(differences).columns("difference", confidence)
+        return pd.DataFrame(columns, index=pd.Index(list(self.results), name="policy"))
+
+    def plot(self, ax: "Axes | None" = None, confidence: float = 0.95) -> "Axes":
+        """Every policy's mean regret against time, in its confidence band."""
+        from matplotlib import rcParams
+
+        from bandit_engine.results import style
+
+        ax = ax or style.subplots()[1]
+        if not style.of(ax) and len(self.results) > len(rcParams["axes.prop_cycle"]):
+            ax.set_prop_cycle(style.CYCLE)  # The user's own colours would repeat.
+        for name, result in self.results.items():
+            # Matplotlib takes $ for maths, and hides a label that starts with an underscore.
+            label = str(name).replace("$", r"\$")
+            result.plot(ax, confidence, label=f" {label}" if label.startswith("_") else label)
+        return ax
+
+    def _named(self, name: str | None) -> Result:
+        if name is None:
+            return next(iter(self.results.values()))
+        if name not in self.results:
+            raise ValueError(f"there is no policy {name!r}. The names are {list(self.results)}")
+        return self.results[name]
+
+    def __repr__(self) -> str:
+        return self.table().to_string(float_format="{:,.2f}".format)
+
+
+#: For each kind of saved file, what makes the object from its content.
+READERS: dict[str, Any] = {
+    "result": lambda content: Result(**content),
+    "comparison": lambda content: Comparison({name: Result(**x) for name, x in content.items()}),
+}

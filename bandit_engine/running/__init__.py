@@ -1,0 +1,1 @@
+"""The ways to play a policy: many runs, a grid of them, one run in detail, or by hand."""

@@ -1,0 +1,1 @@
+"""Faster ways to make the choices that a policy would make. Only `simulate` uses them."""

@@ -1,0 +1,244 @@
+"""Shortcuts for index policies: a resting arm's index has a ceiling, so most rounds need one index.
+
+`Ceilings` serves any monotone index. The other two know more of the index's shape, and are faster.
+"""
+
+import copy
+import itertools
+import math
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.random import Generator
+
+from bandit_engine.compiling.dependencies import is_library
+from bandit_engine.compiling.state import members
+from bandit_engine.parts.checks import Floats
+from bandit_engine.parts.choice import argmax, largest, runner_up
+from bandit_engine.shortcuts.leaps import Leaping
+
+#: Ceilings are set to last for about this many of the leader's strides.
+WINDOW = 32
+#: Lifts a ceiling clear of rounding error, so that no tie is missed.
+HEADROOM = 1 + 1e-12
+
+
+class Ceilings(Leaping):
+    """A resting arm's index at the end of a window of rounds bounds it throughout the window.
+
+    The leader is sure of a stride of rounds if that many zeros would leave it above every ceiling.
+    """
+
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
+        if not is_library(type(policy)):
+            _check_promise(policy, self.bounded, horizon)
+        self.means = np.zeros(problem.arms)
+        # An arm's last exact index is a floor under its present one.
+        self.floors, self.ceilings = np.full(problem.arms, -np.inf), np.zeros(problem.arms)
+        self.leader, self.highest_rival = 0, np.inf
+        self.stride, self.strides, self.sure_until, self.window_end = 1, 0, 0, 0
+        self.log_n, self.log_end = 0.0, 0.0
+
+    def hosted(self, world: Any) -> Any:
+        # The world's own array is on the policy's scale, and follows each run's instance.
+        self.means = getattr(world, "means", self.means)
+        return world
+
+    def select(self, t: int, rng: Generator) -> int:
+        if t > self.sure_until:
+            self.strides += 1
+            if t > self.window_end or self.strides > 4 * WINDOW:
+                self.open_window(t)
+            if not self.take_stride(t):
+                self.contest(t, rng)
+        return self.leader
+
+    def sure_rounds(self, t: int, arm: int, means: Floats) -> int:
+        return self.sure_until - t + 1
+
+    def open_window(self, t: int) -> None:
+        self.strides, self.window_end = 0, t + min(WINDOW * self.stride, t)
+        self.log_n, self.log_end = math.log(max(t - 1, 1)), math.log(self.window_end)
+        for arm in range(self.ceilings.size):
+            self.set_ceiling(arm)
+        self.highest_rival = runner_up(self.ceilings, self.leader)
+
+    def set_ceiling(self, arm: int) -> None:
+        ceiling = self.policy.index_of(arm, self.log_end)
+        self.ceilings[arm] = np.inf if np.isnan(ceiling) else ceiling
+
+    def take_stride(self, t: int) -> bool:
+        total, pulls = self.policy.totals[self.leader], self.policy.pulls[self.leader]
+        rounds = min(self.stride, self.horizon - t + 1) if pulls > 0 else 0
+        flawless = self.bounded and self.means[self.leader] == 1 and total == pulls
+        while rounds > 0:
+            later = pulls + (rounds - 1)
+            worst = 1.0 if flawless else total / later
+            if self.bounded:
+                lowest = self.policy.index(worst, later, self.log_n)
+            else:  # The stride is one round, and the index may depend on the arm's own σ.
+                lowest = self.policy.index_of(self.leader, self.log_n)
+            if lowest > self.highest_rival:
+                self.sure_until = min(t + rounds - 1, self.window_end)
+                self.stride = min(rounds + 1 + rounds // 32, t) if self.bounded else 1
+                return True
+            rounds = rounds * 3 // 4 if rounds > 64 else max(rounds // 4, int(rounds > 1))
+        self.stride = 1
+        return False
+
+    def contest(self, t: int, rng: Generator) -> None:
+        """Work out the exact index of every arm that could be the largest."""
+        self.log_n, last = math.log(max(t - 1, 1)), self.leader
+        self.floors[last] = self.policy.index_of(last, self.log_n)
+        self.set_ceiling(last)
+        top = largest(self.floors)
+        for arm in range(self.floors.size):
+            if self.ceilings[arm] >= top and arm != last:
+                self.floors[arm] = self.policy.index_of(arm, self.log_n)
+                top = max(top, self.floors[arm])
+        self.leader = argmax(self.floors, rng)
+        self.highest_rival = runner_up(self.ceilings, self.leader)
+
+
+def _check_promise(policy: Any, bounded: bool, horizon: int) -> None:
+    """Refuse `monotone = True` on a policy that is more than its index, or fails a spot check."""
+
+    def refuse(fault: str) -> NoReturn:
+        raise ValueError(f"policy {type(policy).__name__} cannot be monotone = True: {fault}")
+
+    methods = members(policy)
+    for name in (
+        "begin",
+        "select",
+        "indices",
+        "index_of",
+        "update",
+        "update_many",
+        "count",
+        "leap",
+    ):
+        if not is_library(methods[name]):
+            refuse(f"it defines {name} as well as index")
+
+    averages = np.array([0, 0.01, 0.2, 0.5, 0.8, 0.9, 0.99, 1] if bounded else [-10, -1, 0.5, 10])
+    pulls = np.minimum([1e12, 1e9, 1e6, 1e4, 1e3, 100, 10, 5, 3, 2, 1], max(horizon - 1, 1))
+    logs = np.minimum([1.0, 3, 9, 30], math.log(horizon + 2))
+    played = copy.deepcopy(policy)
+    for arm in range(played.pulls.size):
+        played.update_many(arm, 1.0 + arm, 7 + 3 * arm)
+    undefined = "its index must be a number even with more pulls than rounds. Use max(0.0, ...)"
+    with np.errstate(all="ignore"):
+        try:
+            points = list(itertools.product(averages, pulls, logs))
+            indices, later = ([p.index(*point) for point in points] for p in (policy, played))
+        except (ArithmeticError, ValueError):
+            refuse(undefined)
+        grid = np.reshape(indices, (averages.size, pulls.size, logs.size))
+        if np.isnan(grid).any():
+            refuse(undefined)
+        if indices != later:
+            refuse("its index depends on the counts in self, and not on its arguments alone")
+        changes = "falls as the average rises", "rises with the pulls", "falls as n rises"
+        for axis, change in enumerate(changes):
+            if np.any(np.diff(grid, axis=axis) < -1e-12 * np.abs(np.delete(grid, 0, axis))):
+                refuse(f"its index sometimes {change}")
+
+
+class LineCeiling(Leaping):
+    """For UCB1, whose bonus is a level times 1 / √pulls. The level is concave in n, so while the
+    rivals rest, one straight line stays over all their indices.
+    """
+
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
+        self.widths, self.scores = np.zeros(problem.arms), np.zeros(problem.arms)
+        self.leader, self.level, self.intercept, self.slope = 0, 0.0, np.inf, 0.0
+        #: The level, as a multiple of √(2 ln n).
+        self.scale = math.sqrt(policy.c / 2)
+
+    def select(self, t: int, rng: Generator) -> int:
+        at_least = self.policy.averages[self.leader] + self.level * self.widths[self.leader]
+        if at_least <= self.intercept + self.slope * t:
+            self.leader = argmax(self.indices(t), rng)
+            if self.level > 0:
+                self.slope = self.policy.c / 2 * largest(self.widths) / ((t - 1) * self.level)
+            else:
+                self.slope = 2 * self.scale
+            self.intercept = runner_up(self.scores, self.leader) - self.slope * t
+        return self.leader
+
+    def indices(self, t: int) -> Floats:
+        self.level = self.policy.index(0.0, 1.0, math.log(max(t - 1, 1)))
+        for arm in range(self.scores.size):
+            self.scores[arm] = self.policy.averages[arm] + self.level * self.widths[arm]
+        return self.scores
+
+    def update(self, arm: int, reward: float) -> None:
+        self.update_many(arm, reward, 1)
+
+    def update_many(self, arm: int, rewards: float, rounds: int) -> None:
+        self.policy.update_many(arm, rewards, rounds)
+        self.widths[arm] = 1 / math.sqrt(self.policy.pulls[arm])
+
+    def sure_rounds(self, t: int, arm: int, means: Floats) -> int:
+        # Once n is past 100, the slope of √(2 ln n) is under 1 / (3n).
+        return _safe_rounds(self.indices(t), arm, self.policy.pulls[arm], t, self.scale)
+
+
+class TangentCeilings(Leaping):
+    """For KL-UCB, whose index is the root of an equation, and is concave in ln n. While an arm
+    rests, the tangent from its last root is a ceiling.
+    """
+
+    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
+        super().__init__(policy, problem, horizon)
+        self.leader, self.log_n, self.scores = 0, 0.0, np.zeros(problem.arms)
+        self.intercepts, self.slopes = np.full(problem.arms, np.inf), np.zeros(problem.arms)
+        self.solved, self.root = np.zeros(3), 0.0
+
+    def select(self, t: int, rng: Generator) -> int:
+        # Before round 3 an untried arm wins in any case, and ln n = 0 has no tangent.
+        self.log_n, policy, last = math.log(max(t - 1, 2)), self.policy, self.leader
+        for arm in range(self.scores.size):
+            self.scores[arm] = self.intercepts[arm] + self.slopes[arm] * self.log_n
+        rival = runner_up(self.scores, last)
+        if not policy.exceeds(policy.averages[last], policy.pulls[last], self.log_n, rival):
+            self.solve(last)
+            top = self.scores[last]
+            for arm in range(self.scores.size):
+                if arm != last and self.scores[arm] >= top:
+                    self.solve(arm)
+                    top = max(top, self.scores[arm])
+            self.leader = argmax(self.scores, rng)
+        return self.leader
+
+    def solve(self, arm: int) -> None:
+        """Put the arm's exact index in place of its ceiling, and keep the tangent."""
+        average, pulls = self.policy.averages[arm], self.policy.pulls[arm]
+        if pulls > 0:
+            # Early on, many arms have the same record, and so the same root.
+            if (average, pulls, self.log_n) != (self.solved[0], self.solved[1], self.solved[2]):
+                self.solved[0], self.solved[1], self.solved[2] = average, pulls, self.log_n
+                self.root = self.policy.index(average, pulls, self.log_n)
+            q = self.scores[arm] = self.root
+            self.slopes[arm] = q * (1 - q) / (pulls * (q - average)) if q > average else 0
+            self.intercepts[arm] = HEADROOM * q - self.slopes[arm] * self.log_n
+
+    def sure_rounds(self, t: int, arm: int, means: Floats) -> int:
+        self.solve(arm)
+        if means[arm] == self.scores[arm] == 1 > runner_up(self.scores, arm):
+            return t  # This arm never fails, and no arm that has failed can reach an index of 1.
+        # kl is convex, so h zeros leave at least pulls / (pulls + h) of the leader's index. A
+        # rival's is concave in ln n and at most 1, so a round lifts it by at most 1 / (n ln n).
+        return _safe_rounds(self.scores, arm, self.policy.pulls[arm], t, 1.0)
+
+
+def _safe_rounds(indices: Floats, leader: int, pulls: float, t: int, rise: float) -> int:
+    """The leader stays ahead for as long as even a string of zeros could not close its lead.
+
+    A round must lower its index by at most index / pulls, and lift a rival's by at most rise / 3n.
+    """
+    lead = indices[leader] - runner_up(indices, leader)
+    closing_speed = indices[leader] / pulls + rise / (3 * (t - 1))
+    return max(1, int(min(lead / closing_speed, t)))

@@ -1,1 +1,0 @@
-"""The round loop, and the machinery that compiles it. Nothing here knows about any one model."""

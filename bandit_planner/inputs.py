@@ -1,0 +1,71 @@
+"""What a file says, once it has been checked: a table of requests, or a log of bookings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bandit_engine import Floats, Ints
+from bandit_lib import blocking
+from bandit_lib.blocking.fleet import Fleet
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Input:
+    resources: tuple[str, ...]
+    #: [resource]
+    units: Ints
+    currency: str = ""
+    #: What the user should know about how it was read.
+    notes: tuple[str, ...] = ()
+    #: The file that it came from.
+    path: Path | None = None
+
+    def money(self, amount: float, decimals: int = 2) -> str:
+        sign, digits = "-" * bool(round(amount, decimals) < 0), f"{abs(amount):,.{decimals}f}"
+        is_word = self.currency.rstrip(".").isalpha()
+        return sign + (f"{digits} {self.currency}" if is_word else self.currency + digits)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sheet(Input):
+    requests: tuple[str, ...]
+    #: [request]. They total 1 at most.
+    frequencies: Floats
+    #: [resource, request]. A pair that cannot be served has 0.
+    rewards: Floats
+    #: [resource, request]. A pair that has no row has its resource's longest.
+    delays: Ints
+    #: [resource]: of keeping one unit for one round.
+    costs: Floats | None = None
+    #: What a round is, such as "day" or "15 minutes", if the file says.
+    round: str = ""
+    #: The rounds over which the frequencies were counted, if the file says.
+    observed: int | None = None
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        return Fleet(self.units, self.frequencies, self.rewards, self.delays)
+
+    @cached_property
+    def problem(self) -> blocking.Problem:
+        return self.fleet.problem()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Log(Input):
+    """Arrays with an entry for each booking, in the file's order. Times are datetime64[s].
+
+    A log with no `resource` column has one resource, named "".
+    """
+
+    start: np.ndarray
+    #: After `start`. The unit is free again at this moment.
+    end: np.ndarray
+    booked: np.ndarray | None
+    rewards: Floats
+    #: Positions in `resources`.
+    resource: Ints
+    #: Such a request is demand, but holds no unit.
+    refused: np.ndarray | bool = False

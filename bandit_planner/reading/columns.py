@@ -1,0 +1,169 @@
+"""The cells below a header, read column by column. Each distinct cell is read once."""
+
+import functools
+import itertools
+import operator
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from bandit_engine import Ints
+from bandit_planner import limits
+from bandit_planner.cells import Cell, Grid, SheetError, listed, place, quoted, text_of
+from bandit_planner.reading import numerals
+from bandit_planner.reading.header import NAMED, Header
+from bandit_planner.reading.numerals import NUMBER, PARTS_OF
+
+THOUSANDS = re.compile(r"\d{3}(\.\d+)?$")
+TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum"}
+
+
+class Columns:
+    def __init__(self, grid: Grid, header: Header) -> None:
+        self.grid, self.headings, self.notes = grid, header.headings(), list(grid.notes)
+        self.mapped = header.mapped
+        #: The first currency that was met, and its row.
+        self.currency = "", 0
+        self.units = {column: header.unit(heading) for column, heading in self.headings.items()}
+        read = {heading.position for heading in self.headings.values()}
+        self.ignored = {i: text for i, text in enumerate(header.texts) if text and i not in read}
+        self.width = max([*read, *self.ignored]) + 1
+        #: Indexed by row, as a spreadsheet numbers them.
+        self.cells = pd.DataFrame(self._rows(header), columns=list(self.headings), dtype=object)
+        self.cells.index += header.row + 2
+        blank = self.cells
+        for column in self.headings:
+            blank = blank.loc[[isinstance(c, str) and not text_of(c) for c in blank[column]]]
+        self.cells = self.cells.drop(blank.index)
+        if self.cells.empty:
+            raise SheetError(f"there is nothing below the header in row {header.row + 1}.")
+        wordy = all(isinstance(c, str) and not re.search(r"\d", c) for c in self.cells.iloc[0])
+        if wordy and "status" not in self and "cancelled" not in self:
+            mend = 'If it gives units, move them into the headings, as in "Delay (days)".'
+            self.fail(0, "reward", f"this row has no number. {mend}")
+        if self.ignored:
+            self.notes.append(f"These columns were ignored: {listed(self.ignored.values())}.")
+        if pairs := [
+            f"{quoted(h.text)} as {c}" for c, h in self.headings.items() if h.rank > NAMED
+        ]:
+            self.notes.append(f"These columns were read by their meaning: {', '.join(pairs)}.")
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.headings
+
+    def each(self, column: str, parse: Callable[[str | Cell], Any], dtype: Any) -> np.ndarray:
+        """What `parse` makes of each cell. An error that it raises is given the cell's place."""
+        codes, distinct = pd.factorize(self.cells[column].to_numpy())
+        results = np.empty(len(distinct), dtype)
+        for code, cell in enumerate(distinct):
+            try:
+                if isinstance(cell, Cell) and cell.fault:
+                    raise SheetError(cell.fault)
+                results[code] = parse(cell)
+            except SheetError as error:
+                self.fail(int(np.argmax(codes == code)), column, str(error))
+        return results[codes]
+
+    def names(self, column: str, most: int) -> tuple[Ints, tuple[str, ...]]:
+        """The position of each row's name, and the names as they are first spelled."""
+        texts = pd.Series(self.each(column, text_of, object), dtype=object)
+        self.refuse(texts == "", column, f"the cell is empty. Each row needs a {column}.")
+        codes = pd.factorize(texts.map(str.casefold))[0]
+        self.refuse(codes >= most, column, f"the file is over the limit of {most} {column}s.")
+        names: list[str] = texts.groupby(codes).first().tolist()
+        alike: dict[str, str] = {}
+        for at, text in texts.drop_duplicates().items():
+            # A slip such as "Boat." would otherwise add a boat in silence.
+            key = re.sub(r"[ .,;:_-]", "", unicodedata.normalize("NFKC", text.casefold()))
+            if text != names[codes[at]]:
+                self.notes.append(f"{quoted(text)} was taken to be {quoted(names[codes[at]])}.")
+            elif alike.setdefault(key, text) != text:
+                apart = f"in row {self.row(at)} was counted apart from {quoted(alike[key])}"
+                self.notes.append(
+                    f"{quoted(text)} {apart}. If they are the same, spell them alike."
+                )
+        return codes, tuple(names)
+
+    def numbers(self, column: str) -> np.ndarray:
+        """Of the type `NUMBER`. An empty cell has the value NaN."""
+        heading, marks = self.units[column], lambda: self._marks
+        found = self.each(column, lambda cell: numerals.parse(cell, column, heading, marks), NUMBER)
+        self.refuse(found["value"] < 0, column, "{} is negative.")
+        self.refuse(found["value"] > limits.LARGEST_NUMBER, column, "{} is too large.")
+        symbols = pd.Series(found["symbol"]).drop_duplicates()
+        for at, symbol in symbols[~symbols.isin(["", "%"])].items():
+            first, row = self.currency = self.currency if self.currency[0] else (symbol, at)
+            if symbol != first:
+                self.fail(at, column, f"{{}} is in {symbol}, but row {self.row(row)} in {first}.")
+        return found
+
+    def row(self, at: int) -> int:
+        return int(self.cells.index[at])
+
+    def text(self, at: int, column: str) -> str:
+        return text_of(self.cells[column].iloc[at])
+
+    def refuse(self, faulty: Any, column: str, message: str) -> None:
+        if count := int(np.count_nonzero(faulty)):
+            more = f" It is the first of {count:,} such rows." * (count > 1)
+            self.fail(int(np.argmax(faulty)), column, message + more)
+
+    def fail(self, at: int, column: str, message: str) -> NoReturn:
+        """A message that starts with {} gets the cell's text there."""
+        if message.startswith("{}"):
+            message = quoted(self.text(at, column)) + message[2:]
+        where = place(self.row(at) - 1, self.headings[column].position)
+        raise SheetError(f"{where} ({column}): {message}") from None
+
+    @functools.cached_property
+    def _marks(self) -> str:
+        cells = (cell for c in PARTS_OF if c in self for cell in self.cells[c].unique())
+        return numerals.decimal_marks(text_of(cell) for cell in cells if isinstance(cell, str))
+
+    def _rows(self, header: Header) -> Iterator[tuple[str | Cell, ...]]:
+        """Only the cells that are read, so that other columns take up no memory."""
+        grid, first, table = self.grid, header.row + 1, header.kind == "table"
+        most = limits.MOST_ROWS if table else limits.MOST_BOOKINGS
+        positions = [heading.position for heading in self.headings.values()]
+        pick, padding = operator.itemgetter(*positions), [""] * len(header.texts)
+        keys = [
+            self.headings[c].position for c in (["resource", "request"] if table else ["start"])
+        ]
+        for row, cells in enumerate(itertools.chain(grid.top[first:], grid.rest), first):
+            if row - first >= most:
+                raise SheetError(f"the {header.kind} is over the limit of {most:,} rows.")
+            if grid.delimiter:
+                self._check_text(row, cells, header)
+            cells = [*cells, *padding]
+            label = next(filter(None, cells), "")
+            if isinstance(label, str) and label.strip().lower() in TOTALS:
+                # A resource may really be named Total.
+                names = {text_of(cells[key]).lower() for key in keys}
+                if "" in names or names <= TOTALS | {"all", "-"}:
+                    self.notes.append(f"Row {row + 1} is a total, and was left out.")
+                    cells = [*padding]
+            yield pick(cells)
+
+    def _check_text(self, row: int, cells: Any, header: Header) -> None:
+        """A stray quotation mark swallows the rows below it, and a stray delimiter shifts cells."""
+        delimiter, joined = self.grid.delimiter, "".join(cells)
+        reward = self.headings["reward"].position
+        for column, cell in enumerate(cells if "\n" in joined or "\r" in joined else ()):
+            last = max(heading.position for heading in self.headings.values())
+            lines = [line.split(delimiter) for line in cell.splitlines()[1:]]
+            if any(len(line) > last and re.search(r"\d", line[reward]) for line in lines):
+                raise SheetError(f"{place(row, column)}: a quotation mark is never closed.")
+        long = len(cells) > len(header.texts)
+        # The 250 of 1,250 may land in an ignored column, and push only an empty cell off the end.
+        split = long and reward + 1 in self.ignored and bool(THOUSANDS.match(cells[reward + 1]))
+        split = split and len(header.texts) in map(len, self.grid.top[header.row + 1 :])
+        for column in range(self.width, len(cells)):
+            if split or ((text := text_of(cells[column])) and (long or text[0].isdigit())):
+                raise SheetError(
+                    f"{place(row, column)}: this cell has no heading. If a number or a name in "
+                    f"this row contains {quoted(delimiter)}, put it in double quotes."
+                )

@@ -1,0 +1,216 @@
+"""What was found for a table, and the words for it. Every sentence must hold on every table."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bandit_engine import Estimate
+from bandit_planner.inputs import Sheet
+from bandit_planner.limits import MOST_UNITS
+from bandit_planner.output import Section
+
+#: If the file does not say over how many rounds it counted, this many serve as an example.
+SUPPOSED_ROUNDS = 1_000
+
+
+class Sizes(NamedTuple):
+    #: The units of each resource.
+    best: dict[str, int]
+    #: Earnings less costs, "now" and at "best".
+    net: dict[str, Estimate]
+    #: The same for each resource and some numbers of its units, with the others at their best.
+    by_size: dict[str, dict[int, Estimate]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings:
+    sheet: Sheet
+    #: For each request, the resources in order. One takes it if more units than this are free.
+    reserves: dict[str, dict[str, int]]
+    #: The same for one who knows only which resources have a unit free. Every reserve is 0.
+    rule_by_names: dict[str, dict[str, int]]
+    #: For each resource's longest job. They are those of the best rule without reserves.
+    prices: dict[str, float]
+    #: The rate of each resource that has one unit and shares no requests: a round's exact worth.
+    lone: dict[str, float]
+    #: Of "recommended", "greedy" and "rounding".
+    rate: dict[str, Estimate]
+    #: The upper bounds "online" and "lp".
+    bound: dict[str, float]
+    #: What the rule earns above greedy.
+    gain: Estimate
+    #: Whether no rule was found to gain. The rule is then greedy's.
+    take_everything: bool
+    #: Whether no other lists and reserves earn more.
+    best_of_its_form: bool
+    #: What one more unit of each resource would add to the rate, under the rule found for it.
+    one_more: dict[str, Estimate]
+    #: If the table has costs.
+    sizes: Sizes | None
+    #: The rate's standard error, for frequencies counted over one round.
+    spread: float
+    #: The rate if requests come at any moment, where it is known.
+    at_random_moments: float | None
+
+    @property
+    def rule(self) -> dict[str, list[str]]:
+        """For each request, the resources to try in order. See `reserves` too."""
+        return {request: list(resources) for request, resources in self.reserves.items()}
+
+
+def sections(found: Findings) -> dict[str, Section]:
+    return {
+        "verdict": _verdict(found),
+        "rule": _rule(found),
+        "rates": _rates(found),
+        "resources": _resources(found),
+        **(_sizes(found, found.sizes) if found.sizes else {}),
+        "assumptions": _assumptions(found),
+    }
+
+
+def _money(found: Findings, amount: float | Estimate) -> str:
+    """To the cent, or finer if the rate is small. A simulated amount has its 95% margin."""
+    if isinstance(amount, Estimate):
+        mean = _money(found, amount.mean)
+        return f"{mean} ± {_money(found, amount.margin())}" if amount.runs > 1 else mean
+    scale = found.bound["online"] / found.sheet.units.sum() or 1
+    return found.sheet.money(amount, decimals=max(2, 2 - math.floor(math.log10(scale))))
+
+
+def _verdict(found: Findings) -> Section:
+    earned, greedy = _money(found, found.rate["recommended"]), found.rate["greedy"].mean
+    if found.take_everything:
+        advice = (
+            "Just keep taking everything that pays, with the best-paying free resource. That earns "
+            f"{earned} a round, and no rule was found that measurably beats it."
+        )
+    else:
+        share = found.gain.mean / greedy
+        more = f"{_money(found, found.gain)} ({share:.1%})" if share >= 0.001 else "under 0.1%"
+        advice = (
+            f"Follow the rule below. It earns {earned} a round, which is {more} more than taking "
+            "everything with the best-paying free resource."
+        )
+    named = f"A round is: {found.sheet.round}." if found.sheet.round else ""
+    unnamed = "A round is the stretch of time in which the table counts its delays and frequencies."
+    return Section("Advice", [advice, named or unnamed])
+
+
+def _rule(found: Findings) -> Section:
+    def remark(reserve: int) -> str:
+        return f"if at least {reserve + 1} of its units are free" if reserve else ""
+
+    lists = [
+        (request, [(name, remark(reserve)) for name, reserve in resources.items()])
+        for request, resources in found.reserves.items()
+    ]
+    reserving = any(any(resources.values()) for resources in found.reserves.values())
+    can = "has enough units free" if reserving else "has a unit free"
+    line = f"Give a request to the first resource on its list that {can}. If none has, refuse."
+    return Section("The rule", [line], lists=lists)
+
+
+def _rates(found: Findings) -> Section:
+    rate, ceiling = found.rate["recommended"], found.bound["online"]
+    amounts = {"This rule": rate, "Taking everything": found.rate["greedy"]}
+    if rate.runs == 1 and rate.mean >= ceiling * (1 - 1e-9):
+        standing = "No rule earns more, unless it knows which requests will come."
+    else:
+        standing = (
+            "No other choice of lists and reserves earns more, but a rule that also watches when "
+            "each unit returns might."
+            if found.best_of_its_form
+            else "This is the best rule that a search found, and there may be a better one."
+        ) + (
+            f" Unless it knows which requests will come, none earns over {_money(found, ceiling)}, "
+            "and that may be out of reach."
+        )
+    rows = [(name, _money(found, amount)) for name, amount in amounts.items()]
+    bars = [amount.mean for amount in amounts.values()]
+    return Section("Earnings in the long run", [standing], ("Rule", "Per round"), rows, bars)
+
+
+def _resources(found: Findings) -> Section:
+    sheet, headings = found.sheet, ["Resource", "Units", "One more unit"]
+    lines = [
+        "One more unit adds the amount shown to each round, before its own costs, once the rule is "
+        "found afresh for it. A later unit may add more than that, or less."
+    ]
+    rows = [
+        [name, f"{units:,}", _money(found, found.one_more[name])]
+        for name, units in zip(sheet.resources, sheet.units, strict=True)
+    ]
+    if found.lone:
+        headings.append("Break-even price")
+        lines.append(
+            "Where a break-even price is shown, a job that pays more is worth taking, and one that "
+            "pays less is not."
+        )
+        for i, row in enumerate(rows):
+            row.append(_break_even(found, i) if row[0] in found.lone else "")
+    bars = [gain.mean for gain in found.one_more.values()] if len(rows) > 1 else []
+    return Section("The resources", lines, headings, rows, bars)
+
+
+def _break_even(found: Findings, resource: int) -> str:
+    worth, delays = found.lone[found.sheet.resources[resource]], found.sheet.delays[resource]
+    if len(set(delays)) == 1:
+        return _money(found, worth * (delays[0] - 1))
+    return f"{_money(found, worth)} × (delay − 1)"
+
+
+def _sizes(found: Findings, sizes: Sizes) -> dict[str, Section]:
+    now = dict(zip(found.sheet.resources, found.sheet.units.tolist(), strict=True))
+    best, today = (_money(found, sizes.net[when]) for when in ("best", "now"))
+    lines = [
+        f"After the cost of the units, today's fleet earns {today} a round. No size was found that "
+        "earns more."
+        if sizes.best == now
+        else f"After the cost of the units, the best size found earns {best} a round, and today's "
+        f"earns {today}. Each size has a rule of its own, so plan again once you change it."
+    ]
+    if max(sizes.best.values()) >= MOST_UNITS:
+        lines.append(f"No size over {MOST_UNITS:,} was tried.")
+
+    def table(name: str, title: str, lines: list[str]) -> Section:
+        nets, marked = sizes.by_size[name], {"today": now[name], "best": sizes.best[name]}
+        rows = [
+            (f"{n:,}" + "".join(f", {m}" for m in marked if marked[m] == n), _money(found, net))
+            for n, net in nets.items()
+        ]
+        bars = [net.mean for net in nets.values()]
+        return Section(title, lines, ("Units", "Net per round"), rows, bars)
+
+    if len(now) == 1:
+        return {"sizes": table(next(iter(now)), "Fleet size", lines)}
+    lines.append("Each table below is for the whole fleet, with the other resources at their best.")
+    rows = [(name, f"{units:,}", f"{sizes.best[name]:,}") for name, units in now.items()]
+    return {
+        "sizes": Section("Fleet size", lines, ("Resource", "Today", "Best"), rows),
+        **{f"sizes-{i}": table(name, f"Sizes of {name}", []) for i, name in enumerate(now, 1)},
+    }
+
+
+def _assumptions(found: Findings) -> Section:
+    rounds = found.sheet.observed or SUPPOSED_ROUNDS
+    error = _money(found, 1.96 * found.spread / rounds**0.5)
+    counted = "They were counted" if found.sheet.observed else "If they were counted"
+    moments = "If they come at any moment instead, "
+    if found.at_random_moments is None:
+        moments += "earnings may differ. A shorter round comes closer to that."
+    else:
+        moments += f"this rule earns {_money(found, found.at_random_moments)}."
+    return Section(
+        "Assumptions",
+        [
+            "Amounts are calculated from the table. One with ± is simulated, and that is its 95% "
+            "interval.",
+            f"The frequencies are taken as true. {counted} over {rounds:,} rounds, "
+            f"{'so ' * bool(found.sheet.observed)}chance alone puts a further ± {error} or so on "
+            "the earnings.",
+            f"Requests come as a round begins, one at most, and independently. {moments}",
+            "A refused request is lost. A unit used in round t is free in round t + delay.",
+            "Demand never changes. If yours has seasons, plan from a log of bookings instead.",
+        ],
+    )
