@@ -9,9 +9,9 @@ These names are its whole interface. The five models in `bandit_lib` use nothing
 """
 
 from bandit_engine.compiling.compiler import compiled_function
-from bandit_engine.compiling.dependencies import is_library
 from bandit_engine.compiling.functions import jitable
 from bandit_engine.compiling.numpy_extras import elementwise
+from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import State
 from bandit_engine.model import BestArmWorld, Policy, Problem, World
 from bandit_engine.parts import checks
@@ -25,8 +25,8 @@ from bandit_engine.running.player import Player
 from bandit_engine.running.simulate import compare, simulate
 from bandit_engine.running.sweep import load, sweep
 from bandit_engine.running.trace import trace
+from bandit_engine.version import __version__ as __version__
 
-__version__ = "0.5.0"
 __all__ = [
     "NO_ARM",
     "BestArmWorld",

@@ -9,22 +9,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine.compiling.dependencies import is_library
+from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import State
 from bandit_engine.hooks import check_hooks, refuse_changed_model, start_with_care
 from bandit_engine.parts.checks import LARGEST_COUNT, Floats, Ints
-
-#: The methods of each of the library's policies, as its class statement gave them.
-_AS_DEFINED: dict[type, dict[str, Any]] = {}
-
-
-def _methods(cls: type) -> dict[str, Any]:
-    return {name: x for name, x in vars(cls).items() if callable(x)}
-
-
-def is_redefined(cls: type) -> bool:
-    """Whether a method of one of the library's policies has been replaced, if only by another's."""
-    return any(_methods(base) != _AS_DEFINED[base] for base in _AS_DEFINED.keys() & cls.__mro__)
 
 
 class Policy(State):
@@ -46,8 +34,6 @@ class Policy(State):
         # A leap is proved for one rule of play, so a subclass must not inherit it.
         if "leap" not in vars(cls):
             cls.leap = Policy.leap  # type: ignore[method-assign]
-        if is_library(cls):
-            _AS_DEFINED[cls] = _methods(cls)
 
     def start(self, problem: Any) -> None:
         """Prepare to play `problem`."""
@@ -68,6 +54,13 @@ class Policy(State):
         """
         return 1
 
+    def declares(self, name: str) -> bool:
+        """Whether that attribute is true. A parent's does not count if `select` was replaced."""
+        for owner in type(self).__mro__:
+            if name in vars(owner) or "select" in vars(owner):
+                return name in vars(owner) and bool(getattr(self, name))
+        return False
+
     def __repr__(self) -> str:
         init = type(self).__init__
         # The signature of a class with no __init__ is slow to find, and empty.
@@ -80,11 +73,12 @@ class World(State):
     """One run of a problem: it draws the rewards, enforces the rules and keeps the score.
 
     A round is `ask`, and then `tell` for each reward that is seen. `play` does both, on rewards
-    that it draws. `Player` and `trace` also use the methods marked "by hand".
+    that it draws. Each model's subclass takes that model's policies, so here they are `Any`.
     """
 
-    #: Whether a round can show the rewards of several arms, and whether `tell` gets all at once.
+    #: Whether a round can show the rewards of several arms.
     by_arm: ClassVar[bool] = False
+    #: Whether a round calls `tell` at most once, with all that it shows.
     tells_once: ClassVar[bool] = True
     #: Whether `tell` may bring the rewards of earlier rounds.
     late: ClassVar[bool] = False
@@ -114,31 +108,35 @@ class World(State):
         return arm + 0  # To numba, a choice that began as None is not yet a number.
 
     def record(self, policy: Any, rows: Floats, checkpoint: int) -> None:
-        """Reward, regret, the policy's diagnostics and, if the row has room for them, the pulls."""
+        """Reward, regret, the policy's diagnostics and, if the row is long enough, the pulls."""
         row, totals = rows[checkpoint], policy.diagnostics.size
         row[0], row[1] = self.reward, self.regret
         for i in range(row.size - 2):
             row[2 + i] = policy.diagnostics[i] if i < totals else self.pulls[i - totals]
 
+    # The methods below are for `Player` and `trace`, and are never compiled.
+
     def set_context(self, context: Any) -> None:
-        """By hand: what the round brings."""
+        """Take the context that the user gives for the next round."""
         if context is not None:
             raise ValueError("context is for a blocking.Problem, and this model has none")
 
     def shown(self) -> dict[str, Any]:
-        """By hand: what `ask` has just shown the policy."""
+        """What `ask` has just shown the policy."""
         return {}
 
     def choice(self, answer: Any) -> int | list[int]:
-        """By hand: the arm or arms, from what `ask` returned."""
+        """The arm or arms, from what `ask` returned."""
         return int(answer)
 
     def seen(self, arm: int) -> list[int]:
-        """By hand: the arms whose rewards a play of `arm` shows."""
+        """The arms whose rewards a play of `arm` shows."""
         return [arm]
 
-    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
-        """By hand: end the round in which `arms` were played. `delays` is a list, or None."""
+    def settle(
+        self, policy: Any, t: int, arms: list[int], rewards: dict, delays: list[int] | None
+    ) -> None:
+        """End the round in which `arms` were played."""
         for arm, reward in rewards.items():
             self.tell(policy, arm, reward)
 
@@ -149,11 +147,13 @@ class BestArmWorld(World):
     def __init__(self, means: Floats) -> None:
         super().__init__(len(means))
         #: The score is kept in `earnings`, which a subclass may have in other units than `means`.
-        self.means, self.earnings, self.gaps = means, means, self.gaps_of(means)
+        self.means, self.earnings, self.gaps = self.arrays_for(means).values()
 
     @staticmethod
-    def gaps_of(means: Floats) -> Floats:
-        return means.max(axis=-1, keepdims=True) - means
+    def arrays_for(means: Floats) -> dict[str, Floats]:
+        """All that depends on the means. They may be [run, arm]."""
+        gaps = means.max(axis=-1, keepdims=True) - means
+        return {"means": means, "earnings": means, "gaps": gaps}
 
     def leap(self, policy: Any, t: int, arm: int, max_rounds: int) -> int:
         """How many rounds to play at once: at least one, and at most `max_rounds`."""
@@ -185,7 +185,7 @@ class Problem(ABC):
     arm_labels: tuple[Any, ...] | None = None
     #: The hooks by which a reader's subclass may change the model.
     _open: ClassVar[tuple[str, ...]] = ()
-    #: Whether its secret reaches a run only as a `BestArmWorld`'s means.
+    #: Whether its means reach a run only through `BestArmWorld`, so that runs can share a start.
     _differs_by_means: ClassVar[bool] = False
     _is_library: ClassVar[bool] = True
 
@@ -230,10 +230,10 @@ class Problem(ABC):
         self.admit(policy)
 
         def start() -> Policy:
-            player = copy.deepcopy(policy)
-            player.keep_totals(policy.diagnostic_names)
-            player.start(self if policy.knows_means else self._as_a_learner_sees_it())
-            return player
+            clone = copy.deepcopy(policy)
+            clone.keep_totals(policy.diagnostic_names)
+            clone.start(self if policy.knows_means else self._as_a_learner_sees_it())
+            return clone
 
         return start() if is_library(type(policy)) else start_with_care(policy, start)
 
@@ -250,7 +250,7 @@ class Problem(ABC):
             )
         return super().__getattribute__(name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in self.__dict__:
             raise AttributeError(f"{name} cannot change: make a new problem instead")
         if not self._is_library or callable(value):
@@ -258,11 +258,11 @@ class Problem(ABC):
         object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
-        values = {name: vars(self).get(name) for name in inspect.signature(type(self)).parameters}
-        if not is_library(type(self)):  # A reader's class need not keep its arguments as given.
-            inits = [cls.__init__ for cls in type(self).__mro__[::-1]]  # type: ignore[misc]
-            names = [name for init in inits for name in inspect.signature(init).parameters]
-            values = {name: vars(self)[name] for name in names if name in vars(self)}
+        inits = [cls.__init__ for cls in type(self).__mro__[::-1]]  # type: ignore[misc]
+        names = [name for init in inits for name in inspect.signature(init).parameters]
+        if self._is_library:
+            names = list(inspect.signature(type(self)).parameters)
+        values = {name: vars(self)[name] for name in names if name in vars(self)}
         settings = [
             f"{name}={value.tolist() if isinstance(value, np.ndarray) else value!r}"
             for name, value in values.items()
@@ -270,7 +270,7 @@ class Problem(ABC):
         return f"{type(self).__name__}({', '.join(settings)})"
 
 
-def checked_problem(problem: Any) -> Problem:
+def checked_problem(problem: object) -> Problem:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
     if not problem._is_library:

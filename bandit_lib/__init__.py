@@ -26,7 +26,8 @@ from bandit_engine import (
 )
 from bandit_engine import __version__ as __version__
 from bandit_lib import (
-    _shortcuts,  # noqa: F401  # It tells `simulate` which shortcuts there are.
+    _live,  # noqa: F401  # These two fill in the engine's tables.
+    _shortcuts,  # noqa: F401
     blocking,
     combinatorial,
     recharging,

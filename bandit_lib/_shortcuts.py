@@ -1,41 +1,69 @@
-"""Which policy gets which accelerator."""
+"""The table of every shortcut that `simulate` takes. docs/architecture.md gives each one's idea.
 
-from typing import Any
+A shortcut calls the policy's own formulas where it can, and stands in for the methods that its
+rule names. It applies only while their source is as it was tested. After an edit, the policy runs
+as it is written, and tests/run/test_shortcuts.py names the rule that no longer applies.
+"""
 
-from bandit_engine.running import choosers
-from bandit_engine.shortcuts import beta_tails, ceilings
-from bandit_engine.shortcuts import caches as kept
-from bandit_engine.shortcuts import shortcut as shortcuts
-from bandit_lib.stochastic import live
-from bandit_lib.stochastic.exp3 import Exp3
-from bandit_lib.stochastic.imed import IMED
-from bandit_lib.stochastic.problem import Gaussian, Policy
-from bandit_lib.stochastic.thompson import Thompson
-from bandit_lib.stochastic.ucb import KLUCB, UCB1, IndexPolicy
-
-# Both go by the exact class, since a subclass may play by another rule.
-_FOR_BOUNDED_REWARDS: dict[type, type[shortcuts.Shortcut]] = {
-    UCB1: ceilings.LineCeiling,
-    KLUCB: ceilings.TangentCeilings,
-    Thompson: beta_tails.LeaderDrawsFirst,
-    Exp3: kept.KeptWeights,
-    IMED: kept.TangentFloors,
-}
-
-
-def _shortcut(policy: Any, problem: Any) -> type[shortcuts.Shortcut] | None:
-    special = _FOR_BOUNDED_REWARDS.get(type(policy))
-    if special is beta_tails.LeaderDrawsFirst and min(policy.prior) < beta_tails.WEAKEST_PRIOR:
-        return None
-    if special and not isinstance(problem, Gaussian):
-        return special
-    return ceilings.Ceilings if isinstance(policy, IndexPolicy) and policy.monotone else None
-
-
-from bandit_engine.shortcuts import gaussian_leaps
+from bandit_engine.shortcuts.beta_tails import WEAKEST_PRIOR, LeaderDrawsFirst
+from bandit_engine.shortcuts.ceilings import Ceilings, LineCeiling, TangentCeilings
+from bandit_engine.shortcuts.gaussian_leaps import EvidenceLeaps, IndexLeaps
+from bandit_engine.shortcuts.index_kernel import IndexKernel, is_formula
+from bandit_engine.shortcuts.monotone import is_monotone
+from bandit_engine.shortcuts.resting_arms import CachedWeights, TangentFloors
+from bandit_engine.shortcuts.rules import RULES, Rule
 from bandit_lib import side_observations as side
+from bandit_lib.stochastic import IMED, KLUCB, UCB1, Exp3, IndexPolicy, Thompson
+from bandit_lib.stochastic.problem import Stationary
 
-shortcuts.CHOOSERS[Policy] = _shortcut
-choosers.BY_SELECT.update(live.BY_SELECT)
-_LEAPS = {side.UCB: gaussian_leaps.IndexLeaps, side.LPExploration: gaussian_leaps.EvidenceLeaps}
-shortcuts.CHOOSERS[side.Policy] = lambda policy, _: _LEAPS.get(type(policy))
+COUNTING = "update update_many count count_from_zero"
+LARGEST_INDEX = f"begin select indices index_of {COUNTING}"
+WEIGHTS = "weights.choose weights.least weights.weight weights.normalise weights.charge"
+ESTIMATING = "select update update_many weigh"
+
+RULES += [
+    Rule(
+        UCB1,
+        LineCeiling,
+        f"start index {LARGEST_INDEX}",
+        "7e1edbe0",
+        when=lambda setup: setup.bounded,
+    ),
+    Rule(
+        KLUCB,
+        TangentCeilings,
+        f"start index likelihood.kl likelihood.kl_index likelihood.precision {LARGEST_INDEX}",
+        "822db9c3",
+        when=lambda setup: setup.bounded,
+    ),
+    # These call `index` itself, so they serve a reader's index and an edited one. KL-UCB has a
+    # rule apart, since its `index_of` differs.
+    Rule(KLUCB, Ceilings, LARGEST_INDEX, "897e16a9", when=is_monotone, subclasses=True),
+    Rule(IndexPolicy, Ceilings, LARGEST_INDEX, "6c69a829", when=is_monotone, subclasses=True),
+    Rule(
+        IndexPolicy,
+        IndexKernel,
+        LARGEST_INDEX,
+        "cab1ca9e",
+        when=lambda setup: isinstance(setup.problem, Stationary) and is_formula(setup),
+        subclasses=True,
+        in_the_world="play ask checked tell score record",
+    ),
+    Rule(
+        Thompson,
+        LeaderDrawsFirst,
+        f"start begin select posterior likelihood.posterior_draw {COUNTING}",
+        "1bdcfb3a",
+        when=lambda setup: setup.bounded and min(setup.policy.prior) >= WEAKEST_PRIOR,
+    ),
+    Rule(
+        IMED,
+        TangentFloors,
+        f"start begin select select_among index likelihood.kl {COUNTING}",
+        "1019f24e",
+        when=lambda setup: setup.bounded,
+    ),
+    Rule(Exp3, CachedWeights, f"start begin select update weights.__init__ {WEIGHTS}", "b09d2d92"),
+    Rule(side.UCB, IndexLeaps, f"index {ESTIMATING}", "2625d8e9"),
+    Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "bd75acb5"),
+]

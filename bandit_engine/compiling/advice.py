@@ -89,7 +89,7 @@ def explain(error: Exception, function: FunctionType, otherwise: str = GENERAL) 
     return note(reason if len(reason) < 200 else f"{reason[:197]}...", place, rewrite)
 
 
-def refusal(error: Exception, suspect: str, select: FunctionType) -> Exception:
+def refusal(error: Exception, blamed: str, select: FunctionType) -> Exception:
     """The error for the reader. One with no note arose where the library calls the policy."""
     text = str(error) if is_explained(error) else explain(error, select, WHOLE)
     found = text.partition(CLOSE)[0].rpartition(OPEN)[2]
@@ -97,9 +97,9 @@ def refusal(error: Exception, suspect: str, select: FunctionType) -> Exception:
     found = "\n\n".join(part.strip() for part in re.split(r"\n\s*\n", found)).replace(
         "\n\n", "\n\n    ", 1
     )
-    if suspect.startswith("problem ") and " start" in found:
+    if blamed.startswith("problem ") and " start" in found:
         found += " In a problem, __init__ takes the place of start."
     return (ValueError if isinstance(error, Replaced) else TypeError)(
-        f"{suspect} cannot be compiled:\n\n{found}\n"
+        f"{blamed} cannot be compiled:\n\n{found}\n"
         "Or pass compiled=False, to run it as plain Python."
     )

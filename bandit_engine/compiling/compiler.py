@@ -15,7 +15,8 @@ import numba
 from numba import types
 
 from bandit_engine.compiling import advice, functions, loop
-from bandit_engine.compiling import dependencies as reading
+from bandit_engine.compiling.bytecode import digest
+from bandit_engine.compiling.dependencies import Dependencies
 from bandit_engine.compiling.generators import FullGenerator, LoopGenerator
 from bandit_engine.compiling.linking import helpers_only_linked
 from bandit_engine.compiling.program import Program
@@ -28,7 +29,7 @@ _loops: dict[tuple, Callable[..., Any]] = {}
 
 # What else decides the machine code. It is taken at import, so that it describes what is in
 # memory even if the files change later. A package's date changes with every install.
-_TOOLS = reading.digest(
+_TOOLS = digest(
     [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))],
     [
         os.path.getmtime(importlib.util.find_spec(package).origin)  # type: ignore
@@ -50,18 +51,18 @@ def with_a_cache(action: Callable[[], Value]) -> Value:
     return action()
 
 
-def _dispatcher(function: Any, identity: str, on_disk: bool, **options: Any) -> Any:
+def _dispatcher(function: Any, identity: str, on_disk: bool, **options: object) -> Any:
     # Numba names a cache file after its function and watches that function's file alone.
     # With the digest in the name, a change to anything that it reaches leads to a new file.
-    label = reading.digest(_TOOLS, identity)
-    twin = functions.fill(functions.blank_copy(function, label), function, checked=False)
-    return with_a_cache(lambda: numba.njit(twin, cache=on_disk, no_cfunc_wrapper=True, **options))
+    label = digest(_TOOLS, identity)
+    clone = functions.fill(functions.blank_copy(function, label), function, checked=False)
+    return with_a_cache(lambda: numba.njit(clone, cache=on_disk, no_cfunc_wrapper=True, **options))
 
 
 def compiled_function(function: Callable[..., Value]) -> Callable[..., Value]:
     """For a function outside the loop: compile it at its first call, and keep it on disk."""
     dispatcher = functools.cache(
-        lambda: _dispatcher(function, reading.Reading(function).digest, on_disk=True)
+        lambda: _dispatcher(function, Dependencies(function).digest, on_disk=True)
     )
     return functools.wraps(function)(lambda *arguments: dispatcher()(*arguments))
 
@@ -74,27 +75,28 @@ def compiled_loop(program: Program) -> Callable[..., Any]:
             try:
                 _loops[key] = _compile(program)
             except Exception as error:  # Numba's failures come in many classes.
-                if not program.own or _was_interrupted(error):
+                if not program.checked or _was_interrupted(error):
                     raise
                 select = program.policy.select  # type: ignore[attr-defined]
                 raise advice.refusal(
-                    error, program.suspect, getattr(select, "__func__", select)
+                    error, program.blamed, getattr(select, "__func__", select)
                 ) from None
     return _loops[key]
 
 
 def _was_interrupted(error: BaseException | None) -> bool:
-    return bool(error) and (
-        isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__)  # type: ignore[union-attr]
-    )
+    if error is None:
+        return False
+    return isinstance(error, KeyboardInterrupt) or _was_interrupted(error.__context__)
 
 
 def _compile(program: Program) -> Callable[..., Any]:
     cursor = types.UniTuple(types.int64, 3)
-    own = id(program.world) in program.own, bool(program.own)
+    # A reader's code gets a generator with more methods. The policy's may reach a reader's problem.
+    is_checked = id(program.world) in program.checked, bool(program.checked)
     signature = cursor(
         *program.types,
-        types.Tuple([FullGenerator() if full else LoopGenerator() for full in own]),
+        types.Tuple([FullGenerator() if full else LoopGenerator() for full in is_checked]),
         types.UniTuple(types.uint64[::1], 2),
         types.uint64[:, :, ::1],
         types.uint64[::1],
@@ -108,12 +110,12 @@ def _compile(program: Program) -> Callable[..., Any]:
         types.int64,
     )
     identity = f"{program.digest}{list(map(_describe, program.types))}"
-    dispatcher = _dispatcher(loop.advance, identity, on_disk=not program.own, nogil=True)
+    dispatcher = _dispatcher(loop.advance, identity, on_disk=not program.checked, nogil=True)
     with helpers_only_linked():
         dispatcher.compile(signature)
     return dispatcher.get_overload(signature)
 
 
-def _describe(kind: Any) -> str:
+def _describe(kind: types.Type) -> str:
     fields = getattr(kind, "fields", {})
     return f"{kind}{[(name, _describe(field)) for name, field in fields.items()]}"

@@ -1,113 +1,146 @@
-"""Finds all that some code reads: its helpers, however nested, and the values that they use."""
+"""Finds all that some code depends on: its helpers, however nested, and the values that they read.
+
+The digest of all that names the compiled code, and a sweep's stored cells. So an edit to any of it
+takes effect.
+"""
 
 import contextlib
-import dis
 import enum
 import functools
 import hashlib
-import importlib.util
 import inspect
 import itertools
-import sys
+import pickle
 from collections import ChainMap
-from collections.abc import Collection, Mapping, Set
-from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
+from typing import Any
 
-import joblib
 import numpy as np
 from numba.extending import is_jitted
 
-LIBRARY = ("bandit_lib", "bandit_engine", "bandit_planner")
-#: Their functions are taken as they are: numba has its own versions of them, or none.
-OUTSIDE = sys.stdlib_module_names | {
-    *("numpy", "numba", "scipy", "quantecon", "pandas", "cvxpy", "networkx", "matplotlib")
-}
+from bandit_engine.compiling.bytecode import digest, names
+from bandit_engine.compiling.origins import EXTERNAL, is_external, is_library, module_of
+
 SINGLE_VALUES = bool | int | float | complex | str | bytes | range | np.generic | enum.Enum | None
+#: The names by which code makes a generator.
+GENERATORS = {"default_rng", "Generator", "RandomState", "Random", "PCG64", "SFC64"}
+# SciPy's distributions hold it, even if they are always given another.
+_GLOBAL_GENERATOR = np.random.mtrand._rand
 
 
-class Names(NamedTuple):
-    """What a function's code mentions, the functions inside it included."""
+class Dependencies:
+    """All that some values lead to. The `digest` is the same in every process that agrees.
 
-    #: Each global or enclosing variable, with the names that follow it: ("np", "random", "beta").
-    paths: tuple[tuple[str, ...], ...]
-    #: The names after a dot, less those after `rng` or `np`.
-    attributes: tuple[str, ...]
-    #: Each local variable that is read, with the name that follows it, if any: ("self", "pulls").
-    locals: frozenset[tuple[str, ...]]
-    #: The local variables that are assigned to, other than by an operator such as +=.
-    assigned: frozenset[str]
-    imports: tuple[str, ...]
-    #: The kinds of step in its bytecode, and IN_PLACE if it has an operator such as +=.
-    steps: frozenset[str]
-    digest: str
+    :param into_library: False stops at the library's own functions.
+    """
 
-    def has_step(self, *starts: str) -> bool:
-        return any(step.startswith(starts) for step in self.steps)
+    def __init__(self, *values: object, into_library: bool = True) -> None:
+        #: Each value, with the function that reads it, if one does.
+        self.found: list[tuple[object, FunctionType | None]] = []
+        self.functions: list[FunctionType] = []
+        #: False if something could not be looked into, so that the digest may miss a change.
+        self.complete = True
+        self._into_library = into_library
+        self._labels: list[object] = []
+        self._seen: dict[tuple, int] = {}
+        for value in values:
+            self.add(value)
 
+    def add(self, value: object) -> None:
+        queue: list[tuple[object, FunctionType | None]] = [(value, None)]
+        for value, user in queue:
+            if isinstance(value, SINGLE_VALUES) or value is _GLOBAL_GENERATOR:
+                self._labels.append(None if value is _GLOBAL_GENERATOR else value)
+                continue
+            self.found.append((value, user))
+            value = without_numba(value)
+            # What is seen of a module or a class depends on who looks.
+            key = id(value), user if isinstance(value, ModuleType | type) else None
+            if key in self._seen and not isinstance(value, tuple):
+                self._labels.append(("again", self._seen[key]))
+                continue
+            self._seen[key] = len(self._labels)
+            if isinstance(value, FunctionType) and not is_external(value):
+                user = value
+            label, parts = self._split(value, user)
+            self._labels.append((label, len(parts)))
+            queue += [(part, user) for part in parts]
 
-@functools.lru_cache(maxsize=10_000)
-def names(code: CodeType) -> Names:
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    inner = [names(constant) for constant in code.co_consts if inspect.iscode(constant)]
+    @property
+    def digest(self) -> str:
+        return digest(self._labels)
 
-    def dotted(step: dis.Instruction) -> bool:
-        return step.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM")
+    def attributes(self, readers_only: bool = False) -> set[str]:
+        """Every name that the code has after a dot."""
+        functions = [f for f in self.functions if not (readers_only and is_library(f))]
+        return {name for function in functions for name in names(function.__code__).attributes}
 
-    paths = {
-        (step.argval, *(after.argval for after in itertools.takewhile(dotted, steps[place + 1 :])))
-        for place, step in enumerate(steps)
-        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF")
-    }.union(*(child.paths for child in inner))
+    def use_other_randomness(self) -> bool:
+        """Whether the code draws from anything but an `rng` that it is given."""
+        return any(_is_other_randomness(value, user) for value, user in self.found)
 
-    def last(step: dis.Instruction) -> Any:  # Newer Pythons join two steps into one.
-        return step.argval[-1] if isinstance(step.argval, tuple) and step.argval else step.argval
+    def _split(self, value: Any, user: FunctionType | None) -> tuple[object, list]:
+        """What `value` is, and the values in it."""
+        if isinstance(value, FunctionType):
+            return self._split_function(value)
+        if isinstance(value, ModuleType | type):
+            return self._split_namespace(value, names(user.__code__).attributes if user else ())
+        if type(value) is np.ndarray and value.dtype != object:
+            return (value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()), []
+        if type(value) in (dict, MappingProxyType):
+            return "dict", [*itertools.chain(*value.items())]
+        if type(value) in (tuple, list):
+            return type(value).__name__, list(value)
+        if isinstance(value, set | frozenset):
+            return "set", sorted(value, key=repr)
+        if isinstance(value, MethodType):
+            return "method", [value.__func__, value.__self__]
+        if isinstance(value, property):
+            return "property", [value.fget, value.fset]
+        if isinstance(value, functools.cached_property):
+            return "property", [value.func]
+        if is_external(type(value)) and hasattr(value, "__wrapped__"):
+            return type(value).__name__, [value.__wrapped__]
+        return self._split_as_pickle_would(value)
 
-    def each(step: dis.Instruction) -> tuple:
-        return step.argval if isinstance(step.argval, tuple) else (step.argval,)
+    def _split_function(self, function: FunctionType) -> tuple[object, list]:
+        name = module_of(function), function.__qualname__
+        if is_external(function):  # It may be a decorator's wrapper around a reader's function.
+            is_wrapper = "<locals>" in name[1] or name[0].partition(".")[0] not in EXTERNAL
+            return name, [enclosed(function)] if is_wrapper else []
+        if is_library(function) and not self._into_library:
+            return name, []
+        self.functions.append(function)
+        code, read = names(function.__code__), variables(function)
+        self.complete &= all(x in EXTERNAL or x == "bandit_lib" for x in code.imports)
+        ends = [_follow(read[first], rest) for first, *rest in code.paths if first in read]
+        return code.digest, [function.__defaults__, function.__kwdefaults__, vars(function), *ends]
 
-    pairs = list(itertools.pairwise(steps))
-    attributes = {
-        step.argval for before, step in pairs if dotted(step) and last(before) not in ("rng", "np")
-    }
-    loads = [
-        pair for pair in pairs if "LOAD_FAST" in pair[0].opname or pair[0].opname == "LOAD_DEREF"
-    ]
-    local: set[tuple] = {(name,) for step, _ in loads for name in each(step)}
-    local |= {(last(step), after.argval) for step, after in loads if dotted(after)}
-    in_place = {
-        step.offset
-        for before, step in pairs
-        if before.opname == "BINARY_OP" and "=" in before.argrepr
-    }
-    stores = [s for s in steps if s.opname.startswith("STORE_FAST") and s.offset not in in_place]
-    assigned = {name for step in stores for name in each(step)[: step.opname.count("STORE")]}
-    kinds = {step.opname for step in steps} | ({"IN_PLACE"} if in_place else set())
-    imports = set()
-    for level, wanted, step in zip(steps, steps[1:], steps[2:], strict=False):
-        if step.opname == "IMPORT_NAME":  # What follows `from package import` may be a module.
-            dots, stem = "." * level.argval, step.argval and f"{step.argval}."
-            imports |= {dots + step.argval, *(dots + stem + name for name in wanted.argval or ())}
-    constants = [
-        sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
-        for constant in code.co_consts
-        if not inspect.iscode(constant)
-    ]
-    parts = code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, code.co_freevars
-    return Names(
-        # A list that is only added to is a log, and has no effect on play.
-        tuple(sorted(p for p in paths if p[0] not in code.co_cellvars and p[1:] != ("append",))),
-        tuple(sorted(attributes.union(*(child.attributes for child in inner)))),
-        frozenset(local.union(*(child.locals for child in inner))),
-        frozenset(assigned),
-        tuple(sorted(imports.union(*(child.imports for child in inner)))),
-        frozenset(kinds.union(*(child.steps for child in inner))),
-        digest(parts, code.co_argcount, constants, [child.digest for child in inner]),
-    )
+    def _split_namespace(
+        self, space: ModuleType | type, attributes: tuple[str, ...]
+    ) -> tuple[object, list]:
+        name = module_of(space), space.__name__
+        if is_external(space):
+            return name, []
+        if isinstance(space, type) and not is_library(space):
+            return space.__qualname__, [*space.__bases__, *_class_members(space)]
+        # A module that is passed around can be looked into from anywhere.
+        self.complete &= is_library(space)
+        return name, [members_named(space, attributes)]
 
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+    def _split_as_pickle_would(self, value: object) -> tuple[object, list]:
+        try:
+            recipe = pickle.dumps(value) if isinstance(value, np.ufunc) else value.__reduce_ex__(4)
+        except Exception:  # A file or a lock, say. Each refuses in its own way.
+            self.complete = False
+            return type(value).__name__, [type(value), getattr(value, "__dict__", None)]
+        if isinstance(recipe, str | bytes):
+            return (module_of(value), recipe), []
+        make, arguments, state, items, pairs = (*recipe, None, None, None)[:5]
+        if isinstance(state, dict):
+            state = _without_caches(type(value), state)
+        return "object", [make, arguments, state, list(items or ()), list(pairs or ())]
 
 
 def variables(function: FunctionType) -> dict[str, Any]:
@@ -125,162 +158,56 @@ def enclosed(function: FunctionType) -> dict[str, Any]:
     return values
 
 
-def members(namespace: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
+def members_named(space: ModuleType | type, attributes: Iterable[str]) -> dict[str, Any]:
     """Those of `attributes` that a module or a class has."""
-    if isinstance(namespace, ModuleType):
-        return {name: vars(namespace)[name] for name in attributes if name in vars(namespace)}
-    return {name: getattr(namespace, name) for name in attributes if hasattr(namespace, name)}
+    if isinstance(space, ModuleType):
+        return {name: vars(space)[name] for name in attributes if name in vars(space)}
+    return {name: getattr(space, name) for name in attributes if hasattr(space, name)}
 
 
-def home(value: Any) -> str:
-    """The module that `value` is, or that defines it."""
-    if isinstance(value, ModuleType):
-        return value.__name__
-    if inspect.isbuiltin(value) and not value.__module__:
-        return home(value.__self__)
-    return getattr(value, "__module__", None) or type(value).__module__
-
-
-def is_outside(value: Any) -> bool:
-    """Whether it is left as it is. So is a function marked as having a form of its own in numba."""
-    if isinstance(value, FunctionType):
-        # Not by `__module__`, which a decorator copies from the function that it wraps.
-        package = value.__globals__.get("__name__", "").partition(".")[0]
-        return package in OUTSIDE or "overloaded" in vars(value)
-    return home(value).partition(".")[0] in OUTSIDE
-
-
-def is_library(value: Any) -> bool:
-    module = (
-        value.__globals__.get("__name__", "") if isinstance(value, FunctionType) else home(value)
-    )
-    return module.partition(".")[0] in LIBRARY
-
-
-def as_written(value: Any) -> Any:
+def without_numba(value: Any) -> Any:
     """The Python function inside one that a reader has given to numba. Others are unchanged."""
     if is_jitted(value) or type(value).__name__ == "DUFunc":  # From `njit` or `vectorize`.
-        return value if is_outside(value.__wrapped__) else value.__wrapped__
+        return value if is_external(value.__wrapped__) else value.__wrapped__
     return value
 
 
-class Reading:
-    """All that some values lead to. The `digest` is the same in every process that agrees."""
-
-    def __init__(self, *values: Any) -> None:
-        #: Every name that the code has after a dot.
-        self.attributes: set[str] = set()
-        #: Those of them that code other than the library's has.
-        self.readers_attributes: set[str] = set()
-        #: Each value, with the function that reads it, if one does.
-        self.found: list[tuple[Any, FunctionType | None]] = []
-        self._labels: list[Any] = []
-        self._seen: dict[Any, int] = {}
-        for value in values:
-            self.add(value)
-
-    def add(self, value: Any) -> None:
-        queue: list[tuple[Any, FunctionType | None]] = [(value, None)]
-        for value, reader in queue:
-            if isinstance(value, SINGLE_VALUES):
-                self._labels.append(value)
-                continue
-            self.found.append((value, reader))
-            value = as_written(value)
-            # What is seen of a namespace depends on who looks.
-            key = id(value), reader if isinstance(value, ModuleType | type) else None
-            if key in self._seen and not isinstance(value, tuple):
-                self._labels.append(("again", self._seen[key]))
-                continue
-            self._seen[key] = len(self._labels)
-            if isinstance(value, FunctionType) and not is_outside(value):
-                reader = value
-                self.attributes.update(names(value.__code__).attributes)
-                if not is_library(value):
-                    self.readers_attributes.update(names(value.__code__).attributes)
-            label, parts = self.parts(value, names(reader.__code__).attributes if reader else ())
-            self._labels.append((label, len(parts)))
-            queue += [(part, reader) for part in parts]
-
-    def parts(self, value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
-        return _parts(value, attributes)
-
-    @property
-    def digest(self) -> str:
-        return digest(self._labels)
-
-    @property
-    def functions(self) -> list[FunctionType]:
-        found = (as_written(value) for value, _ in self.found)
-        return [f for f in found if isinstance(f, FunctionType) and not is_outside(f)]
+def stored_attributes(value: object) -> dict[str, Any]:
+    """An object's attributes, less those that it has only cached."""
+    return _without_caches(type(value), vars(value))
 
 
-class Bindings:
-    """What some functions' globals are bound to. It misses a change inside an array or a list."""
+def _without_caches(kind: type, attributes: dict) -> dict:
+    def is_cache(name: str) -> bool:
+        return name[:2] == "__" or isinstance(getattr(kind, name, None), functools.cached_property)
 
-    def __init__(self, functions: list[FunctionType]) -> None:
-        self._code = [(f, f.__code__, f.__defaults__) for f in functions]
-        self._bound = []
-        for function in functions:
-            for path in names(function.__code__).paths:
-                namespace = function.__globals__
-                for name in path:
-                    self._bound.append((namespace, name, value := namespace.get(name)))
-                    if not isinstance(value, ModuleType):
-                        break
-                    namespace = vars(value)
-
-    def hold(self) -> bool:
-        return all(space.get(name) is value for space, name, value in self._bound) and all(
-            f.__code__ is code and f.__defaults__ is defaults for f, code, defaults in self._code
-        )
+    return {name: value for name, value in attributes.items() if not is_cache(str(name))}
 
 
-def _parts(value: Any, attributes: tuple[str, ...]) -> tuple[Any, list[Any]]:
-    """What `value` is, and the values in it."""
-    if isinstance(value, FunctionType) and not is_outside(value):
-        code, read = names(value.__code__), variables(value)
-        ends = [_follow(read[name], path) for name, *path in code.paths if name in read]
-        ends += (_imported(name, value.__globals__.get("__package__")) for name in code.imports)
-        return code.digest, [value.__defaults__, value.__kwdefaults__, *ends]
-    if isinstance(value, ModuleType | type):
-        if is_outside(value):
-            return value.__name__, []
-        return "namespace", [*itertools.chain(*members(value, attributes).items())]
-    if hasattr(type(value), "__array__"):
-        if (array := np.asarray(value)).dtype == object:
-            return array.shape, list(array.flat)
-        return (array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()), []
-    if isinstance(value, Mapping):
-        return "mapping", [*itertools.chain(*value.items())]
-    if isinstance(value, Collection) and (is_outside(value) or isinstance(value, tuple | list)):
-        items = sorted(value, key=repr) if isinstance(value, Set) else list(value)
-        return (type(value).__name__, getattr(value, "_fields", ())), items
-    if isinstance(value, functools.partial):
-        return "partial", [value.func, value.args, value.keywords]
-    if isinstance(value, MethodType):
-        return "method", [value.__func__, value.__self__]
-    if is_outside(value) and type(value).__name__ != "SimpleNamespace":
-        if hasattr(value, "dist") and hasattr(value, "kwds"):  # One of SciPy's distributions.
-            return type(value.dist).__name__, [value.args, value.kwds]
-        if not callable(value):
-            with contextlib.suppress(Exception):  # A file or a lock, say, cannot be pickled.
-                return joblib.hash(value), []
-        return (home(value), getattr(value, "__name__", type(value).__name__)), []
-    methods = inspect.getmembers(type(value), inspect.isfunction)
-    own = [method for name, method in methods if name == "__call__" or name[:2] != "__"]
-    return "object", [getattr(value, "__wrapped__", None), getattr(value, "__dict__", None), *own]
+def _class_members(cls: type) -> list[tuple[str, object]]:
+    """Less what Python itself keeps there, which varies with what has been done to the class."""
+    return [
+        (name, member)
+        for name, member in sorted(vars(cls).items())
+        if not name.startswith(("__", "_abc_")) or inspect.isroutine(member)
+        if not name.startswith("__annotate")  # Python 3.14's, which leads to the line number.
+        if not (inspect.isgetsetdescriptor(member) or inspect.ismemberdescriptor(member))
+    ]
 
 
-def _imported(name: str, package: str | None) -> ModuleType | None:
-    with contextlib.suppress(ImportError, ValueError):  # It is optional, or is no module.
-        if name.partition(".")[0] not in OUTSIDE:
-            return importlib.import_module(importlib.util.resolve_name(name, package))
-    return None
-
-
-def _follow(value: Any, path: list[str]) -> Any:
+def _follow(value: object, path: list[str]) -> object:
+    """Go along a dotted name, for as long as it leads through modules and classes."""
     for name in path:
-        if isinstance(value, ModuleType) and is_outside(value):
+        if isinstance(value, ModuleType | type):
             value = getattr(value, name, None)
     return value
+
+
+def _is_other_randomness(value: object, user: FunctionType | None) -> bool:
+    if not f"{module_of(value)}.".startswith(("numpy.random.", "random.", "_random.")):
+        return False
+    if user is None:
+        return True
+    # Code that is given `rng` may seed a generator from it, or fall back on one. So may a package.
+    derives = getattr(value, "__name__", "") in GENERATORS and "rng" in names(user.__code__).read
+    return not (derives or is_library(user) or "site-packages" in user.__code__.co_filename)

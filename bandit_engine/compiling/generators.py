@@ -5,6 +5,7 @@ the step itself, so here a generator is a pointer to its words, and steps in lin
 """
 
 import ctypes
+from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding
@@ -14,7 +15,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.np.random.generator_core import next_double, next_uint32, next_uint64
 
-from bandit_engine.compiling.instructions import INLINE
+from bandit_engine.compiling.vectors import INLINE
 
 _WORDS = types.CPointer(types.uint64)
 _BINOMIAL = "bandit_lib_binomial"
@@ -23,9 +24,9 @@ _BINOMIAL = "bandit_lib_binomial"
 class NumbasGenerator(types.NumPyRandomGeneratorType):
     """It has numba's methods. Python passes `addresses(rng)` for it."""
 
-    def __init__(self, words: Any = _WORDS) -> None:
+    def __init__(self) -> None:
         super().__init__(type(self).__name__)
-        self.words, self.name = words, f"{type(self).__name__}({words})"
+        self.name = type(self).__name__
 
 
 class LoopGenerator(NumbasGenerator):
@@ -36,7 +37,7 @@ class FullGenerator(LoopGenerator):
     """A reader's code gets this one, to which `numpy_extras` adds methods."""
 
 
-def addresses(rng: Any) -> tuple[int, int]:
+def addresses(rng: np.random.Generator) -> tuple[int, int]:
     """Of its words, and of what NumPy's C functions take."""
     return rng.bit_generator.ctypes.state_address, rng.bit_generator.ctypes.bit_generator.value
 
@@ -45,8 +46,8 @@ def addresses(rng: Any) -> tuple[int, int]:
 @extending.register_model(LoopGenerator)
 @extending.register_model(NumbasGenerator)
 class _GeneratorModel(extending.models.StructModel):
-    def __init__(self, manager: Any, kind: NumbasGenerator) -> None:
-        super().__init__(manager, kind, [("words", kind.words), ("numpys", types.intp)])
+    def __init__(self, manager: object, kind: NumbasGenerator) -> None:
+        super().__init__(manager, kind, [("words", _WORDS), ("numpys", types.intp)])
 
 
 extending.make_attribute_wrapper(NumbasGenerator, "words", "bit_generator")
@@ -61,38 +62,18 @@ def _unbox(kind: NumbasGenerator, pair: Any, c: Any) -> Any:
 
 
 @extending.intrinsic
-def numbas(_: Any, rng: NumbasGenerator) -> Any:
+def numbas(_: object, rng: NumbasGenerator) -> tuple:
     """The same generator, with numba's methods."""
-    kind = NumbasGenerator(rng.words)
-    return kind(rng), lambda context, builder, signature, arguments: arguments[0]
+    return NumbasGenerator()(rng), lambda context, builder, signature, arguments: arguments[0]
 
 
-@extending.intrinsic
-def on_column(_: Any, table: types.Array, column: Any, columns: Any) -> Any:
-    """A generator whose state is `table[column::columns]`. It cannot draw a binomial.
-
-    That slice would be clipped to the table, and a loop over the columns not vectorised.
-    """
-    kind = LoopGenerator(table.copy(layout="A"))
-
-    def made(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        words = context.make_array(table)(context, builder, arguments[0])
-        words.data = builder.gep(words.data, [arguments[1]], inbounds=True)
-        words.strides = cgutils.pack_array(builder, [builder.mul(words.itemsize, arguments[2])])
-        rng = context.make_helper(builder, kind)
-        rng.words = words._getvalue()
-        return rng._getvalue()
-
-    return kind(table, types.intp, types.intp), made
-
-
-def _are_words(words: Any) -> bool:
+def _are_words(words: types.Type) -> bool:
     return getattr(words, "dtype", None) == types.uint64
 
 
 @extending.overload(next_uint64, **INLINE)
-def _next_uint64(words: Any) -> Any:
-    def step(words: Any) -> Any:
+def _next_uint64(words: types.Type) -> Callable | None:
+    def step(words: np.ndarray) -> np.uint64:
         u, a, b, c, count = np.uint64, words[0], words[1], words[2], words[3]
         bits = a + b + count
         words[0], words[1] = b ^ (b >> u(11)), c + (c << u(3))
@@ -103,33 +84,33 @@ def _next_uint64(words: Any) -> Any:
 
 
 @extending.overload(next_double, **INLINE)
-def _next_double(words: Any) -> Any:
+def _next_double(words: types.Type) -> Callable | None:
     if _are_words(words):
         return lambda words: np.int64(next_uint64(words) >> np.uint64(11)) * 2.0**-53
     return None
 
 
 @extending.overload(next_uint32, **INLINE)
-def _next_uint32(words: Any) -> Any:
-    def half(words: Any) -> Any:
+def _next_uint32(words: types.Type) -> Callable | None:
+    def half(words: np.ndarray) -> np.uint32:
         # The fifth word is a flag, and above it the half that is left of the last draw.
-        u, kept = np.uint64, words[4]
-        bits = kept >> u(32) if kept & u(1) else next_uint64(words)
-        words[4] = (bits >> u(32) << u(32)) | (~kept & u(1))
+        u, spare = np.uint64, words[4]
+        bits = spare >> u(32) if spare & u(1) else next_uint64(words)
+        words[4] = (bits >> u(32) << u(32)) | (~spare & u(1))
         return np.uint32(bits)
 
     return half if _are_words(words) else None
 
 
-def absent(argument: Any) -> bool:
+def absent(argument: types.Type | None) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
 @extending.intrinsic
-def _numpys_binomial(_: Any, rng: LoopGenerator, n: Any, p: Any) -> Any:
-    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _numpys_binomial(_: object, rng: LoopGenerator, n: types.Type, p: types.Type) -> tuple:
+    def call(_: object, builder: ir.IRBuilder, signature: object, arguments: list) -> ir.Value:
         rng, n, p = arguments
-        notes = cgutils.alloca_once(builder, n.type, size=32, zfill=True)  # Room for a binomial_t.
+        notes = cgutils.alloca_once(builder, n.type, size=32, zfill=True)  # For NumPy's binomial_t.
         given = builder.extract_value(rng, 1), p, n, notes
         kind = ir.FunctionType(n.type, [x.type for x in given])
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, _BINOMIAL), given)
@@ -137,8 +118,8 @@ def _numpys_binomial(_: Any, rng: LoopGenerator, n: Any, p: Any) -> Any:
     return types.int64(rng, types.int64, types.float64), call
 
 
-def _binomial(rng: Any, n: Any, p: Any, size: Any = None) -> Any:
-    def one(rng: Any, n: int, p: float, size: Any = None) -> int:
+def _binomial(rng: types.Type, n: types.Type, p: types.Type, size: types.Type = None) -> Callable:
+    def one(rng: LoopGenerator, n: int, p: float, size: None = None) -> int:
         if not (n >= 0 and 0 <= p <= 1):
             raise ValueError("rng.binomial needs n ≥ 0, and p from 0 to 1")
         return _numpys_binomial(rng, n, p)

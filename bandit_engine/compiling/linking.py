@@ -7,15 +7,15 @@ helper that only compiled code can call, that work is repeated by every caller, 
 import contextlib
 import gc
 from collections.abc import Iterator
-from typing import Any
 
 import llvmlite.binding
+import llvmlite.ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-#: How the symbols of our functions and of numba's begin. Any other package's code is left alone.
-OURS = ("_ZN13bandit_engine", "_ZN5numba")
+#: How the symbols begin of numba's functions, and of the copies that this package compiles.
+OURS = tuple(f"_ZN{len(name)}{name}" for name in ("numba", __name__.partition(".")[0]))
 #: Symbols that need an address: entries for Python and for C, functions that call each other,
 #: and the error of code that uses Python objects, as `print` does.
 NEED_ADDRESSES = ("_ZN7cpython", "cfunc.", ".numba.unresolved$", ".const.missing Environment")
@@ -28,14 +28,14 @@ class _Library(JITCodeLibrary):
 
     is_ours = is_helper = calls_itself = False
 
-    def add_ir_module(self, module: Any) -> None:
+    def add_ir_module(self, module: llvmlite.ir.Module) -> None:
         for function in module.functions:
             steps = [step for block in function.blocks for step in block.instructions]
             self.is_ours |= bool(steps) and function.name.startswith(OURS)
             self.calls_itself |= any(getattr(step, "callee", None) is function for step in steps)
         super().add_ir_module(module)
 
-    def _optimize_functions(self, module: Any) -> None:
+    def _optimize_functions(self, module: llvmlite.binding.ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
         if not self.is_ours:
             super()._optimize_functions(module)
@@ -59,7 +59,9 @@ class _Library(JITCodeLibrary):
         else:
             self.is_helper = True
 
-    def _passes(self, level: int) -> tuple[Any, Any]:
+    def _passes(
+        self, level: int
+    ) -> tuple[llvmlite.binding.ModulePassManager, llvmlite.binding.PassBuilder]:
         options = llvmlite.binding.create_pipeline_tuning_options(speed_level=level)
         options.loop_vectorization, options.slp_vectorization = True, False
         # Most loops here are over a few arms. Unrolled, they are slower to compile and to run.
@@ -75,10 +77,10 @@ class _Library(JITCodeLibrary):
             super()._finalize_final_module()
 
     @property
-    def codegen(self) -> Any:
+    def codegen(self) -> object:
         return self if self.is_helper else self._codegen
 
-    def set_env(self, name: str, environment: Any) -> None:
+    def set_env(self, name: str, environment: object) -> None:
         """In place of the code generator's, which would write to the helper's address."""
 
 

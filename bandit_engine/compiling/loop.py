@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+#: Where the loop has got to: (run, checkpoint, round).
+Cursor = tuple[int, int, int]
+
 
 def advance(
     world: Any,
@@ -14,32 +17,38 @@ def advance(
     seeds: np.ndarray,
     memory: np.ndarray,
     fresh_memory: np.ndarray,
-    places: np.ndarray,
-    numbers: np.ndarray,
+    varying_places: np.ndarray,
+    varying_words: np.ndarray,
     times: np.ndarray,
     records: np.ndarray,
     leaps: bool,
-    cursor: tuple[int, int, int],
+    cursor: Cursor,
     steps: int,
-) -> tuple[int, int, int]:
-    """Take up to `steps` steps from `cursor`, a (run, checkpoint, round); return the new one.
+) -> Cursor:
+    """Call `world.play` up to `steps` times from `cursor`, and return the new cursor.
 
     Returning now and then lets Python draw a progress bar and notice Ctrl-C. Where the loop
-    pauses has no effect on the result. Run r has `numbers[r]` at those `places` of the memory.
+    pauses has no effect on the result.
+
+    :param rngs: the world's generator and the policy's. Writing to `rng_states` reseeds them.
+    :param memory: holds every field of the world and the policy, so one copy resets a run.
+    :param varying_words: [run, word]: what each run has of its own, such as its means. It goes
+        to those `varying_places` of the memory.
     """
     run, checkpoint, t = cursor
     rng, policy_rng = rngs
     while steps > 0 and run < len(records):
         if t == 1:
             copy_into(memory, fresh_memory)
-            for i in range(places.size):
-                memory[places[i]] = numbers[run, i]
+            for i in range(varying_places.size):
+                memory[varying_places[i]] = varying_words[run, i]
             copy_into(rng_states[0], seeds[run, 0])
             copy_into(rng_states[1], seeds[run, 1])
             policy.begin(policy_rng)
         last = times[checkpoint]
         while steps > 0 and t <= last:
-            t += world.play(policy, t, last - t + 1 if leaps else 1, rng, policy_rng)
+            max_rounds = last - t + 1 if leaps else 1
+            t += world.play(policy, t, max_rounds, rng, policy_rng)
             steps -= 1
         if t > last:
             world.record(policy, records[run], checkpoint)

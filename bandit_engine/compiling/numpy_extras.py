@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import overload, overload_method, register_jitable
+from numba.types import Type
 
 from bandit_engine.compiling.generators import FullGenerator, absent, numbas
 
@@ -33,7 +34,7 @@ def broadcasting(one: Callable[..., Any], dtype: type = np.float64) -> Callable[
         return results
 
     @overload(each, strict=False)
-    def choose(first: Any, a: Any, b: Any, size: Any) -> Any:
+    def choose(first: Type, a: Type, b: Type, size: Type) -> Callable:
         if size != types.none:
             return shaped
         if isinstance(a, types.Array) or isinstance(b, types.Array):
@@ -47,7 +48,7 @@ def elementwise(function: Callable[[float, float], float]) -> Callable[..., Any]
     """`function`, for numbers or arrays, compiled or not."""
 
     @functools.wraps(function, updated=())
-    def spread(*arguments: Any, **named: Any) -> Any:
+    def on_each(*arguments: Any, **named: Any) -> Any:
         if all(isinstance(x, float | int | np.generic) for x in (*arguments, *named.values())):
             return function(*arguments, **named)
         with np.errstate(all="ignore"):  # Its own checks speak for it.
@@ -55,14 +56,14 @@ def elementwise(function: Callable[[float, float], float]) -> Callable[..., Any]
 
     each = broadcasting(register_jitable(lambda _, a, b: function(a, b)))
 
-    @overload(spread, strict=False, jit_options={"forceinline": True})
-    def choose(a: Any, b: Any) -> Any:
+    @overload(on_each, strict=False, jit_options={"forceinline": True})
+    def choose(a: Type, b: Type) -> Callable:
         if isinstance(a, types.Array) or isinstance(b, types.Array):
             return lambda a, b: each(None, a, b, None)
         return lambda a, b: function(a, b)
 
-    vars(spread)["elementwise"] = function
-    return spread
+    vars(on_each)["elementwise"] = function
+    return on_each
 
 
 # Numba's draws take any parameters, and may then never end.
@@ -70,7 +71,7 @@ def elementwise(function: Callable[[float, float], float]) -> Callable[..., Any]
 
 @broadcasting
 @register_jitable
-def _betas(rng: Any, a: float, b: float) -> float:
+def _betas(rng: FullGenerator, a: float, b: float) -> float:
     if not (a > 0 and b > 0):
         raise ValueError("rng.beta needs a > 0 and b > 0")
     return numbas(rng).beta(a, b)
@@ -78,7 +79,7 @@ def _betas(rng: Any, a: float, b: float) -> float:
 
 @broadcasting
 @register_jitable
-def _gammas(rng: Any, shape: float, scale: float) -> float:
+def _gammas(rng: FullGenerator, shape: float, scale: float) -> float:
     if not (shape >= 0 and scale >= 0):
         raise ValueError("rng.gamma needs shape ≥ 0 and scale ≥ 0")
     return numbas(rng).gamma(shape, scale)
@@ -86,7 +87,7 @@ def _gammas(rng: Any, shape: float, scale: float) -> float:
 
 @broadcasting
 @register_jitable
-def _normals(rng: Any, loc: float, scale: float) -> float:
+def _normals(rng: FullGenerator, loc: float, scale: float) -> float:
     if scale < 0:
         raise ValueError("rng.normal needs scale ≥ 0")
     return numbas(rng).normal(loc, scale)
@@ -94,29 +95,29 @@ def _normals(rng: Any, loc: float, scale: float) -> float:
 
 @broadcasting
 @register_jitable
-def _uniforms(rng: Any, low: float, high: float) -> float:
+def _uniforms(rng: FullGenerator, low: float, high: float) -> float:
     if not 0 <= high - low < np.inf:
         raise ValueError("rng.uniform needs finite ends, with low ≤ high")
     return numbas(rng).uniform(low, high)
 
 
 @overload_method(FullGenerator, "beta", strict=False)
-def _beta(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
+def _beta(rng: Type, a: Type, b: Type, size: Type = None) -> Callable:
     return lambda rng, a, b, size=None: _betas(rng, a, b, size)
 
 
 @overload_method(FullGenerator, "gamma", strict=False)
-def _gamma(rng: Any, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
+def _gamma(rng: Type, shape: Type, scale: Type = 1.0, size: Type = None) -> Callable:
     return lambda rng, shape, scale=1.0, size=None: _gammas(rng, shape, scale, size)
 
 
 @overload_method(FullGenerator, "normal", strict=False)
-def _normal(rng: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+def _normal(rng: Type, loc: Type = 0.0, scale: Type = 1.0, size: Type = None) -> Callable:
     return lambda rng, loc=0.0, scale=1.0, size=None: _normals(rng, loc, scale, size)
 
 
 @overload_method(FullGenerator, "uniform", strict=False)
-def _uniform(rng: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+def _uniform(rng: Type, low: Type = 0.0, high: Type = 1.0, size: Type = None) -> Callable:
     return lambda rng, low=0.0, high=1.0, size=None: _uniforms(rng, low, high, size)
 
 
@@ -134,19 +135,21 @@ def _integers(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  
 
 
 @overload(np.argmax, strict=False)
-def _argmax_of_a_list(a: Any) -> Any:
+def _argmax_of_a_list(a: Type) -> Callable | None:
     return (lambda a: np.argmax(np.array(a))) if isinstance(a, types.List) else None
 
 
 @overload(np.clip, strict=False)
-def _clip_a_number(a: Any, a_min: Any, a_max: Any) -> Any:
+def _clip_a_number(a: Type, a_min: Type, a_max: Type) -> Callable | None:
     if all(isinstance(x, types.Number) for x in (a, a_min, a_max)):
         return lambda a, a_min, a_max: np.minimum(np.maximum(a, a_min), a_max)
     return None
 
 
 @overload_method(FullGenerator, "choice", strict=False)
-def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+def _choice(
+    rng: Type, a: Type, size: Type = None, replace: Type = True, p: Type = None
+) -> Callable:
     if isinstance(a, types.Integer):
         return lambda rng, a, size=None, replace=True, p=None: _places(rng, a, size, replace, p)
     if isinstance(a, types.RangeType):
@@ -158,19 +161,19 @@ def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = No
     ]
 
 
-def _places(rng: Any, n: int, size: Any, replace: bool, p: Any) -> Any:
+def _places(rng: FullGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
     raise NotImplementedError
 
 
 @overload(_places, strict=False)
-def _places_by_kind(rng: Any, n: Any, size: Any, replace: Any, p: Any) -> Any:
-    def one(rng: Any, n: int, size: None, replace: bool, p: None) -> Any:
+def _places_by_kind(rng: Type, n: Type, size: Type, replace: Type, p: Type) -> Callable:
+    def one(rng: FullGenerator, n: int, size: None, replace: bool, p: None) -> Any:
         return rng.integers(0, n)
 
-    def several(rng: Any, n: int, size: int, replace: bool, p: None) -> Any:
+    def several(rng: FullGenerator, n: int, size: int, replace: bool, p: None) -> Any:
         return rng.integers(0, n, size) if replace else _distinct(rng, n, size)
 
-    def weighted(rng: Any, n: int, size: Any, replace: bool, p: Any) -> Any:
+    def weighted(rng: FullGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
         if not replace and size is not None:
             raise ValueError("compiled, rng.choice cannot take both p and replace=False")
         cumulative = _cumulative(np.asarray(p), n)
@@ -195,7 +198,7 @@ def _cumulative(p: np.ndarray, n: int) -> np.ndarray:
 
 
 @register_jitable
-def _distinct(rng: Any, n: int, size: int) -> np.ndarray:
+def _distinct(rng: FullGenerator, n: int, size: int) -> np.ndarray:
     """Floyd's sampling, and then a shuffle."""
     if not 0 <= size <= n <= 10_000:
         raise ValueError("compiled, rng.choice with replace=False needs size ≤ items ≤ 10,000")
@@ -212,6 +215,6 @@ def _distinct(rng: Any, n: int, size: int) -> np.ndarray:
 
 
 @overload(float, strict=False)
-def _float_of_truth(x: Any) -> Any:
+def _float_of_truth(x: Type) -> Callable | None:
     """As in float(rng.random() < mean)."""
     return (lambda x: 1.0 if x else 0.0) if isinstance(x, types.Boolean) else None

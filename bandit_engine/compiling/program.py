@@ -1,88 +1,85 @@
 """A world and a policy, with all the code that the loop will reach through them."""
 
 import inspect
-import pickle
-import uuid
-import weakref
 from functools import cached_property
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
-import cloudpickle
 import numba
 import numpy as np
 
 from bandit_engine.compiling import functions, loop
-from bandit_engine.compiling.dependencies import Bindings, Reading, digest, home, is_library, names
-from bandit_engine.compiling.numba_internals import CODE, StateType
+from bandit_engine.compiling.bytecode import digest, names
+from bandit_engine.compiling.dependencies import Dependencies, without_numba
+from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import Layout, State, is_field
+from bandit_engine.compiling.state_type import METHODS, StateType
 
-#: The names by which code makes a generator.
-GENERATORS = {"default_rng", "Generator", "RandomState", "Random", "PCG64", "SFC64"}
-
-_in_this_process: weakref.WeakValueDictionary[str, "Program"] = weakref.WeakValueDictionary()
-_read_before: dict[tuple, tuple[Bindings, str, tuple[StateType, ...]]] = {}
+_seen_before: dict[tuple, tuple["_Bindings", str, tuple[StateType, ...]]] = {}
 
 
 class Program:
-    """It reads the code as it stands when it is made, so make one for each simulation."""
+    """It takes the code as it stands when it is made, so make one for each simulation.
+
+    :param name: the policy's, for errors.
+    """
 
     def __init__(self, world: State, policy: State, name: str) -> None:
         self.world, self.policy, self.name = world, policy, name
         self.layout = Layout(world, policy)
-        #: The states in which a reader's code takes part. Their indices are checked.
-        self.own: set[int] = set()
-        self.readings: dict[int, Reading] = {}
-        # Reading takes longer than a short simulation, so the library's own code is read once.
-        shape = self.layout.shape()
-        if shape in _read_before and _read_before[shape][0].hold():
-            _, self.digest, self.types = _read_before[shape]
+        #: The ids of the states in which a reader's code takes part. They are compiled with checks.
+        self.checked: set[int] = set()
+        #: By a state's id, what its methods depend on. It is left empty for known library code.
+        self.dependencies: dict[int, Dependencies] = {}
+        # Finding the code takes longer than a short simulation, so the library's is found once.
+        key = self.layout.kinds(), self.layout.methods()
+        if key in _seen_before and _seen_before[key][0].are_unchanged():
+            _, self.digest, self.types = _seen_before[key]
             return
-        self._read(self.layout)
-        if not self.own and all(
-            inspect.isfunction(x) for u in self.used.values() for x in u.values()
-        ):
+        self._find_code()
+        if any(code.use_other_randomness() for code in self.dependencies.values()):
+            raise ValueError(
+                f"{self.blamed} uses global randomness or a generator of its own, so its runs "
+                "would be alike or not repeat. Draw from the rng that its methods are given, as "
+                "in rng.integers(3)."
+            )
+        for root in self.layout.roots:
+            if any(map(self._has_readers_code, self.layout.within(root))):
+                self.checked.update(map(id, self.layout.within(root)))
+        used = [member for members in self._used.values() for member in members.values()]
+        if not self.checked and all(map(inspect.isfunction, used)):
             found = [
-                f for reading in (self.loop, *self.readings.values()) for f in reading.functions
+                f for code in (self._loop, *self.dependencies.values()) for f in code.functions
             ]
-            _read_before[shape] = Bindings(found), self.digest, self.types
+            _seen_before[key] = _Bindings(found), self.digest, self.types
 
-    def _read(self, layout: Layout) -> None:
-        self.loop = Reading(loop.advance)
-        self.readings = {id(state): Reading() for state in layout.states}
-        #: For each state, its methods and other members that the code may use, fields apart.
-        self.used: dict[int, dict[str, Any]] = {id(state): {} for state in layout.states}
-        wanted, by_readers, grown = set(self.loop.attributes), set[str](), True
+    def _find_code(self) -> None:
+        """From the loop on, take each method whose name follows a dot in the code found so far."""
+        self._loop = Dependencies(loop.advance)
+        self.dependencies = {id(state): Dependencies() for state in self.layout.states}
+        self._used: dict[int, dict[str, Any]] = {id(state): {} for state in self.layout.states}
+        wanted, by_readers, grown = self._loop.attributes(), set[str](), True
         while grown:
             grown = False
-            for state in layout.states:
-                members, used = layout.members[id(state)], self.used[id(state)]
-                reading = self.readings[id(state)]
+            for state in self.layout.states:
+                members, used = self.layout.members[id(state)], self._used[id(state)]
+                code = self.dependencies[id(state)]
                 for name in sorted((wanted & members.keys()) - used.keys()):
-                    if not is_field(members[name]) and (name in by_readers or _fits(state, name)):
+                    is_meant = name in by_readers or _library_can_mean(state, name)
+                    if is_meant and not is_field(members[name]):
                         used[name], grown = members[name], True
-                        reading.add((name, *_unwrapped(members[name])))
-                wanted |= reading.attributes
-                by_readers |= reading.readers_attributes
-        self._refuse_other_randomness()
-        self.own = {
-            id(state)
-            for root in layout.roots
-            if any(map(self._is_own, layout.within(root)))
-            for state in layout.within(root)
-        }
+                        code.add((name, *_unwrapped(members[name])))
+                wanted |= code.attributes()
+                by_readers |= code.attributes(readers_only=True)
 
-    def _is_own(self, state: State) -> bool:
-        members = self.layout.members[id(state)].values()
-        code = [
-            *self.readings[id(state)].functions,
-            *filter(inspect.isfunction, members),
-        ]
-        return not all(map(is_library, [type(state), *code]))
+    def _has_readers_code(self, state: State) -> bool:
+        methods = filter(inspect.isfunction, self.layout.members[id(state)].values())
+        code = [type(state), *self.dependencies[id(state)].functions, *methods]
+        return not all(map(is_library, code))
 
     @property
-    def suspect(self) -> str:
-        """Whose code an error is laid to."""
+    def blamed(self) -> str:
+        """The reader's policy, problem or both, as an error names them."""
         own = [type(state) for state in self.layout.states if not is_library(type(state))]
         problems = [cls for cls in own if getattr(cls, "_role", None) == "problem"]
         named = [f"problem {cls.__name__}" for cls in problems[:1]]
@@ -90,98 +87,83 @@ class Program:
             named.append(f"policy {self.name}")
         return " or ".join(named)
 
-    def _refuse_other_randomness(self) -> None:
-        for reading in self.readings.values():
-            if any(is_other_randomness(*found) for found in reading.found):
-                raise ValueError(
-                    f"{self.suspect} uses global randomness or a generator of its own, so its "
-                    "runs would be alike or not repeat. Draw from the rng that its methods "
-                    "are given, as in rng.integers(3)."
-                )
-
     @cached_property
     def digest(self) -> str:
-        readings = [self.loop, *self.readings.values()]
-        return digest(np.__version__, numba.__version__, [reading.digest for reading in readings])
+        found = [self._loop, *self.dependencies.values()]
+        return digest(np.__version__, numba.__version__, [code.digest for code in found])
 
     @cached_property
     def types(self) -> tuple[StateType, ...]:
+        """Numba's types for the world and the policy."""
         return tuple(map(self._type, self.layout.roots))
 
-    def _type(self, value: Any) -> Any:
+    def _type(self, value: object) -> numba.types.Type:
         if not isinstance(value, State):
             array = np.asarray(value)
             kind = numba.from_dtype(array.dtype)
             return numba.types.Array(kind, array.ndim, "C") if array.ndim else kind
         key = id(value)
         fields = {name: self._type(field) for name, field in self.layout.fields[key].items()}
-        used, checked = self.used[key], key in self.own
+        used, checked = self._used[key], key in self.checked
         # A function kept on the object itself is not passed `self`.
         static = [name for name in used if name in vars(value)]
-        version = digest(self.readings[key].digest, static, checked)
-        if version not in CODE:
-            code = {}
+        version = digest(self.dependencies[key].digest, static, checked)
+        if version not in METHODS:
+            methods = {}
             for name, member in used.items():
                 kind, function = (staticmethod, member) if name in static else _unwrapped(member)
-                if isinstance(functions.as_written(function), FunctionType) or kind is staticmethod:
-                    code[name] = kind, functions.compiled(function, checked)
-            CODE[version] = code
+                if isinstance(without_numba(function), FunctionType) or kind is staticmethod:
+                    methods[name] = kind, functions.compiled(function, checked)
+            METHODS[version] = methods
         return StateType(type(value).__name__, fields, version)
 
-    def open(self) -> "Program":
-        return self
-
     def __reduce__(self) -> tuple:
-        # As bytes, which a scheduler in this process passes on unopened. Unpickling a notebook's
-        # class here would cut its methods off from the notebook's globals.
-        _in_this_process[token := uuid.uuid4().hex] = self
-        return Parcel, (token, self.digest, self._pickled)
-
-    @cached_property
-    def _pickled(self) -> bytes:
-        return cloudpickle.dumps((self.world, self.policy, self.name))
+        return _on_a_worker, (self.world, self.policy, self.name, self.digest)
 
 
-class Parcel:
-    """A program on its way to a worker."""
-
-    def __init__(self, token: str, digest: str, content: bytes) -> None:
-        self.token, self.digest, self.content = token, digest, content
-
-    def open(self) -> Program:
-        program = _in_this_process.get(self.token) or Program(*pickle.loads(self.content))
-        if program.digest != self.digest:
-            raise RuntimeError(
-                f"{program.suspect} would play differently on the workers: "
-                "they have other code, another NumPy or numba, or another value of a global that "
-                "it reads. A worker imports a module from its file, so pass settings to the "
-                "policy's __init__, and restart the workers after an edit."
-            )
-        return program
+def _on_a_worker(world: State, policy: State, name: str, expected: str) -> Program:
+    program = Program(world, policy, name)
+    if program.digest != expected:
+        raise RuntimeError(
+            f"{program.blamed} would play differently on the workers: they have other code, "
+            "another NumPy or numba, or another value of a global that it reads. A worker imports "
+            "a module from its file, so pass settings to the policy's __init__, and restart the "
+            "workers after an edit."
+        )
+    return program
 
 
-def _fits(state: State, name: str) -> bool:
-    """Whether the library's use of a name can mean this member. It knows a policy by its bases."""
+class _Bindings:
+    """Some functions' code and globals. It notices a reloaded module, or a changed constant."""
+
+    def __init__(self, found: list[FunctionType]) -> None:
+        self._code = [(f, f.__code__, f.__defaults__) for f in found]
+        self._bound = []
+        for function in found:
+            for path in names(function.__code__).paths:
+                namespace = function.__globals__
+                for name in path:
+                    self._bound.append((namespace, name, value := namespace.get(name)))
+                    if not isinstance(value, ModuleType):
+                        break
+                    namespace = vars(value)
+
+    def are_unchanged(self) -> bool:
+        return all(space.get(name) is value for space, name, value in self._bound) and all(
+            f.__code__ is code and f.__defaults__ is defaults for f, code, defaults in self._code
+        )
+
+
+def _library_can_mean(state: State, name: str) -> bool:
+    """The library calls a reader's policy only by the names that its own base classes have."""
     bases = filter(is_library, type(state).__mro__)
     return getattr(state, "_role", None) != "policy" or any(name in vars(base) for base in bases)
 
 
-def _unwrapped(member: Any) -> tuple[type, Any]:
+def _unwrapped(member: object) -> tuple[type, object]:
     """What kind of member it is, and the function in it."""
     if isinstance(member, property):
         return property, member.fget
     if isinstance(member, staticmethod | classmethod):
         return type(member), member.__func__
     return FunctionType, member
-
-
-def is_other_randomness(value: Any, reader: FunctionType | None) -> bool:
-    if not f"{home(value)}.".startswith(("numpy.random.", "random.", "_random.")):
-        return False
-    if reader is None:
-        return True
-    # Code that is given `rng` may seed a generator from it, or fall back on one. So may a package.
-    derives = (
-        getattr(value, "__name__", "") in GENERATORS and ("rng",) in names(reader.__code__).locals
-    )
-    return not (derives or is_library(reader) or "site-packages" in reader.__code__.co_filename)

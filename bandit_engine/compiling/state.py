@@ -20,22 +20,23 @@ CACHE_LINE = 64
 class State:
     """An object whose methods can be compiled.
 
-    Compiled methods see the attributes that are numbers, numeric arrays or other states.
-    They may assign to a number and write into an array.
+    Worlds, policies and shortcuts all derive from it. Compiled methods see the attributes that are
+    numbers, numeric arrays or other states: its *fields*. They may assign to a number and write
+    into an array.
     """
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy that shares nothing with the original, not even what its class holds."""
-        twin = memo[id(self)] = copy.copy(self)
+        clone = memo[id(self)] = copy.copy(self)
         changeable = MutableSequence | MutableMapping | MutableSet | np.ndarray
         for name, value in members(self).items():
             in_slot = isinstance(getattr(type(self), name, None), MemberDescriptorType)
             if name in vars(self) or in_slot or is_field(value) or isinstance(value, changeable):
-                object.__setattr__(twin, name, copy.deepcopy(value, memo))
-        for name, value in vars(twin).items():
+                object.__setattr__(clone, name, copy.deepcopy(value, memo))
+        for name, value in vars(clone).items():
             if isinstance(value, FunctionType) and (value.__closure__ or value.__defaults__):
-                vars(twin)[name] = _rebound(value, memo)
-        return twin
+                vars(clone)[name] = _rebound(value, memo)
+        return clone
 
 
 def _rebound(function: FunctionType, memo: dict[int, Any]) -> FunctionType:
@@ -44,10 +45,10 @@ def _rebound(function: FunctionType, memo: dict[int, Any]) -> FunctionType:
     pairs = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     cells = tuple(CellType(copied[name]) if name in copied else cell for name, cell in pairs)
     defaults = tuple(memo.get(id(x), x) for x in function.__defaults__ or ()) or None
-    twin = FunctionType(function.__code__, function.__globals__, None, defaults, cells)
-    twin.__kwdefaults__ = function.__kwdefaults__
-    vars(twin).update(vars(function))
-    return twin
+    clone = FunctionType(function.__code__, function.__globals__, None, defaults, cells)
+    clone.__kwdefaults__ = function.__kwdefaults__
+    vars(clone).update(vars(function))
+    return clone
 
 
 def members(state: State) -> dict[str, Any]:
@@ -62,7 +63,7 @@ def members(state: State) -> dict[str, Any]:
     return {name: value for name, value in sorted(found.items()) if name[:2] != "__"}
 
 
-def is_field(value: Any) -> bool:
+def is_field(value: object) -> bool:
     if isinstance(value, np.ndarray | np.generic):
         return value.dtype.kind in "biuf" and value.dtype.char not in "eg"
     return isinstance(value, State | float) or (isinstance(value, int) and abs(value) < 2**63)
@@ -92,25 +93,25 @@ class Layout:
                 if isinstance(value, State):
                     self._add(value, holders)
 
-    def shape(self) -> tuple:
-        """Equal for layouts with the same classes, the same methods and the same kinds of field."""
+    def kinds(self) -> tuple:
+        """Equal for layouts with the same classes, and the same kinds of field."""
 
-        def kind(value: Any) -> Any:
+        def kind(value: object) -> object:
             if isinstance(value, np.ndarray):
                 return value.dtype, value.ndim
             return list(self.fields).index(id(value)) if isinstance(value, State) else type(value)
 
         return tuple(
-            (
-                type(state),
-                *(
-                    x if type(x) is FunctionType else type(x)
-                    for x in self.members[id(state)].values()
-                ),
-                *self.members[id(state)],
-                *((name, kind(value)) for name, value in self.fields[id(state)].items()),
-            )
+            (type(state), *((name, kind(x)) for name, x in self.fields[id(state)].items()))
             for state in self.states
+        )
+
+    def methods(self) -> tuple:
+        """Equal for layouts whose members have the same names, and whose methods are the same."""
+        return tuple(
+            (name, member if type(member) is FunctionType else type(member))
+            for members in self.members.values()
+            for name, member in members.items()
         )
 
     def within(self, state: State) -> Iterator[State]:
@@ -129,7 +130,8 @@ class Block:
         self._offsets: dict[int, int] = {}
         found: list[tuple[np.ndarray, int]] = []
 
-        def row(value: Any) -> list[tuple[int, bool]]:
+        def row(value: object) -> list[tuple[int, bool]]:
+            """Its fields' offsets and shapes, each with whether it is an offset."""
             if isinstance(value, State):
                 if id(value) not in rows:
                     fields = layout.fields[id(value)].values()

@@ -1,20 +1,16 @@
 """How a policy picks: the highest score, the k highest, or a weighted draw."""
 
-from typing import Any
-
 import numpy as np
 from numpy.random import Generator
 
 from bandit_engine.compiling.functions import jitable, outlined
-from bandit_engine.compiling.instructions import either, larger, lowest_one, ones
+from bandit_engine.compiling.vectors import larger
 from bandit_engine.parts.checks import Bools, Floats, Ints
 
 NO_ARM = -1
 
 #: Arrays this long are searched in passes that compile to vector instructions.
 LONG = 32
-#: Their ties are noted so many at a time, in one signed number. It is a multiple of 8 lanes.
-BLOCK = 56
 
 
 @jitable
@@ -47,9 +43,9 @@ def best_free(scores: Floats, free: Bools, rng: Generator) -> int:
 
 
 @outlined
-def _any_highest(scores: Floats, free: Any, rng: Generator) -> int:
+def _any_highest(scores: Floats, free: Bools | None, rng: Generator) -> int:
     """:param free: None, or the arms whose scores count, if they are positive."""
-    top, ties, place = -np.inf, 0, 0
+    top, ties, place, has_nan = -np.inf, 0, 0, False
     for i in range(scores.size):
         top = larger(top, _offer(scores, free, i))
     if free is not None and top <= 0:
@@ -59,23 +55,20 @@ def _any_highest(scores: Floats, free: Any, rng: Generator) -> int:
         ties, place = ties + reaches, max(place, i if reaches else 0)
     if ties == 1 and _offer(scores, free, place) == top:
         return place
-    skips, tied = int(rng.random() * ties), 0
-    for block in range(-(-scores.size // BLOCK)):
-        bits, start = 0, block * BLOCK
-        for i in range(min(BLOCK, scores.size - start)):
-            bits |= int(_offer(scores, free, start + i) == top) << i
-        if 0 <= skips < ones(bits):
-            place, tied = start, bits
-            for _ in range(skips):
-                tied &= tied - 1
-        skips, ties = skips - ones(bits), ties - ones(bits)
-    if ties:
+    for i in range(scores.size):
+        has_nan |= np.isnan(_offer(scores, free, i))
+    if has_nan:
         raise ValueError("scores must not be NaN. Is 0 / 0 computed for an unplayed arm?")
-    return place + lowest_one(tied)
+    skips = int(rng.random() * ties)
+    for place in range(scores.size):
+        skips -= _offer(scores, free, place) == top
+        if skips < 0:
+            break
+    return place
 
 
 @jitable
-def _offer(scores: Floats, free: Any, i: int) -> float:
+def _offer(scores: Floats, free: Bools | None, i: int) -> float:
     if free is None:
         return scores[i]
     return scores[i] if free[i] else 0.0
@@ -104,7 +97,7 @@ def draw(cumulative: Floats, rng: Generator) -> int:
     low, size = 0, cumulative.size
     while size > 16:
         half = size // 2
-        low, size = either(cumulative[low + half - 1] <= u, low + half, low), size - half
+        low, size = low + half * (cumulative[low + half - 1] <= u), size - half
     position = low
     for i in range(low, low + size):
         position += cumulative[i] <= u
@@ -119,17 +112,8 @@ def marked(flags: Bools, places: Ints) -> int:
     (2, array([0, 2]))
     """
     count = 0
-    if flags.size < LONG:
-        for i in range(flags.size):
-            places[count], count = i, count + int(flags[i])
-        return count
-    for block in range(-(-flags.size // 64)):
-        bits, start = np.uint64(0), block * 64
-        for i in range(min(64, flags.size - start)):
-            bits |= np.uint64(flags[start + i]) << np.uint64(i)
-        for _ in range(ones(bits)):
-            places[count], count = start + lowest_one(bits), count + 1
-            bits &= bits - np.uint64(1)
+    for i in range(flags.size):
+        places[count], count = i, count + int(flags[i])  # No branch to mispredict.
     return count
 
 
@@ -137,14 +121,18 @@ def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
     """Write the positions of the k ≥ 1 highest scores into `chosen`, and return how many.
 
     A score of −∞ is never chosen, and ties are broken at random. The positions are in no
-    particular order. `chosen` needs room for min(k, n) of them. The cost is of order n log k.
+    particular order. `chosen` must hold min(k, n). The cost is of order n log k.
 
     >>> chosen = np.zeros(2, dtype=np.int64)
     >>> top(np.array([0.5, -np.inf, 0.2, 0.9]), 2, chosen, np.random.default_rng(0)), chosen
     (2, array([0, 3]))
     """
     if k == 1:
-        return _top_one(scores, chosen, rng)
+        for i in range(scores.size):
+            if scores[i] != -np.inf:
+                chosen[0] = argmax(scores, rng)
+                return 1
+        return 0
     cutoff = _kth_highest(scores, k, chosen) if k < scores.size else -np.inf
     count, ties = 0, 0
     for i in range(scores.size):
@@ -157,33 +145,14 @@ def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
         if scores[i] > cutoff:
             chosen[count] = i
             count += 1
-    for i in range(scores.size if cutoff > -np.inf else 0):
-        if scores[i] == cutoff and count < k:
+    for i in range(scores.size):
+        if scores[i] == cutoff > -np.inf and count < k:
             # Taking each with chance places / ties makes every set of them equally likely.
             if k - count == ties or rng.random() * ties < k - count:
                 chosen[count] = i
                 count += 1
             ties -= 1
     return count
-
-
-def _top_one(scores: Floats, chosen: Ints, rng: Generator) -> int:
-    """One pass settles a short array, unless it meets a tie or a NaN."""
-    best, highest, doubtful = -1, -np.inf, False
-    if scores.size >= LONG:
-        for i in range(scores.size):
-            if scores[i] != -np.inf:
-                doubtful = True
-                break
-    else:
-        for i in range(scores.size):
-            if scores[i] > highest:
-                best, highest = i, scores[i]
-            elif not (scores[i] < highest or scores[i] == -np.inf):
-                doubtful = True
-    if doubtful or best >= 0:
-        chosen[0] = _any_highest(scores, None, rng) if doubtful else best
-    return int(doubtful or best >= 0)
 
 
 def _kth_highest(scores: Floats, k: int, heap: Ints) -> float:

@@ -28,7 +28,7 @@ class Chooser:
         return missing and f"Policy {type(self.policy).__name__} would have to {missing}."
 
     def has(self, ability: str) -> bool:
-        return declares(self.policy, ability)
+        return self.policy.declares(ability)
 
     def batch(self, pending: Ints) -> Choose:
         """A function that makes the next choices. `pending` counts those that await rewards."""
@@ -64,11 +64,3 @@ def chooser_for(policy: Any, world: World) -> Chooser:
     if world.by_arm or type(world).ask is not World.ask:
         return InTurn(policy)
     return BY_SELECT.get(getattr(policy.select, "__func__", policy.select), Chooser)(policy)
-
-
-def declares(policy: Any, name: str) -> bool:
-    """What a parent says of its own `select` does not hold for one that replaces it."""
-    for owner in type(policy).__mro__:
-        if name in vars(owner) or "select" in vars(owner):
-            return name in vars(owner) and bool(getattr(policy, name))
-    return False

@@ -81,7 +81,7 @@ class Player:
         allowed = None if available is None else self._allowed(available)
         self._world.set_context(context)
         if self._awaited or not (allowed is None or allowed.all()):
-            return self._hand_out(1, allowed)[0]
+            return self._choose_many(1, allowed)[0]
         choice = self._world.choice(self._world.ask(self.policy, self.round, self._rng))
         self._several = isinstance(choice, list)
         arms = [arm for arm in (choice if self._several else [choice]) if arm != NO_ARM]
@@ -95,7 +95,7 @@ class Player:
         n = checks.whole("n", n, 0, MOST_CHOICES)
         self._require("select_many", "select_among", "any_order")
         allowed = None if available is None else self._allowed(available)
-        return self._hand_out(n, allowed)
+        return self._choose_many(n, allowed)
 
     def update(self, reward: Any, delays: Any = None) -> None:
         """Report what the one choice that awaits a reward earned.
@@ -166,10 +166,10 @@ class Player:
         if fault := self._chooser.fault(*abilities):
             raise TypeError(f"{what} cannot be used here. {fault}")
 
-    def _hand_out(self, n: int, available: Bools | None) -> list[Any]:
+    def _choose_many(self, n: int, available: Bools | None) -> list[Any]:
         available = np.ones(self.problem.arms, dtype=bool) if available is None else available
-        untried, pending, dice = available & self._untried, self.pending, self._rng.bit_generator
-        t, before, choices = self.round + int(pending.sum()), dice.state, []
+        untried, pending = available & self._untried, self.pending
+        t, before, choices = self.round + int(pending.sum()), self._rng.bit_generator.state, []
         try:
             choose = self._chooser.batch(pending)
             for ahead in range(n):
@@ -182,7 +182,7 @@ class Player:
                 choices.append((arm, self._chooser.note(arm, t + ahead)))
                 pending[arm] += 1
         except BaseException:
-            dice.state = before
+            self._rng.bit_generator.state = before
             raise
         for arm, note in choices:
             self._awaited.setdefault(arm, deque()).append(note)
@@ -236,9 +236,9 @@ class Player:
         """The entries for `arms`, from a list in their order, or by their numbers or labels."""
         if _is_keyed(values):
             entries, labels = dict(values.items()), self.problem.arm_labels
-            readings = [arms, [labels[arm] for arm in arms] if labels else arms]
-            readings = readings if self._labels is None else [readings[self._labels]]
-            fits = [keys for keys in readings if Counter(keys) == Counter(list(values.keys()))]
+            namings = [arms, [labels[arm] for arm in arms] if labels else arms]
+            namings = namings if self._labels is None else [namings[self._labels]]
+            fits = [keys for keys in namings if Counter(keys) == Counter(list(values.keys()))]
             if fits and fits[0] != fits[-1] and not isinstance(values, Mapping):
                 raise ValueError(f"{name} could be by the arms' numbers or labels: pass a list")
             if fits:

@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from typing import Any, Self
+from typing import Self
 
 from tqdm import tqdm
 
@@ -17,7 +17,7 @@ class Progress:
         self._label, self._rounds, self._done = label, rounds, 0
         self._show = show and _is_watched()
         self._lock = threading.Lock()
-        self._bar: Any = None
+        self._bar: tqdm | None = None
 
     def add(self, rounds: int) -> None:
         with self._lock:

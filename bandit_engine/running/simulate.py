@@ -2,8 +2,8 @@
 
 import functools
 import math
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import joblib
@@ -11,21 +11,31 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_engine.compiling.dependencies import is_library
-from bandit_engine.compiling.fingerprint import held
+from bandit_engine.compiling.dependencies import stored_attributes
+from bandit_engine.compiling.origins import is_library
+from bandit_engine.compiling.program import Program
 from bandit_engine.model import Policy, Problem, checked_problem
 from bandit_engine.parts import checks
-from bandit_engine.parts.checks import Ints
+from bandit_engine.parts.checks import Floats, Ints
 from bandit_engine.results.archive import plain
 from bandit_engine.results.result import Comparison, Result
-from bandit_engine.running.batches import Batch, Drawing, Setup
-from bandit_engine.running.instances import Draw, Instances, data_of, is_draw, name_of, settings_of
-from bandit_engine.running.job import OPENING_ROUNDS
+from bandit_engine.running.agreement import OPENING_ROUNDS, require_same_both_ways
+from bandit_engine.running.instances import Draw, Instances, is_draw, name_of, settings_of
+from bandit_engine.running.job import Job
 from bandit_engine.running.progress import Progress
+from bandit_engine.running.waves import prepared_runs, waves
+from bandit_engine.shortcuts.index_kernel import IndexKernel
+from bandit_engine.shortcuts.rules import fits_the_kernel, shortcut_for
+from bandit_engine.shortcuts.shortcut import Setup
+from bandit_engine.version import __version__
 
 CHECKPOINTS_PER_DECADE = 10
-# More batches than workers, so that one slow batch does not leave the others idle.
-BATCHES_PER_WORKER = 4
+# More jobs than workers, so that one slow job does not leave the others idle.
+JOBS_PER_WORKER = 4
+# With fewer runs for each worker, the kernel would be mostly idle.
+FEWEST_RUNS_IN_THE_KERNEL = 32
+# With more numbers recorded in a run, the records of its idle runs would crowd the memory.
+MOST_RECORDED_IN_THE_KERNEL = 10**5
 
 
 def simulate(
@@ -65,7 +75,10 @@ def simulate(
 
 
 class Simulation:
-    """The steps of `simulate`. They are apart so that a sweep can check all before it runs any."""
+    """The steps of `simulate`: check the arguments, make a job, split it, play it and gather.
+
+    They are apart so that a sweep can check every cell before it runs any.
+    """
 
     def __init__(
         self,
@@ -83,80 +96,105 @@ class Simulation:
     ) -> None:
         self.seed = checks.whole("seed", seed, 0, math.inf)
         self.instances = Instances(problem, self.seed) if is_draw(problem) else None
-        self.first = self.instances.first() if self.instances else checked_problem(problem)
+        #: The problem of run 0.
+        self.first = self.instances[0] if self.instances else checked_problem(problem)
         self.horizon = checks.whole("horizon", horizon, 1, self.first.rounds)
         self.runs = checks.whole("runs", runs, 1)
         if n_jobs is not None and (n_jobs := checks.whole("n_jobs", n_jobs, -1)) == 0:
             raise ValueError("n_jobs must be positive, or -1 for every core, got 0")
         self.times = _checkpoints(times, self.horizon)
-        self.policy, self.n_jobs, self.progress = policy, n_jobs, progress
+        self.policy, self.progress = policy, progress
         self.count_pulls, self.leaps = count_pulls, bool(leaps)
         self.compiled = bool(compiled and not numba.config.DISABLE_JIT)
+        # More workers than cores would only cost memory.
+        workers = min(joblib.effective_n_jobs(n_jobs), self.runs)
+        self.workers = min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
 
     @functools.cached_property
-    def player(self) -> Policy:
-        return self.first.started(self.policy)
+    def setup(self) -> Setup:
+        """The policy's `start` is called here, once for all the runs on this problem."""
+        policy = self.first.started(self.policy)
+        return Setup(self.first, self.first.world(), policy, self.horizon)
 
     @functools.cached_property
     def width(self) -> int:
-        width = 2 + len(self.player.diagnostic_names) + (self.first.arms if self.count_pulls else 0)
+        """A checkpoint records the reward, the regret, the diagnostics and perhaps the pulls."""
+        width = (
+            2 + self.setup.policy.diagnostics.size + (self.first.arms if self.count_pulls else 0)
+        )
         _refuse_if_too_large(self.runs, len(self.times), width)
         return width
 
     @functools.cached_property
-    def workers(self) -> int:
-        """More workers than cores would only cost memory."""
-        workers = min(joblib.effective_n_jobs(self.n_jobs), self.runs)
-        return min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
+    def job(self) -> Job:
+        """All the runs, on the problem of run 0."""
+        pays = self.compiled and self.runs >= FEWEST_RUNS_IN_THE_KERNEL * self.workers
+        pays &= len(self.times) * self.width <= MOST_RECORDED_IN_THE_KERNEL
+        return self._job_for(self.setup, with_kernel=pays and fits_the_kernel(self.setup))
 
-    @functools.cached_property
-    def setup(self) -> Setup:
-        return Setup(self, self.first, self.player)
+    def run(self, label: str = "") -> Result:
+        parts = 1 if self.workers == 1 else self.workers * JOBS_PER_WORKER
+        all_waves: Iterable[list[Job]] = [[self.job]]
+        if self.instances:
+            problems = self.instances.each(self.runs)
+            each_run = prepared_runs(problems, self.setup, self.job, self._set_up, self._job_for)
+            all_waves = waves(each_run, fewest=parts)
+        records = np.empty((self.runs, len(self.times), self.width))
+        with Progress(label or repr(self.policy), self.runs * self.horizon, self.progress) as bar:
+            for wave in all_waves:
+                jobs = [replace(part, progress=bar) for job in wave for part in job.split(parts)]
+                for played, job in zip(self._play(jobs), jobs, strict=True):
+                    records[job.runs.start : job.runs.stop] = played
+                    bar.reach(job.runs.stop * self.horizon)
+        return self._result(records)
 
     def rehearse(self) -> None:
         """Meet now whatever would stop the first run in its first rounds, compilation included."""
-        opening = Batch(self.setup, range(1))
-        next(self._records([opening], 1, times=np.array([min(self.horizon, OPENING_ROUNDS)])))
+        replace(self.job, runs=range(1), times=np.array([min(self.horizon, OPENING_ROUNDS)])).play()
 
-    def _records(self, wave: list[Batch], workers: int, **changes: Any) -> Iterator[tuple]:
-        """Each batch's runs, and their records."""
-        while wave:
-            parts: Iterable = (batch.task(**changes)() for batch in wave)
-            if workers > 1:
-                pool = joblib.Parallel(
-                    workers, prefer="threads", return_as="generator", batch_size=1
+    def _job_for(self, setup: Setup, with_kernel: bool = False) -> Job:
+        name = type(self.policy).__name__
+        program = Program(setup.world, shortcut_for(setup, self.leaps) or setup.policy, name)
+        kernel = Program(IndexKernel(setup), setup.policy, name) if with_kernel else None
+        options = self.seed, self.times, self.width, self.leaps, self.compiled
+        job = Job(program, kernel, range(self.runs), *options)
+        if self.compiled and program.checked:
+            require_same_both_ways(job, setup)
+        return job
+
+    def _set_up(self, problem: Problem) -> Setup:
+        """For a later run's instance. Runs are averaged, so they must record the same things."""
+        checks.whole("horizon", self.horizon, 1, problem.rounds)
+        policy = problem.started(self.policy)
+        for what, first, this in [
+            ("benchmark", self.first.benchmark, problem.benchmark),
+            ("diagnostics", self.setup.policy.diagnostic_names, policy.diagnostic_names),
+            ("number of arms", self.first.arms, problem.arms if self.count_pulls else None),
+        ]:
+            if this is not None and this != first:
+                raise ValueError(
+                    f"problem must keep the {what} the same in every run, but run 0 has "
+                    f"{first!r} and a later one has {this!r}"
                 )
-                parts = pool([joblib.delayed(batch.task(**changes))() for batch in wave])
-            left = []
-            for part, batch in zip(parts, wave, strict=True):
-                if part is None:
-                    batch.setup.together = None
-                    left.append(batch)
-                else:
-                    yield batch.runs, part
-            wave = left
+        return Setup(problem, problem.world(), policy, self.horizon)
 
-    def run(self, label: str = "") -> Result:
-        names, shape = self.player.diagnostic_names, (self.runs, len(self.times), self.width)
-        parts = 1 if self.workers == 1 else self.workers * BATCHES_PER_WORKER
-        waves: Iterable = (
-            Drawing(self, self.instances).waves(parts)
-            if self.instances
-            else [[Batch(self.setup, range(self.runs))]]
-        )
-        records, done, name = np.empty(shape), 0, repr(self.policy)
-        with Progress(label or name, self.runs * self.horizon, self.progress) as bar:
-            for wave in waves:
-                batches = [part for batch in wave for part in batch.split(parts)]
-                for runs, part in self._records(batches, self.workers, progress=bar):
-                    if len(runs) == self.runs:
-                        records = part
-                    else:
-                        records[runs] = part
-                    bar.reach((done := done + len(runs)) * self.horizon)
-        draw = self.instances and self.instances.draw
+    def _play(self, jobs: list[Job]) -> Iterable[Floats]:
+        if self.workers == 1:
+            return (job.play() for job in jobs)
+        pool = joblib.Parallel(self.workers, prefer="threads", return_as="generator", batch_size=1)
+        # As a method's owner, a job travels with its task. As an argument, Dask would keep a large
+        # one on a single worker, and lose it with that worker.
+        return pool([joblib.delayed(job.play)() for job in jobs])
+
+    def _result(self, records: Floats) -> Result:
+        names = self.setup.policy.diagnostic_names
+        if self.instances:
+            problem, data = name_of(self.instances.draw), settings_of(self.instances.draw)
+        else:
+            problem, data = type(self.first).__name__, stored_attributes(self.first)
+            data = {name: x for name, x in data.items() if name[0] != "_" or not is_library(x)}
         return Result(
-            policy=name,
+            policy=repr(self.policy),
             benchmark=self.first.benchmark,
             times=self.times,
             reward=records[:, :, 0],
@@ -165,10 +203,10 @@ class Simulation:
             pulls=records[:, :, 2 + len(names) :] if self.count_pulls else None,
             seed=self.seed,
             leaps=self.leaps,
-            parameters=plain(held(self.policy)),
-            problem=name_of(draw) if draw else type(self.first).__name__,
-            problem_parameters=plain(settings_of(draw) if draw else data_of(self.first)),
-            version=sys.modules["bandit_engine"].__version__,
+            parameters=plain(stored_attributes(self.policy)),
+            problem=problem,
+            problem_parameters=plain(data),
+            version=__version__,
         )
 
 
@@ -182,7 +220,7 @@ def _checkpoints(times: ArrayLike | None, horizon: int) -> Ints:
 def _refuse_if_too_large(runs: int, checkpoints: int, width: int) -> None:
     import psutil
 
-    # The records exist twice while the batches are joined, and each run has its seeds.
+    # The records exist twice while the jobs' are gathered, and each run has its seeds.
     needed = runs * (2 * 8 * checkpoints * width + 80)
     available = psutil.virtual_memory().available
     if needed > available:
@@ -218,7 +256,7 @@ def compare(
     contestants = named("policies", policies)
     first = problem
     if is_draw(problem):
-        first = Instances(problem, checks.whole("seed", seed, 0, math.inf)).first()  # type: ignore[arg-type]
+        first = Instances(problem, checks.whole("seed", seed, 0, math.inf))[0]  # type: ignore[arg-type]
     for policy in contestants.values():  # Before any of them takes time.
         checked_problem(first).admit(policy)
     results = {}
@@ -230,7 +268,7 @@ def compare(
     return Comparison(results)
 
 
-def is_compiled(problem: Any, policy: Policy, compiled: bool) -> bool:
+def is_compiled(problem: object, policy: Policy, compiled: bool) -> bool:
     return compiled or (is_library(type(problem)) and is_library(type(policy)))
 
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import inspect
+import itertools
+import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -9,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from bandit_engine.compiling.dependencies import digest
-from bandit_engine.compiling.fingerprint import Fingerprint, installation
+from bandit_engine.compiling.bytecode import digest
+from bandit_engine.compiling.dependencies import Dependencies
+from bandit_engine.compiling.origins import installation
 from bandit_engine.model import Policy, Problem
 from bandit_engine.results import archive
 from bandit_engine.results.estimate import Estimate
@@ -65,40 +68,41 @@ def sweep(
         if place.exists() and not place.is_dir():
             raise ValueError(f"folder {str(folder)!r} is a file")
 
-    waiting, files, tables = {}, {}, {}
-    for cell in ((row, column) for row in rows for column in columns):
+    simulations = {}
+    for cell in itertools.product(rows, columns):
         problem, policy = rows[cell[0]], columns[cell[1]]
         with _naming(cell):
-            waiting[cell] = job = Simulation(
+            simulations[cell] = each = Simulation(
                 problem, policy, horizon, runs, seed, n_jobs, times, False, leaps, True, progress
             )
-            job.compiled &= is_compiled(job.first, policy, compiled)
+            each.compiled &= is_compiled(each.first, policy, compiled)
+    cells, by_round, files, tables = list(simulations), times is not None, {}, {}
     if place:
         # Before any code is run that could leave a trace in a class or a global.
-        policy_keys = {name: Fingerprint(policy).digest for name, policy in columns.items()}
-        problem_keys = {}
-        for (row, column), job in waiting.items():
-            if row not in problem_keys:
-                problem_keys[row] = Fingerprint(rows[row], job.first).digest
-            options = job.runs, job.seed, job.times.tolist(), job.leaps, job.compiled
-            key = digest(installation(), problem_keys[row], policy_keys[column], options)
-            files[row, column] = f"{key}.npz"
+        files = {cell: _file_name(rows[cell[0]], each) for cell, each in simulations.items()}
+        for cell in cells:
             with contextlib.suppress(FileNotFoundError, ValueError):  # Missing, or damaged.
-                tables[row, column] = _rows(_cell(place / files[row, column]), times is not None)
-    cells = list(waiting)
-    waiting = {cell: job for cell, job in waiting.items() if cell not in tables}
-    for cell, job in waiting.items():
+                tables[cell] = _rows(_cell(place / files[cell]), by_round)
+                del simulations[cell]
+    for cell, each in simulations.items():
         with _naming(cell):
-            job.rehearse()
+            each.rehearse()
     if place:
-        archive.write(place / INDEX, "sweep", {"files": files, "by_round": times is not None})
-    for count, cell in enumerate(list(waiting), len(tables) + 1):
+        archive.write(place / INDEX, "sweep", {"files": files, "by_round": by_round})
+    for count, cell in enumerate(list(simulations), len(tables) + 1):
         with _naming(cell):
-            result = waiting.pop(cell).run(f"{count}/{len(cells)} {cell[1]!s:.30}")
+            result = simulations.pop(cell).run(f"{count}/{len(cells)} {cell[1]!s:.30}")
         if place:
             result.save(place / files[cell])
-        tables[cell] = _rows(result, times is not None)
+        tables[cell] = _rows(result, by_round)
     return _table({cell: tables[cell] for cell in cells})
+
+
+def _file_name(problem: Problem | Draw, cell: Simulation) -> str:
+    """A digest of all that decides the cell. If some cannot be seen, the name is never reused."""
+    found = Dependencies(problem, cell.first, cell.policy, into_library=False)
+    options = cell.runs, cell.seed, cell.times.tolist(), cell.leaps, cell.compiled
+    return f"{digest(installation(), found.digest, options, found.complete or uuid.uuid4())}.npz"
 
 
 def load(path: archive.PathLike) -> Any:
@@ -130,8 +134,9 @@ def _refuse_late_binding(problems: dict[Any, Any]) -> None:
     seen: dict[tuple, tuple] = {}
     for name, draw in problems.items():
         if inspect.isfunction(draw):
-            other, twin = seen.setdefault((draw.__code__, Fingerprint(draw).digest), (name, draw))
-            if twin is not draw:
+            key = draw.__code__, Dependencies(draw, into_library=False).digest
+            other, earlier = seen.setdefault(key, (name, draw))
+            if earlier is not draw:
                 raise ValueError(
                     f"problems {other!r} and {name!r} are the same function. If they were made in "
                     "a loop over k, bind its value: lambda rng, k=k: ..."

@@ -46,7 +46,7 @@ def trace(
 
     horizon = checks.whole("horizon", horizon, 1, min(checked_problem(problem).rounds, MOST_ROUNDS))
     rngs = run_generators(checks.whole("seed", seed, 0, math.inf), checks.whole("run", run, 0))
-    world, player = problem.world(), problem.started(policy)
+    world, started = problem.world(), problem.started(policy)
     watched, ask, tell = [watch] if isinstance(watch, str) else list(watch), world.ask, world.tell
     rows: list[dict[str, Any]] = []
 
@@ -55,7 +55,7 @@ def trace(
         row = copy.deepcopy(world.shown())
         for name in watched:
             column = f"policy.{name}" if name in (*row, *COLUMNS) else name
-            row[column] = copy.deepcopy(operator.attrgetter(name)(player))
+            row[column] = copy.deepcopy(operator.attrgetter(name)(started))
         rows.append(row | {"played": world.choice(answer), "feedback": [] if world.late else {}})
         return answer
 
@@ -67,9 +67,9 @@ def trace(
         tell(policy, arm, reward)
 
     vars(world).update(ask=ask_and_note, tell=tell_and_note)
-    player.begin(rngs[1])
+    started.begin(rngs[1])
     for t in range(1, horizon + 1):
-        world.play(player, t, 1, *rngs)
+        world.play(started, t, 1, *rngs)
         rows[-1] |= {"reward": float(world.reward), "regret": float(world.regret)}
         if world.tells_once and not world.late:
             rows[-1]["feedback"] = rows[-1]["feedback"].get(rows[-1]["played"], math.nan)

@@ -1,12 +1,12 @@
 """The shortcut for Thompson sampling: a Beta draw costs less when only a high one would matter."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bandit_engine.compiling.state import State
+from bandit_engine.shortcuts import protocols
 from bandit_engine.shortcuts.shortcut import Shortcut
 
 #: Where a tail starts, in standard deviations above the mean. It affects the speed alone.
@@ -19,9 +19,9 @@ LARGEST_COUNT = 10**5
 
 def beta(a: float, b: float, rng: Generator) -> float:
     """The very number that `rng.beta(a, b)` gives, with fewer powers and logarithms."""
-    if is_by_gammas(a, b):
-        x = gamma(a, spread(a), rng)
-        return x / (x + gamma(b, spread(b), rng))
+    if a >= 1 and b >= 1 and a + b > 2:
+        x = gamma(a, rng)
+        return x / (x + gamma(b, rng))
     while a == b == 1:
         x, y = rng.random(), rng.random()
         if 0 < x + y <= 1:
@@ -29,21 +29,12 @@ def beta(a: float, b: float, rng: Generator) -> float:
     return rng.beta(a, b)
 
 
-def is_by_gammas(a: float, b: float) -> bool:
-    return (a >= 1) & (b >= 1) & (a + b > 2)
-
-
-def spread(shape: float) -> float:
-    return 1 / math.sqrt(9 * (shape - 1 / 3))
-
-
-def gamma(shape: float, c: float, rng: Generator) -> float:
-    """By Marsaglia and Tsang's method, where c is `spread(shape)`. The first test accepts only
-    what the others would.
-    """
+def gamma(shape: float, rng: Generator) -> float:
+    """By Marsaglia and Tsang's method. The first test accepts only what the others would."""
     if shape == 1:
         return rng.standard_exponential()
     d = shape - 1 / 3
+    c = 1 / math.sqrt(9 * d)
     while True:
         x = rng.standard_normal()
         root, square = 1 + c * x, x * x
@@ -60,11 +51,11 @@ def gamma(shape: float, c: float, rng: Generator) -> float:
 class LeaderDrawsFirst(Shortcut):
     """The arm played last draws first. Most rivals then need one coin to learn that they lose."""
 
+    policy: protocols.Thompson
     same_draws = False
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
-        self.leader, self.rivals = 0, BetaTails(problem.arms, policy.prior)
+    def start(self, arms: int) -> None:
+        self.leader, self.rivals = 0, BetaTails(arms, self.policy.prior)
 
     def select(self, t: int, rng: Generator) -> int:
         last = self.leader
@@ -109,12 +100,9 @@ class BetaTails(State):
         else:
             self.cutoffs[arm] = np.inf
 
-    def is_unmeasured(self, arm: int, to_beat: float) -> bool:
-        return (to_beat > self.cutoffs[arm]) & math.isnan(self.areas[arm])
-
     def draw(self, arm: int, to_beat: float, rng: Generator) -> float:
         """A draw from the arm's law, except that one under `to_beat` may come back as 0."""
-        if self.is_unmeasured(arm, to_beat):
+        if to_beat > self.cutoffs[arm] and math.isnan(self.areas[arm]):
             self.measure(arm)
         if to_beat <= self.cutoffs[arm]:
             return beta(self.a[arm], self.b[arm], rng)

@@ -3,18 +3,14 @@
 `Ceilings` serves any monotone index. The other two know more of the index's shape, and are faster.
 """
 
-import copy
-import itertools
 import math
-from typing import Any, NoReturn
 
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine.compiling.dependencies import is_library
-from bandit_engine.compiling.state import members
 from bandit_engine.parts.checks import Floats
 from bandit_engine.parts.choice import argmax, largest, runner_up
+from bandit_engine.shortcuts import protocols
 from bandit_engine.shortcuts.leaps import Leaping
 
 #: Ceilings are set to last for about this many of the leader's strides.
@@ -26,24 +22,17 @@ HEADROOM = 1 + 1e-12
 class Ceilings(Leaping):
     """A resting arm's index at the end of a window of rounds bounds it throughout the window.
 
-    The leader is sure of a stride of rounds if that many zeros would leave it above every ceiling.
+    A *stride* is a stretch of rounds in which the leader is sure to be played, since that many
+    zeros would leave it above every ceiling.
     """
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
-        if not is_library(type(policy)):
-            _check_promise(policy, self.bounded, horizon)
-        self.means = np.zeros(problem.arms)
+    def start(self, arms: int) -> None:
+        super().start(arms)
         # An arm's last exact index is a floor under its present one.
-        self.floors, self.ceilings = np.full(problem.arms, -np.inf), np.zeros(problem.arms)
+        self.floors, self.ceilings = np.full(arms, -np.inf), np.zeros(arms)
         self.leader, self.highest_rival = 0, np.inf
         self.stride, self.strides, self.sure_until, self.window_end = 1, 0, 0, 0
         self.log_n, self.log_end = 0.0, 0.0
-
-    def hosted(self, world: Any) -> Any:
-        # The world's own array is on the policy's scale, and follows each run's instance.
-        self.means = getattr(world, "means", self.means)
-        return world
 
     def select(self, t: int, rng: Generator) -> int:
         if t > self.sure_until:
@@ -71,10 +60,10 @@ class Ceilings(Leaping):
     def take_stride(self, t: int) -> bool:
         total, pulls = self.policy.totals[self.leader], self.policy.pulls[self.leader]
         rounds = min(self.stride, self.horizon - t + 1) if pulls > 0 else 0
-        flawless = self.bounded and self.means[self.leader] == 1 and total == pulls
+        never_fails = self.bounded and self.means[self.leader] == 1 and total == pulls
         while rounds > 0:
             later = pulls + (rounds - 1)
-            worst = 1.0 if flawless else total / later
+            worst = 1.0 if never_fails else total / later
             if self.bounded:
                 lowest = self.policy.index(worst, later, self.log_n)
             else:  # The stride is one round, and the index may depend on the arm's own σ.
@@ -101,61 +90,19 @@ class Ceilings(Leaping):
         self.highest_rival = runner_up(self.ceilings, self.leader)
 
 
-def _check_promise(policy: Any, bounded: bool, horizon: int) -> None:
-    """Refuse `monotone = True` on a policy that is more than its index, or fails a spot check."""
-
-    def refuse(fault: str) -> NoReturn:
-        raise ValueError(f"policy {type(policy).__name__} cannot be monotone = True: {fault}")
-
-    methods = members(policy)
-    for name in (
-        "begin",
-        "select",
-        "indices",
-        "index_of",
-        "update",
-        "update_many",
-        "count",
-        "leap",
-    ):
-        if not is_library(methods[name]):
-            refuse(f"it defines {name} as well as index")
-
-    averages = np.array([0, 0.01, 0.2, 0.5, 0.8, 0.9, 0.99, 1] if bounded else [-10, -1, 0.5, 10])
-    pulls = np.minimum([1e12, 1e9, 1e6, 1e4, 1e3, 100, 10, 5, 3, 2, 1], max(horizon - 1, 1))
-    logs = np.minimum([1.0, 3, 9, 30], math.log(horizon + 2))
-    played = copy.deepcopy(policy)
-    for arm in range(played.pulls.size):
-        played.update_many(arm, 1.0 + arm, 7 + 3 * arm)
-    undefined = "its index must be a number even with more pulls than rounds. Use max(0.0, ...)"
-    with np.errstate(all="ignore"):
-        try:
-            points = list(itertools.product(averages, pulls, logs))
-            indices, later = ([p.index(*point) for point in points] for p in (policy, played))
-        except (ArithmeticError, ValueError):
-            refuse(undefined)
-        grid = np.reshape(indices, (averages.size, pulls.size, logs.size))
-        if np.isnan(grid).any():
-            refuse(undefined)
-        if indices != later:
-            refuse("its index depends on the counts in self, and not on its arguments alone")
-        changes = "falls as the average rises", "rises with the pulls", "falls as n rises"
-        for axis, change in enumerate(changes):
-            if np.any(np.diff(grid, axis=axis) < -1e-12 * np.abs(np.delete(grid, 0, axis))):
-                refuse(f"its index sometimes {change}")
-
-
 class LineCeiling(Leaping):
     """For UCB1, whose bonus is a level times 1 / √pulls. The level is concave in n, so while the
     rivals rest, one straight line stays over all their indices.
     """
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
-        self.widths, self.scores = np.zeros(problem.arms), np.zeros(problem.arms)
+    policy: protocols.UCB1
+
+    def start(self, arms: int) -> None:
+        super().start(arms)
+        self.widths, self.scores = np.zeros(arms), np.zeros(arms)
         self.leader, self.level, self.intercept, self.slope = 0, 0.0, np.inf, 0.0
         #: The level, as a multiple of √(2 ln n).
-        self.scale = math.sqrt(policy.c / 2)
+        self.scale = math.sqrt(self.policy.c / 2)
 
     def select(self, t: int, rng: Generator) -> int:
         at_least = self.policy.averages[self.leader] + self.level * self.widths[self.leader]
@@ -191,19 +138,20 @@ class TangentCeilings(Leaping):
     rests, the tangent from its last root is a ceiling.
     """
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
-        self.leader, self.log_n, self.scores = 0, 0.0, np.zeros(problem.arms)
-        self.intercepts, self.slopes = np.full(problem.arms, np.inf), np.zeros(problem.arms)
+    policy: protocols.KLUCB
+
+    def start(self, arms: int) -> None:
+        super().start(arms)
+        self.leader, self.log_n, self.scores = 0, 0.0, np.zeros(arms)
+        self.intercepts, self.slopes = np.full(arms, np.inf), np.zeros(arms)
         self.solved, self.root = np.zeros(3), 0.0
 
     def select(self, t: int, rng: Generator) -> int:
         # Before round 3 an untried arm wins in any case, and ln n = 0 has no tangent.
-        self.log_n, policy, last = math.log(max(t - 1, 2)), self.policy, self.leader
+        self.log_n, last = math.log(max(t - 1, 2)), self.leader
         for arm in range(self.scores.size):
             self.scores[arm] = self.intercepts[arm] + self.slopes[arm] * self.log_n
-        rival = runner_up(self.scores, last)
-        if not policy.exceeds(policy.averages[last], policy.pulls[last], self.log_n, rival):
+        if not self.exceeds(last, runner_up(self.scores, last)):
             self.solve(last)
             top = self.scores[last]
             for arm in range(self.scores.size):
@@ -212,6 +160,13 @@ class TangentCeilings(Leaping):
                     top = max(top, self.scores[arm])
             self.leader = argmax(self.scores, rng)
         return self.leader
+
+    def exceeds(self, arm: int, q: float) -> bool:
+        """Whether the arm's index is above q. This needs no root."""
+        policy, average = self.policy, self.policy.averages[arm]
+        if q >= 1 or average > q:
+            return q < 1
+        return policy.pulls[arm] * policy.likelihood.kl(arm, average, q) < self.log_n
 
     def solve(self, arm: int) -> None:
         """Put the arm's exact index in place of its ceiling, and keep the tangent."""

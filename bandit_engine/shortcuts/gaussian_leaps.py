@@ -1,11 +1,11 @@
 """Leaps under Gaussian side observations, where no estimate has a worst case."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from bandit_engine.parts.checks import Floats
+from bandit_engine.shortcuts import protocols
 from bandit_engine.shortcuts.shortcut import Shortcut
 
 #: A Gaussian walk strays this many final standard deviations with probability under 3e-15.
@@ -17,10 +17,11 @@ ROUNDS_BETWEEN_TRIES = 32
 class GaussianLeaps(Shortcut):
     """Leaps for as long as the choice survives each estimate's drift and its widest wandering."""
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
+    policy: protocols.Estimating
+
+    def start(self, arms: int) -> None:
         #: How far each estimate can move during the leap that is being tried.
-        self.slack, self.stride = np.zeros(problem.arms), 1
+        self.slack, self.stride = np.zeros(arms), 1
 
     def leap(self, t: int, arm: int, means: Floats) -> int:
         if not self.may_leap(t) or (self.stride == 1 and t % ROUNDS_BETWEEN_TRIES):
@@ -47,6 +48,8 @@ class GaussianLeaps(Shortcut):
 class IndexLeaps(GaussianLeaps):
     """For UCB: the arm's lowest index must stay above the others' highest."""
 
+    policy: protocols.GaussianUCB
+
     def keeps_playing(self, arm: int, t: int, rounds: int) -> bool:
         policy, log_end = self.policy, math.log(t + rounds)
         information = policy.information[arm] + rounds * policy.weights[arm, arm]
@@ -61,11 +64,13 @@ class IndexLeaps(GaussianLeaps):
 class EvidenceLeaps(GaussianLeaps):
     """For LP exploration: the evidence must go on sufficing for it to exploit."""
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
-        self.exploit = policy.diagnostic_names.index("exploit")
+    policy: protocols.LPExploration
+
+    def start(self, arms: int) -> None:
+        super().start(arms)
+        self.exploit = self.policy.diagnostic_names.index("exploit")
         #: The estimates at their worst for the arm being played, measured from its own.
-        self.worst = np.zeros(problem.arms)
+        self.worst = np.zeros(arms)
 
     def may_leap(self, t: int) -> bool:
         return self.policy.branch == self.exploit

@@ -1,31 +1,44 @@
-"""Shortcuts: faster ways to make the choices that a policy would make. Only `simulate` uses them.
+"""A shortcut stands between the world and a policy, and owns all that is cached."""
 
-A shortcut stands between the world and a bare policy, and owns all that is cached. Each model's
-`__init__` says which policy gets which.
-"""
+from typing import Any, ClassVar, NamedTuple
 
-from collections.abc import Callable
-from typing import Any, ClassVar
-
+import numpy as np
 from numpy.random import Generator
 
 from bandit_engine.compiling.state import State
-from bandit_engine.model import Policy, Problem
-from bandit_engine.parts.checks import Floats
+from bandit_engine.model import Problem, World
+from bandit_engine.parts.checks import LARGEST_SCALE, Floats
+
+
+class Setup(NamedTuple):
+    """Where each run begins: a problem, a fresh world of it, and a policy that has started."""
+
+    problem: Problem
+    world: World
+    policy: Any
+    horizon: int
+
+    @property
+    def bounded(self) -> bool:
+        """Whether the policy sees its rewards in [0, 1]."""
+        return self.problem.reward_range(self.policy) != (-LARGEST_SCALE, LARGEST_SCALE)
 
 
 class Shortcut(State):
-    """Passes every call on to the policy."""
+    """Passes every call on to the policy. A subclass replaces those that it can make faster."""
 
     #: Whether, leaps apart, it draws the very numbers that the policy would. The law always agrees.
     same_draws: ClassVar[bool] = True
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        self.policy, self.diagnostics = policy, policy.diagnostics
+    def __init__(self, setup: Setup) -> None:
+        self.policy, self.diagnostics = setup.policy, setup.policy.diagnostics
+        self.horizon, self.bounded = setup.horizon, setup.bounded
+        # The world's own array, so that it follows each run's instance. A table has no means.
+        self.means = getattr(setup.world, "means", np.zeros(setup.problem.arms))
+        self.start(setup.problem.arms)
 
-    def hosted(self, world: Any) -> Any:
-        """The world in which it plays."""
-        return world
+    def start(self, arms: int) -> None:
+        """Create the state."""
 
     def begin(self, rng: Generator) -> None:
         self.policy.begin(rng)
@@ -41,16 +54,3 @@ class Shortcut(State):
 
     def leap(self, t: int, arm: int, means: Floats) -> int:
         return 1
-
-
-#: By a model's base class for policies: a function of a started policy and its problem, which
-#: returns the class of its shortcut, or None.
-CHOOSERS: dict[type, Callable[[Any, Any], type[Shortcut] | None]] = {}
-
-
-def with_shortcut(policy: Policy, problem: Problem, horizon: int, leaps: bool) -> Any:
-    choose = CHOOSERS.get(problem.policy_type)
-    shortcut = choose and choose(policy, problem)
-    if shortcut and (leaps or shortcut.same_draws) and problem._takes_shortcut(shortcut.same_draws):
-        return shortcut(policy, problem, horizon)
-    return policy

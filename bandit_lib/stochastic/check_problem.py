@@ -8,8 +8,6 @@ from numpy.random import Generator
 
 import bandit_engine as engine
 from bandit_engine import Floats, Result, checks, simulate
-from bandit_engine.model import checked_problem
-from bandit_engine.running.check_policy import RISK
 from bandit_lib.stochastic.custom import Law, Problem
 from bandit_lib.stochastic.problem import Bernoulli, Policy
 
@@ -22,6 +20,8 @@ FAULTS = (
     "has a total whose variance is not that of a sum of draws",
 )
 LONGEST_LEAP, WINDOWS, PLAIN_ROUNDS = 16, 20, 10**4
+#: The chance that a sound model is refused.
+RISK = 1e-5
 #: Minutes of work. More is surely a slip.
 MOST_DRAWS = 10**10
 
@@ -72,19 +72,22 @@ def check_problem(
     :param runs: draws of each arm in each round. The defaults find a bias of 0.003 of the range.
     :param compiled: False checks hooks that numba cannot compile, far more slowly.
     """
-    horizon = min(checks.whole("horizon", horizon, 1), checked_problem(problem).rounds)
+    if not isinstance(problem, engine.Problem):
+        raise TypeError(f"problem must be one such as a stochastic.Problem, got {problem!r}")
+    horizon = min(checks.whole("horizon", horizon, 1), problem.rounds)
     runs = checks.whole("runs", runs, 1)
     if not isinstance(problem, Problem):
         return
+    problem._check()
     if problem.arms * horizon * runs > MOST_DRAWS:
         raise ValueError(f"horizon × runs × arms must be at most {MOST_DRAWS:,}: ask for fewer")
-    name, stage = f"problem {type(problem).__name__}", Bernoulli([0])
+    name, unused = f"problem {type(problem).__name__}", Bernoulli([0])
 
     def probe(arms: range, rounds: int, count: int, fast: bool = compiled) -> tuple[Result, Floats]:
         # Stretches that double find an early fault, and even ones a late fault.
         times = np.append(np.geomspace(1, rounds, WINDOWS), np.linspace(1, rounds, WINDOWS + 1))
         options: dict[str, Any] = {"times": times.round(), "progress": False, "compiled": fast}
-        result = simulate(stage, Probe(problem, arms), rounds, count, arms.start, **options)
+        result = simulate(unused, Probe(problem, arms), rounds, count, arms.start, **options)
         return result, np.stack(list(result.diagnostics.values()), axis=-1).sum(axis=0)
 
     opening = range(problem.arms), min(horizon, PLAIN_ROUNDS), 1

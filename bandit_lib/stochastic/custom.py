@@ -1,6 +1,7 @@
 """A model of the reader's own: any law of rewards, means that move, and feedback that is late."""
 
 import copy
+import inspect
 import math
 from typing import Any, Self
 
@@ -10,8 +11,6 @@ from numpy.typing import ArrayLike
 
 import bandit_engine as engine
 from bandit_engine import Ints, State, checks, is_library
-from bandit_engine.hooks import check_problem_hooks
-from bandit_engine.running.choosers import Chooser, declares
 from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._parts.samples import checked_bounds
 from bandit_lib.stochastic import problem as stationary
@@ -23,7 +22,7 @@ LONGEST_DELAY = 10**6
 #: They are proved for one law of rewards, so a subclass does not inherit them.
 PROMISES = ("total", "divergence")
 HOOKS = ("draw", "mean", "delay", *PROMISES)
-NOBODY = -1
+EMPTY = -1
 
 
 class Problem(engine.Problem, State):
@@ -110,12 +109,22 @@ class Problem(engine.Problem, State):
     def _defines(self, hook: str) -> bool:
         return getattr(type(self), hook) is not getattr(Problem, hook)
 
+    def _takes(self, hook: str, arguments: int) -> bool:
+        try:
+            inspect.signature(getattr(type(self), hook)).bind(*range(arguments))
+        except TypeError:
+            return False
+        return self._defines(hook)
+
     def _check(self) -> None:
         super()._check()
         fault = f"problem {type(self).__name__}"
         if "longest_delay" not in vars(self) or "bounds" not in vars(self):
             raise TypeError(f"{fault} must call super().__init__(means) in its own __init__")
-        check_problem_hooks(self, Problem, HOOKS)
+        for hook in HOOKS:
+            arguments = inspect.signature(getattr(Problem, hook)).parameters
+            if (hook == "draw" or self._defines(hook)) and not self._takes(hook, len(arguments)):
+                raise TypeError(f"{fault} must define {hook}({', '.join(arguments)})")
         if self._defines("total") and (
             self._defines("mean") or self.longest_delay or self.bounds != (0, 1)
         ):
@@ -125,7 +134,7 @@ class Problem(engine.Problem, State):
             )
 
     def _takes_shortcut(self, same_draws: bool) -> bool:
-        # One with other draws could not be held against the plain run of the opening.
+        # A shortcut with other draws could not be compared with plain Python's opening rounds.
         return same_draws and self._defines("total")
 
     def reward_range(self, policy: engine.Policy) -> tuple[float, float]:
@@ -149,9 +158,9 @@ class Problem(engine.Problem, State):
 
     def relabelled(self, order: Ints) -> Self:
         # Only the reader knows which arrays go by arm, so the hooks keep their own numbering.
-        twin, (source, before) = copy.copy(self), self._source()
-        vars(twin).update(means=self.means[order], _renumbered=(source, before[order]))
-        return carried(self.arm_labels, twin, order)
+        clone, (source, before) = copy.copy(self), self._source()
+        vars(clone).update(means=self.means[order], _renumbered=(source, before[order]))
+        return carried(self.arm_labels, clone, order)
 
     def _source(self) -> tuple["Problem", Ints]:
         return vars(self).get("_renumbered", (self, np.arange(self.arms)))
@@ -169,21 +178,21 @@ class Problem(engine.Problem, State):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # If play could change the means, the best arm of each round would be no benchmark.
-        twin = super().__deepcopy__(memo)
-        for value in vars(twin).values():
+        clone = super().__deepcopy__(memo)
+        for value in vars(clone).values():
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
-        return twin
+        return clone
 
 
 def _takes_late_rewards(policy: Any) -> bool:
     """A reader's `update` might use what their `select` last left, such as a draw's chances."""
     if is_library(type(policy).select) or is_library(type(policy).update):
         return True
-    return declares(policy, "any_order") or Chooser(policy).needs_notes
+    return policy.declares("any_order") or type(policy).note_play is not Policy.note_play
 
 
-def _require_number(problem: Problem, hook: str, value: Any) -> None:
+def _require_number(problem: Problem, hook: str, value: object) -> None:
     if not (checks.is_real(value) or isinstance(value, np.bool_)):
         name = type(problem).__name__
         raise TypeError(f"problem {name} must return one number from {hook}, got {value!r:.60}")
@@ -267,7 +276,10 @@ class World(engine.World):
 
 
 class LateWorld(World):
-    """A play waits in the slot of its round. Those due in one round are linked, oldest first."""
+    """Rewards wait in a ring, with a slot for each round in which one was drawn.
+
+    Those due in one round form a linked list, oldest first: `first`, then `after`, up to `last`.
+    """
 
     late = True
 
@@ -275,19 +287,19 @@ class LateWorld(World):
         super().__init__(problem)
         slots = problem.longest_delay + 1
         self.rewards, self.notes = np.zeros((2, slots))
-        self.played, self.first, self.last, self.after = np.full((4, slots), NOBODY, np.int32)
+        self.played, self.first, self.last, self.after = np.full((4, slots), EMPTY, np.int32)
 
     def deliver(self, policy: Policy, arm: int, t: int, reward: float, rng: Generator) -> None:
         now = t % self.first.size
         due = (t + self.law.delay(arm, t, reward, rng)) % self.first.size
-        self.played[now], self.rewards[now], self.after[now] = arm, reward, NOBODY
+        self.played[now], self.rewards[now], self.after[now] = arm, reward, EMPTY
         self.notes[now] = policy.note_play(arm, t)
-        if self.first[due] == NOBODY:
+        if self.first[due] == EMPTY:
             self.first[due] = now
         else:
             self.after[self.last[due]] = now
         self.last[due] = now
-        while self.first[now] != NOBODY:
+        while self.first[now] != EMPTY:
             slot = self.first[now]
             self.first[now] = self.after[slot]
             policy.recall_play(int(self.played[slot]), self.notes[slot])

@@ -6,22 +6,22 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_engine import Bools, Problem, argmax
-from bandit_lib.stochastic.divergence import kl
-from bandit_lib.stochastic.problem import Averaging, known_noise
+from bandit_lib.stochastic.likelihoods import likelihood_of
+from bandit_lib.stochastic.problem import Averaging
 
 
 class IMED(Averaging):
     """Play each arm once; then the least pulls · kl(average, best average) + ln pulls.
 
     For rewards of 0 or 1 this is the paper's index. For others in [0, 1], kl is a lower bound on
-    the paper's divergence. On a Gaussian problem, it is that of two Gaussians with the arm's σ.
+    the paper's divergence.
     """
 
     any_rewards = True
 
     def start(self, problem: Problem) -> None:
         super().start(problem)
-        self.sigma, self.precisions = known_noise(problem)
+        self.likelihood = likelihood_of(problem)
         self.scores, self.every_arm = np.zeros(problem.arms), np.ones(problem.arms, dtype=bool)
 
     def select(self, t: int, rng: Generator) -> int:
@@ -40,8 +40,4 @@ class IMED(Averaging):
         average, pulls = self.averages[arm], self.pulls[arm]
         if pulls == 0:
             return -np.inf
-        if self.sigma > 0:
-            divergence = self.precisions[arm] * ((best - average) / self.sigma) ** 2 / 2
-        else:
-            divergence = kl(average, best)
-        return pulls * divergence + math.log(pulls)
+        return pulls * self.likelihood.kl(arm, average, best) + math.log(pulls)

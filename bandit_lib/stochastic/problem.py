@@ -109,8 +109,7 @@ class Bernoulli(Stationary):
 
 
 class World(engine.BestArmWorld):
-    #: Lanes then toss the coins together. A subclass does not inherit it.
-    tosses_coins = True
+    """One run on arms that pay 0 or 1. A subclass pays other rewards by replacing `total`."""
 
     def play(
         self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
@@ -134,7 +133,9 @@ class World(engine.BestArmWorld):
 class Gaussian(Stationary):
     """Arm i pays a draw from N(means[i], sigma²). Policies know sigma: one, or one for each arm.
 
-    Rewards can fall outside [0, 1], so a policy must declare `any_rewards = True` to play.
+    Rewards can fall outside [0, 1], so a policy must declare `any_rewards = True` to play. Here
+    `KLUCB` and `IMED` use the divergence of two Gaussians. `Thompson` has a flat prior, and so
+    first plays each arm once.
 
     >>> Gaussian([1, 0], sigma=2).divergence(0, 1)
     0.125
@@ -192,17 +193,3 @@ class GaussianWorld(World):
     def total(self, arm: int, rounds: int, rng: Generator) -> float:
         spread = self.sigmas[arm] * math.sqrt(rounds)
         return rounds * self.means[arm] + spread * rng.standard_normal()
-
-
-def known_noise(problem: engine.Problem) -> tuple[float, Floats]:
-    """The largest σ, and each arm's precision: how many rewards of that σ one of its own is worth.
-
-    For rewards in [0, 1], σ is 0 and every precision is 1.
-
-    >>> known_noise(Gaussian([0, 0], sigma=[2, 1]))
-    (2.0, array([1., 4.]))
-    """
-    if not isinstance(problem, Gaussian):
-        return 0.0, np.ones(problem.arms)
-    sigmas = np.full(problem.arms, problem.sigma)
-    return float(sigmas.max()), np.minimum(sigmas.max() / sigmas, checks.LARGEST_SCALE) ** 2

@@ -1,5 +1,5 @@
-"""Index policies: UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), KL-UCB (Garivier and Cappé, 2011),
-MOSS (Audibert and Bubeck, 2009) and UCB-V (Audibert, Munos and Szepesvári, 2009).
+"""Index policies: UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), MOSS (Audibert and Bubeck, 2009)
+and UCB-V (Audibert, Munos and Szepesvári, 2009).
 """
 
 import math
@@ -9,8 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_engine import Floats, Problem, argmax, checks
-from bandit_lib.stochastic.divergence import kl, kl_index
-from bandit_lib.stochastic.problem import Averaging, known_noise
+from bandit_lib.stochastic.problem import Averaging
 
 
 class IndexPolicy(Averaging):
@@ -62,32 +61,6 @@ class UCB1(IndexPolicy):
 
     def index(self, average: float, pulls: float, log_n: float) -> float:
         return average + math.sqrt(self.c * log_n / pulls)
-
-
-class KLUCB(IndexPolicy):
-    """Play each arm once; then, after n rounds, the largest q with pulls · kl(average, q) ≤ ln n.
-
-    On a Gaussian problem, kl is that of two Gaussians with the arm's known σ.
-    """
-
-    monotone, any_rewards = True, True
-
-    def start(self, problem: Problem) -> None:
-        super().start(problem)
-        self.sigma, self.precisions = known_noise(problem)
-
-    def index(self, average: float, pulls: float, log_n: float) -> float:
-        if self.sigma > 0:
-            return average + self.sigma * math.sqrt(2 * log_n / pulls)
-        return kl_index(average, log_n / pulls)
-
-    def index_of(self, arm: int, log_n: float) -> float:
-        pulls = self.pulls[arm] * self.precisions[arm]  # With half the σ, a pull counts as four.
-        return self.index(self.averages[arm], pulls, log_n) if pulls > 0 else np.inf
-
-    def exceeds(self, average: float, pulls: float, log_n: float, q: float) -> bool:
-        """Whether the index for rewards in [0, 1] is above q. This needs no root."""
-        return q < 1 and (average > q or pulls * kl(average, q) < log_n)
 
 
 class MOSS(IndexPolicy):

@@ -1,17 +1,17 @@
-"""The built-in policies in live use: among some of the arms, and ahead of their rewards."""
+"""How a `Player` has the stochastic policies choose among some arms, or ahead of the rewards."""
 
 import copy
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from bandit_engine import Bools, Floats, Ints, argmax, draw, is_library
-from bandit_engine.running.choosers import Choose, Chooser, declares
+from bandit_engine.running.choosers import BY_SELECT, Choose, Chooser
 from bandit_lib.stochastic.exp3 import Exp3
 from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.imed import IMED
+from bandit_lib.stochastic.likelihoods import GaussianLikelihood
 from bandit_lib.stochastic.thompson import Thompson
 from bandit_lib.stochastic.ucb import IndexPolicy
 
@@ -44,7 +44,7 @@ class ByIndex(BuiltIn):
                 policy = copy.deepcopy(policy) if policy is self.policy else policy
                 _feed(policy, arm, guesses[arm], int(pending[arm] - counted[arm]))
                 counted[arm] = pending[arm]
-            if declares(policy, "select_among"):
+            if policy.declares("select_among"):
                 return policy.select_among(t, available, rng)
             if available.all():
                 return policy.select(t, rng)
@@ -72,7 +72,7 @@ class ByDraw(ByIndex):
         return policy.draws
 
     def needs_guess(self) -> Bools:
-        return (self.policy.pulls == 0) & (self.policy.sigma > 0)
+        return (self.policy.pulls == 0) & isinstance(self.policy.likelihood, GaussianLikelihood)
 
 
 class ByChance(BuiltIn):
@@ -82,7 +82,7 @@ class ByChance(BuiltIn):
         weights = self.policy.weights
 
         def choose(t: int, available: Bools, rng: Generator) -> int:
-            if declares(self.policy, "select_among"):
+            if self.policy.declares("select_among"):
                 return self.policy.select_among(t, available, rng)
             arms = np.flatnonzero(available)
             shares = np.exp(-weights.rate * (weights.losses[arms] - weights.losses[arms].min()))
@@ -110,7 +110,7 @@ def _feed(policy: Any, arm: int, reward: float, times: int) -> None:
             policy.update(arm, reward)
 
 
-BY_SELECT: dict[Callable, type[Chooser]] = {
+BY_SELECT |= {
     IndexPolicy.select: ByIndex,
     IMED.select: ByIndex,
     Greedy.select: ByAverage,

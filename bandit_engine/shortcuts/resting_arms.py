@@ -1,24 +1,24 @@
-"""Shortcuts that keep what a policy would work out again, for arms that have not changed."""
-
-from typing import Any
+"""Shortcuts for Exp3 and IMED, which skip the work for arms that have not changed."""
 
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine.compiling.instructions import larger
+from bandit_engine.compiling.vectors import larger
 from bandit_engine.parts.choice import argmax, draw, largest
+from bandit_engine.shortcuts import protocols
 from bandit_engine.shortcuts.shortcut import Shortcut
 
 #: Keeps a floor clear of rounding error, so that no tie is missed.
 SLACK = 1e-9
 
 
-class KeptWeights(Shortcut):
+class CachedWeights(Shortcut):
     """For Exp3. A round changes one loss at most, and so one weight, unless that loss was least."""
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
-        self.weights, self.least, self.is_current = np.ones(problem.arms), 0.0, False
+    policy: protocols.Exp3
+
+    def start(self, arms: int) -> None:
+        self.weights, self.least, self.is_current = np.ones(arms), 0.0, False
 
     def select(self, t: int, rng: Generator) -> int:
         if not self.is_current:
@@ -43,10 +43,11 @@ class TangentFloors(Shortcut):
     its last index is a floor.
     """
 
-    def __init__(self, policy: Any, problem: Any, horizon: int) -> None:
-        super().__init__(policy, problem, horizon)
-        self.heights, self.last = np.full(problem.arms, -np.inf), 0
-        self.anchors, self.slopes = np.zeros((2, problem.arms))
+    policy: protocols.IMED
+
+    def start(self, arms: int) -> None:
+        self.heights, self.last = np.full(arms, -np.inf), 0
+        self.anchors, self.slopes = np.zeros((2, arms))
 
     def select(self, t: int, rng: Generator) -> int:
         scores, averages = self.policy.scores, self.policy.averages

@@ -1,0 +1,75 @@
+"""What the shortcuts use of the policies that they serve. The engine cannot import those."""
+
+from typing import Protocol
+
+from bandit_engine.parts.checks import Floats
+
+
+class Likelihood(Protocol):
+    def kl(self, arm: int, mean: float, other: float) -> float: ...
+
+
+class Averaging(Protocol):
+    pulls: Floats
+    totals: Floats
+    averages: Floats
+
+    def update_many(self, arm: int, total: float, rounds: int) -> None: ...
+
+
+class IndexPolicy(Averaging, Protocol):
+    def index(self, average: float, pulls: float, log_n: float) -> float: ...
+    def index_of(self, arm: int, log_n: float) -> float: ...
+
+
+class UCB1(IndexPolicy, Protocol):
+    c: float
+
+
+class KLUCB(IndexPolicy, Protocol):
+    likelihood: Likelihood
+
+
+class IMED(Averaging, Protocol):
+    scores: Floats
+
+    def index(self, arm: int, best: float) -> float: ...
+
+
+class Thompson(Averaging, Protocol):
+    prior: tuple[float, float]
+
+    def posterior(self, arm: int) -> tuple[float, float]: ...
+
+
+class ExponentialWeights(Protocol):
+    losses: Floats
+    cumulative: Floats
+
+    def least(self) -> float: ...
+    def weight(self, arm: int, least: float) -> float: ...
+    def normalise(self, weights: Floats) -> None: ...
+
+
+class Exp3(Protocol):
+    weights: ExponentialWeights
+
+    def update(self, arm: int, reward: float) -> None: ...
+
+
+class Estimating(Protocol):
+    weights: Floats
+    estimates: Floats
+    information: Floats
+
+
+class GaussianUCB(Estimating, Protocol):
+    def index(self, estimate: float, information: float, log_t: float) -> float: ...
+
+
+class LPExploration(Estimating, Protocol):
+    diagnostic_names: tuple[str, ...]
+    branch: int
+    factor: float
+
+    def evidence(self, best: int, estimates: Floats) -> float: ...

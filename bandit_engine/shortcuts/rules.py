@@ -1,0 +1,81 @@
+"""When a shortcut applies: only while the methods that it stands in for are as they were tested.
+
+So an edit to a policy takes effect, whether it is made in the file, by a subclass or by a patch.
+"""
+
+import ast
+import functools
+import inspect
+import linecache
+import textwrap
+import tokenize
+from collections.abc import Callable
+from operator import attrgetter
+from types import CodeType
+from typing import NamedTuple
+
+from bandit_engine.compiling.bytecode import digest
+from bandit_engine.compiling.dependencies import Dependencies
+from bandit_engine.model import Policy
+from bandit_engine.shortcuts.index_kernel import IndexKernel
+from bandit_engine.shortcuts.shortcut import Setup, Shortcut
+
+
+class Rule(NamedTuple):
+    """One row of the table of shortcuts."""
+
+    policy: type[Policy]
+    shortcut: type[Shortcut] | type[IndexKernel]
+    #: The policy's methods whose work it does, or on whose form it relies.
+    stands_in_for: str
+    #: Their `source_digest`, when the shortcut was last tested against them.
+    tested_source: str
+    when: Callable[[Setup], bool] = lambda setup: True
+    #: Otherwise it is for the exact class, since a subclass may play by another rule.
+    subclasses: bool = False
+    #: The world's methods whose work it does.
+    in_the_world: str = ""
+
+    def applies(self, setup: Setup) -> bool:
+        cls = type(setup.policy)
+        fits = issubclass(cls, self.policy) if self.subclasses else cls is self.policy
+        return fits and self.when(setup) and self.source_digest(setup) == self.tested_source
+
+    def source_digest(self, setup: Setup) -> str:
+        """Of those methods as they now stand, and of the functions that they call."""
+        methods = [attrgetter(name)(setup.policy) for name in self.stands_in_for.split()]
+        methods += [getattr(setup.world, name) for name in self.in_the_world.split()]
+        found = Dependencies(*(getattr(method, "__func__", method) for method in methods))
+        return digest([_source(function.__code__) for function in found.functions])[:8]
+
+
+#: The engine knows no policy, so `bandit_lib` fills this in. The first rule that applies wins.
+RULES: list[Rule] = []
+
+
+def shortcut_for(setup: Setup, leaps: bool) -> Shortcut | None:
+    for rule in RULES:
+        if issubclass(rule.shortcut, Shortcut):
+            same_draws = rule.shortcut.same_draws
+            allowed = (leaps or same_draws) and setup.problem._takes_shortcut(same_draws)
+            if allowed and rule.applies(setup):
+                return rule.shortcut(setup)
+    return None
+
+
+def fits_the_kernel(setup: Setup) -> bool:
+    return any(rule.shortcut is IndexKernel and rule.applies(setup) for rule in RULES)
+
+
+@functools.lru_cache(maxsize=1000)
+def _source(code: CodeType) -> str:
+    """A function's source without its comments, docstring or layout, or "" if it has none."""
+    linecache.checkcache(code.co_filename)
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    try:
+        (function,) = ast.parse(textwrap.dedent("".join(inspect.getblock(lines)))).body
+    except (SyntaxError, ValueError, tokenize.TokenError):  # A lambda, or no file.
+        return ""
+    if isinstance(function, ast.FunctionDef) and ast.get_docstring(function):
+        del function.body[0]
+    return ast.unparse(function)
