@@ -8,6 +8,8 @@ import numpy as np
 from scipy import stats
 
 import bandit_lib as bl
+from bandit_engine.shortcuts.rules import shortcut_for
+from bandit_engine.shortcuts.shortcut import Setup
 from bandit_lib import blocking, recharging, stochastic
 from bandit_lib import combinatorial as cb
 from bandit_lib import side_observations as side
@@ -129,10 +131,20 @@ class OwnKL(stochastic.IndexPolicy):
 
 
 def bare(policy):
-    """The same policy in a trivial subclass, to which `simulate` gives no shortcut."""
-    twin = copy.copy(policy)
-    twin.__class__ = type("Bare", (type(policy),), {})
-    return twin
+    """The same policy in a trivial subclass, to which `simulate` gives no `Shortcut`."""
+    clone = copy.copy(policy)
+    clone.__class__ = type("Bare", (type(policy),), {})
+    return clone
+
+
+def set_up(problem, policy, horizon=10**12):
+    return Setup(problem, problem.world(), problem.started(policy), horizon)
+
+
+def with_shortcut(problem, policy):
+    """The started policy, behind its shortcut if it has one."""
+    setup = set_up(problem, policy)
+    return shortcut_for(setup, leaps=True) or setup.policy
 
 
 def same_law(problem, policy, horizon=40_000, runs=600):

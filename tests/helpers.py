@@ -1,6 +1,7 @@
 """Tools for the tests. The problems and policies that they share are in cases.py."""
 
 import contextlib
+import shutil
 import subprocess
 import sys
 import types
@@ -30,6 +31,12 @@ def python(code, folder=ROOT):
     done = subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def copy_library(folder):
+    """For `python` to run in that folder, on a library that a test can edit."""
+    for package in ("bandit_lib", "bandit_engine"):
+        shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__py*"))
 
 
 def verdicts(name, solutions=False, drawn=True, **parameters):

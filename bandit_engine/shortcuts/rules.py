@@ -41,12 +41,16 @@ class Rule(NamedTuple):
         fits = issubclass(cls, self.policy) if self.subclasses else cls is self.policy
         return fits and self.when(setup) and self.source_digest(setup) == self.tested_source
 
+    def methods(self, setup: Setup) -> list[Callable]:
+        """Those that it stands in for, as this policy and this world have them."""
+        found = [attrgetter(name)(setup.policy) for name in self.stands_in_for.split()]
+        found += [getattr(setup.world, name) for name in self.in_the_world.split()]
+        return [getattr(method, "__func__", method) for method in found]
+
     def source_digest(self, setup: Setup) -> str:
-        """Of those methods as they now stand, and of the functions that they call."""
-        methods = [attrgetter(name)(setup.policy) for name in self.stands_in_for.split()]
-        methods += [getattr(setup.world, name) for name in self.in_the_world.split()]
-        found = Dependencies(*(getattr(method, "__func__", method) for method in methods))
-        return digest([_source(function.__code__) for function in found.functions])[:8]
+        """Of those methods, and of the functions that they call."""
+        functions = Dependencies(*self.methods(setup)).functions
+        return digest([_source(function.__code__) for function in functions])[:8]
 
 
 #: The engine knows no policy, so `bandit_lib` fills this in. The first rule that applies wins.

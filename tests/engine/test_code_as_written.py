@@ -3,7 +3,6 @@
 import math
 import os
 import random
-import shutil
 import types
 
 import numba
@@ -13,7 +12,7 @@ from numba.extending import register_jitable
 
 import bandit_lib as bl
 from bandit_lib.stochastic import UCB1, Bernoulli, Greedy, Policy
-from tests.helpers import ROOT, python
+from tests.helpers import copy_library, python
 
 PROBLEM = Bernoulli([1, 0])
 both_ways = pytest.mark.parametrize("compiled", [True, False])
@@ -42,12 +41,7 @@ def registered():
     return innermost() + pkg.cfg.X
 
 
-@numba.njit
-def jitted():
-    return registered() + TABLE[1]
-
-
-pkg.helper = lambda: jitted() + Settings.arm
+pkg.helper = lambda: registered() + TABLE[1] + Settings.arm
 
 
 class Helped(Policy):
@@ -55,7 +49,6 @@ class Helped(Policy):
         return pkg.helper()
 
 
-@both_ways
 @pytest.mark.parametrize(
     "change",
     [
@@ -66,29 +59,39 @@ class Helped(Policy):
         lambda patch: TABLE.fill(1),
     ],
 )
-def test_a_change_to_anything_that_a_helper_reads_takes_effect(change, compiled, monkeypatch):
+def test_a_change_to_anything_that_a_helper_reads_takes_effect(change, monkeypatch):
     TABLE.fill(0)
-    assert regret(Helped(), compiled=compiled) == [0, 0, 0]
+    assert regret(Helped()) == [0, 0, 0]
     change(monkeypatch)
-    assert regret(Helped(), compiled=compiled) == [10, 10, 10]
+    assert regret(Helped()) == [10, 10, 10]
 
 
 def overrun(counts, t):
     counts[t // 1000] = 1
 
 
-@pytest.mark.parametrize(
-    ("helper", "compiled"),
-    [(overrun, True), (numba.njit(overrun), True), (numba.njit(overrun), False)],
-)
-def test_a_helper_cannot_write_past_an_array(helper, compiled):
+def test_a_helper_that_numba_has_frozen_is_noticed(monkeypatch):
+    frozen = numba.njit(lambda: ARM)
+
+    class Frozen(Policy):
+        def select(self, t, rng):
+            return frozen()
+
+    assert frozen() == 0
+    monkeypatch.setitem(globals(), "ARM", 1)
+    with pytest.raises(ValueError, match="has frozen an old global"):
+        regret(Frozen())
+
+
+@pytest.mark.parametrize("helper", [overrun, numba.njit(overrun)])
+def test_a_helper_cannot_write_past_an_array(helper):
     class Late(Greedy):
         def select(self, t, rng):
             helper(self.totals, t)
             return 0
 
     with pytest.raises(IndexError):
-        regret(Late(), horizon=2000, compiled=compiled)
+        regret(Late(), horizon=2000)
 
 
 def test_a_patched_library_method_is_obeyed_and_loses_its_leaps(monkeypatch):
@@ -102,7 +105,7 @@ def test_a_patched_library_method_is_obeyed_and_loses_its_leaps(monkeypatch):
 @pytest.mark.slow("many subprocesses")
 def test_the_disk_cache_follows_patches_edits_and_upgrades(tmp_path, monkeypatch):
     package, cache = tmp_path / "bandit_lib", tmp_path / "cache"
-    shutil.copytree(ROOT / "bandit_lib", package, ignore=shutil.ignore_patterns("__pycache__"))
+    copy_library(tmp_path)
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(cache))
 
     def run(patch=""):
@@ -126,9 +129,8 @@ def test_the_disk_cache_follows_patches_edits_and_upgrades(tmp_path, monkeypatch
 
 @pytest.mark.skipif(os.name != "posix", reason="it needs folders that cannot be made")
 def test_with_nowhere_to_keep_a_cache_the_library_still_runs(tmp_path, monkeypatch):
-    package = tmp_path / "bandit_lib"
-    shutil.copytree(ROOT / "bandit_lib", package, ignore=shutil.ignore_patterns("__pycache__"))
-    for module in package.rglob("__init__.py"):
+    copy_library(tmp_path)
+    for module in tmp_path.rglob("__init__.py"):
         module.with_name("__pycache__").touch()  # A file in its place stops even root.
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     for name in ("HOME", "XDG_CACHE_HOME"):
@@ -247,18 +249,18 @@ def test_plain_python_may_log_and_count_but_not_learn_outside_the_policy():
         regret(Counts(), compiled=False)
 
 
-DICE = np.random.default_rng(0)
+GENERATOR = np.random.default_rng(0)
 
 
-class OwnDice(Policy):
+class OwnGenerator(Policy):
     def start(self, problem):
-        self.dice = np.random.default_rng(0)
+        self.generator = np.random.default_rng(0)
 
     def select(self, t, rng):
-        return self.dice.integers(0, 2)
+        return self.generator.integers(0, 2)
 
 
-class DiceInStart(Policy):
+class GeneratorInStart(Policy):
     def start(self, problem):
         self.order = np.random.random(2)  # noqa: NPY002
 
@@ -270,11 +272,11 @@ class DiceInStart(Policy):
 @pytest.mark.parametrize(
     "policy",
     [
-        OwnDice(),
-        DiceInStart(),
+        OwnGenerator(),
+        GeneratorInStart(),
         late(lambda t: np.random.randint(2)),  # noqa: NPY002
         late(lambda t: random.random()),
-        late(lambda t: DICE.random()),
+        late(lambda t: GENERATOR.random()),
         late(lambda t: np.random.default_rng(0).random()),
     ],
 )
@@ -309,7 +311,6 @@ def learn(self, arm, reward):
         ("coins", {"observe": learn}, r"observe, which .* define update\(self, arm, reward\)"),
         ("coins", {"learn": learn}, "learn, which this model never calls"),
         ("coins", {"update_many": lambda self, arm, total, rounds: 0}, "define update"),
-        ("coins", {"Start": lambda self, problem: 0}, "you meant to define start"),
         ("coins", {"select": lambda self, t: 0}, r"must define select\(self, t, rng\)"),
         ("desk", {"update": learn}, r"must define update\(self, arm, context, reward\)"),
         ("desk", {"leap": lambda self, t, arm, means: 5}, "leap, which this model never calls"),
@@ -341,22 +342,6 @@ def test_an_arm_that_is_returned_instead_of_marked_is_refused(problem, message, 
     policy = policy_with(problem.policy_type, select=lambda self, t, state, chosen, rng: 1)
     with pytest.raises(ValueError, match=message):
         bl.simulate(problem, policy, 5, compiled=compiled)
-
-
-def test_a_helper_that_start_or_a_trace_calls_is_current_too(monkeypatch):
-    TABLE.fill(0)
-
-    class Early(Policy):
-        def start(self, problem):
-            self.arm = jitted()
-
-        def select(self, t, rng):
-            return self.arm
-
-    for arm in (0, 1):
-        monkeypatch.setitem(globals(), "ARM", arm)
-        assert bl.Player(PROBLEM, Early()).select() == arm
-        assert bl.trace(PROBLEM, Helped(), 1).loc[1, "played"] == arm
 
 
 @both_ways
@@ -399,10 +384,10 @@ def test_sound_policies_are_not_refused():
             self.random = np.random.default_rng(0)
 
         def begin(self, rng):
-            self.dice = np.random.default_rng(rng.integers(2**32))
+            self.generator = np.random.default_rng(rng.integers(2**32))
 
         def select(self, t, rng):
-            return self.arm if rng.random() + self.dice.uniform() < 3 else unset
+            return self.arm if rng.random() + self.generator.uniform() < 3 else unset
 
         def stats(self):
             return {}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_engine.compiling.state import State
+from bandit_engine import State
 from bandit_lib.stochastic import Bernoulli, Policy
 
 PROBLEM = Bernoulli([1, 0])

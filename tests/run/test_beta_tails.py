@@ -5,10 +5,10 @@ import pytest
 from scipy import integrate, stats
 
 import bandit_lib as bl
-from bandit_engine.shortcuts.beta_tails import BetaTails, LeaderDrawsFirst, beta
+from bandit_engine.shortcuts.beta_tails import BetaTails, beta
 from bandit_lib import stochastic
 from bandit_lib.stochastic import Bernoulli, Table, Thompson
-from tests.cases import bare, same_law
+from tests.cases import bare, same_law, with_shortcut
 from tests.helpers import assert_near
 
 
@@ -35,8 +35,8 @@ def test_a_tail_draw_has_the_beta_law(a, b):
 def test_thompson_plays_each_arm_with_its_chance_of_being_best(shortcut):
     counts = [(60, 40), (4, 9), (20, 25), (0, 3)]
     problem, rng = Bernoulli([0.5] * 4), np.random.default_rng(0)
-    policy = problem.started(Thompson())
-    fast = LeaderDrawsFirst(policy, problem, 10**12)
+    fast = with_shortcut(problem, Thompson())
+    policy = fast.policy
     for arm, (successes, failures) in enumerate(counts):
         policy.update_many(arm, successes, successes + failures)
         fast.rivals.fit(arm, 1 + successes, 1 + failures)

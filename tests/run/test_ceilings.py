@@ -6,11 +6,20 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib import side_observations as side
 from bandit_lib import stochastic
 from bandit_lib.stochastic import KLUCB, UCB1, Bernoulli, Gaussian, Table, Thompson, kl_index
-from tests.cases import NORMAL, PATH, TEN_ARMS, THREE_ARMS, OwnKL, OwnMOSS, OwnUCB, bare
+from tests.cases import (
+    NORMAL,
+    PATH,
+    TEN_ARMS,
+    THREE_ARMS,
+    OwnKL,
+    OwnMOSS,
+    OwnUCB,
+    bare,
+    with_shortcut,
+)
 
 MEANS = {
     "spread": TEN_ARMS.means,
@@ -56,9 +65,8 @@ def assert_same_plays(problem, policy, plain, horizon, runs=20, **options):
 )
 def test_a_policy_has_its_shortcut_and_a_subclass_none(problem, policy, shortcut):
     """Otherwise the comparisons with a bare policy would compare like with like."""
-    assert type(with_shortcut(problem.started(policy), problem, 10**12, True)).__name__ == shortcut
-    plain = problem.started(bare(policy))
-    assert with_shortcut(plain, problem, 10**12, True) is plain
+    assert type(with_shortcut(problem, policy)).__name__ == shortcut
+    assert type(with_shortcut(problem, bare(policy))).__name__ == "Bare"
 
 
 @pytest.mark.parametrize("name", MEANS)
@@ -113,5 +121,5 @@ def test_klucb_plays_exactly_as_if_it_solved_for_every_index(means):
 @pytest.mark.parametrize("name", ["UCB1", "KLUCB", "Thompson"])
 def test_a_class_put_in_anothers_place_does_not_get_its_shortcut(name, monkeypatch):
     monkeypatch.setattr(stochastic, name, OwnMOSS)
-    fast = with_shortcut(THREE_ARMS.started(OwnMOSS()), THREE_ARMS, 10**12, True)
+    fast = with_shortcut(THREE_ARMS, OwnMOSS())
     assert type(fast).__name__ == "Ceilings"

@@ -11,8 +11,7 @@ from scipy import stats
 
 import bandit_lib as bl
 from bandit_engine.compiling.program import Program
-from bandit_engine.running import batches
-from bandit_engine.running.randomness import spawned_generators
+from bandit_engine.running import simulate, waves
 from bandit_lib import blocking, recharging
 from bandit_lib import combinatorial as cb
 from bandit_lib import side_observations as side
@@ -61,7 +60,7 @@ def test_how_the_runs_are_played_makes_no_difference(monkeypatch):
     whole = bl.simulate(uniform, UCB1(), 50, 20).regret
     assert np.array_equal(whole[:4], bl.simulate(uniform, UCB1(), 50, 4, compiled=False).regret)
     assert np.array_equal(whole, bl.simulate(uniform, UCB1(), 50, 20, n_jobs=2).regret)
-    monkeypatch.setattr(batches, "WAVE_BYTES", 2000)
+    monkeypatch.setattr(waves, "WAVE_BYTES", 2000)
     assert np.array_equal(whole, bl.simulate(uniform, UCB1(), 50, 20).regret)
 
 
@@ -76,9 +75,9 @@ def test_policies_meet_the_same_instances_and_the_mean_is_bayesian_regret():
 
 def test_the_program_is_not_read_for_each_run(monkeypatch):
     made = []
-    monkeypatch.setattr(batches, "Program", lambda *x: made.append(x) or Program(*x))
+    monkeypatch.setattr(simulate, "Program", lambda *x: made.append(x) or Program(*x))
     bl.simulate(uniform, UCB1(), 10, 500)
-    assert len(made) <= 5  # One to watch the globals, and one for each number of arms.
+    assert len(made) == 3  # The first run's with its kernel, and one for all the others.
 
 
 class Cheat(Policy):
@@ -95,7 +94,7 @@ class Cheat(Policy):
 def test_a_function_that_varies_with_the_instance_is_not_frozen(monkeypatch):
     result = bl.simulate(lambda rng: Bernoulli(rng.random(2)), Cheat(), 5, 12)
     assert not result.regret.any()
-    monkeypatch.setattr(batches, "MOST_PROGRAMS", 1)
+    monkeypatch.setattr(waves, "MOST_PROGRAMS", 1)
     with pytest.raises(ValueError, match="each run would be compiled afresh"):
         bl.simulate(lambda rng: Bernoulli(rng.random(2)), Cheat(), 5, 12)
 
@@ -118,6 +117,17 @@ def test_a_function_that_varies_with_the_instance_is_not_frozen(monkeypatch):
 def test_a_bad_function_is_refused(draw, message):
     with pytest.raises((TypeError, ValueError), match=f"^{message}"):
         bl.simulate(draw, UCB1(), 10, 100, count_pulls=True, compiled=False)
+
+
+def test_a_function_that_keeps_its_changes_is_refused():
+    base = np.full(10, 0.5)
+
+    def draw(rng):
+        base[rng.integers(10)] = 0.6
+        return Bernoulli(base)
+
+    with pytest.raises(ValueError, match="what it kept from an earlier call"):
+        bl.simulate(draw, UCB1(), 10)
 
 
 def test_a_global_that_varies_with_the_instance_is_refused():
@@ -170,16 +180,6 @@ def test_a_drawn_model_is_checked_and_can_pay_a_truth_as_a_float():
     with pytest.raises(TypeError, match=r"^problem Unfinished must call super"):
         bl.simulate(lambda rng: Unfinished(), UCB1(), 9)
     assert numba.njit(lambda x: float(x < 1) + 2 * float(x > 1) + float(x))(0) == 1
-
-
-@pytest.mark.parametrize("seed", [0, 7, 2**32, 2**128 - 1, 2**128, 3**200], ids=int.bit_length)
-def test_the_instances_generators_are_numpys_children(seed):
-    for ours, numpys in zip(
-        spawned_generators(seed, range(1030)), np.random.default_rng(seed).spawn(1030), strict=True
-    ):
-        assert ours.bit_generator.state == numpys.bit_generator.state
-    assert ours.random() != (child := next(spawned_generators(seed, range(1))).spawn(2)[1]).random()
-    assert child.bit_generator.seed_seq.spawn_key == (0, 1)
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_a_readers_start_sees_the_settings_that_each_draw_has_changed(holder):
         assert not bl.simulate(draw, policy, 5, runs).regret.any()
 
 
-def test_a_second_secret_is_each_runs_own():
+def test_a_second_hidden_attribute_is_each_runs_own():
     class Unknown(Gaussian):
         hidden_from_learners = ("means", "sigma")
 

@@ -8,10 +8,9 @@ import pytest
 
 import bandit_lib as bl
 from bandit_engine.shortcuts import leaps
-from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib import side_observations as side
 from bandit_lib.stochastic import KLUCB, UCB1, Bernoulli
-from tests.cases import PATH, SCOUT, OwnKL, OwnMOSS, OwnUCB, bare, same_law
+from tests.cases import PATH, SCOUT, OwnKL, OwnMOSS, OwnUCB, bare, same_law, with_shortcut
 from tests.helpers import assert_near
 
 
@@ -64,8 +63,8 @@ def check_a_leap_of_zeros(problem, policy, history, rng):
 
     Returns the leap's length.
     """
-    plain = problem.started(policy)
-    fast = with_shortcut(plain, problem, 10**12, leaps=True)
+    fast = with_shortcut(problem, policy)
+    plain = fast.policy
     for arm, (total, pulls) in enumerate(history):
         fast.update_many(arm, float(total), pulls)
     t = int(plain.pulls.sum()) + 1
@@ -100,11 +99,11 @@ def test_klucb_keeps_its_leader_through_a_leap_of_zeros():
 def test_a_readers_index_keeps_its_leader_through_every_leap_of_zeros(policy):
     # Its leaps lengthen as a run goes on, so they are taken from a run.
     problem, rng = Bernoulli([0.9, 0.6, 0.1]), np.random.default_rng(0)
-    plain, world, t, longest = problem.started(policy), problem.world(), 1, 1
-    fast = with_shortcut(plain, problem, 10**12, leaps=True)
+    fast = with_shortcut(problem, policy)
+    plain, world, t, longest = fast.policy, problem.world(), 1, 1
     while t < 10**6:
         leader = fast.select(t, rng)
-        rounds = world.leap(fast, t, leader, room=10**6)
+        rounds = world.leap(fast, t, leader, max_rounds=10**6)
         if rounds > 1:
             # The last round is the worst: the leader only falls, and its rivals only rise.
             unlucky = copy.deepcopy(plain)
@@ -166,9 +165,9 @@ def test_the_total_of_a_huge_leap_has_the_binomial_spread():
     assert_near(scores**2, 1)
 
 
-def bold_leap(policy, means, history):
+def likely_leap(policy, means, history):
     problem = Bernoulli(means)
-    fast = with_shortcut(problem.started(policy), problem, 10**12, leaps=True)
+    fast = with_shortcut(problem, policy)
     for arm, (average, pulls) in enumerate(history):
         fast.update_many(arm, average * pulls, pulls)
     t = int(fast.policy.pulls.sum()) + 1
@@ -181,8 +180,8 @@ def bold_leap(policy, means, history):
     ("policy", "rival_pulls"), [(UCB1(), 390_000), (KLUCB(), 98_000), (OwnUCB(2), 390_000)], ids=str
 )
 @pytest.mark.parametrize("mean", [0.5, 0.491])
-def test_a_bold_leap_survives_the_luck_that_hoeffding_allows(policy, rival_pulls, mean):
-    plain, t, sure, rounds = bold_leap(policy, [mean, 0.49], [(0.5, 10**8), (0.49, rival_pulls)])
+def test_a_likely_leap_survives_the_lag_that_hoeffding_allows(policy, rival_pulls, mean):
+    plain, t, sure, rounds = likely_leap(policy, [mean, 0.49], [(0.5, 10**8), (0.49, rival_pulls)])
     assert rounds > 10 * sure
     for done in np.linspace(1, rounds - 1, 200):
         total = plain.totals[0] + max(done * mean - 5 * math.sqrt(rounds), 0)
@@ -190,13 +189,13 @@ def test_a_bold_leap_survives_the_luck_that_hoeffding_allows(policy, rival_pulls
         assert plain.index(total / pulls, pulls, log_n) > plain.index_of(1, log_n)
 
 
-def test_against_a_distant_rival_no_leap_is_bold():
-    _, _, sure, rounds = bold_leap(UCB1(), [0.9, 0.5], [(0.9, 10**8), (0.5, 300)])
+def test_against_a_distant_rival_every_leap_is_sure():
+    _, _, sure, rounds = likely_leap(UCB1(), [0.9, 0.5], [(0.9, 10**8), (0.5, 300)])
     assert rounds == sure
 
 
-def test_bold_leaps_keep_the_law(monkeypatch):
+def test_likely_leaps_keep_the_law(monkeypatch):
     monkeypatch.setattr(leaps, "PULLS_BEFORE_LEAPING", 100)
-    monkeypatch.setattr(leaps, "PULLS_BEFORE_BOLDNESS", 5000)
-    monkeypatch.setattr(leaps, "SHORTEST_BOLD_LEAP", 30)
+    monkeypatch.setattr(leaps, "PULLS_BEFORE_LIKELY_LEAPS", 5000)
+    monkeypatch.setattr(leaps, "SHORTEST_LIKELY_LEAP", 30)
     assert same_law(Bernoulli([0.8, 0.65]), UCB1(), 300_000, 400) > 1e-4

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 import bandit_lib as bl
-from bandit_engine.running import job as batch
-from bandit_engine.running import progress, randomness
+from bandit_engine.running import job, progress, randomness
 from bandit_lib.stochastic import UCB1, Bernoulli, Greedy
 
 PROBLEM = Bernoulli([0.9, 0.6, 0.5])
@@ -29,7 +28,7 @@ def test_a_run_depends_on_the_seed_and_its_number_alone(monkeypatch):
     assert np.array_equal(regret(compiled=False), expected)
     with joblib.parallel_config(backend="loky"):
         assert np.array_equal(regret(n_jobs=2), expected)
-    monkeypatch.setattr(batch, "SLICE_SECONDS", 1e-9)  # The loop pauses after every step.
+    monkeypatch.setattr(job, "SLICE_SECONDS", 1e-9)  # The loop pauses after every step.
     assert np.array_equal(regret(), expected)
 
 

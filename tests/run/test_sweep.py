@@ -1,9 +1,9 @@
 """`sweep`, and the key under which it keeps a cell."""
 
-import importlib
 import os
 import subprocess
 import sys
+import types
 
 import joblib
 import networkx as nx
@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import bandit_lib as bl
-from bandit_engine.compiling.fingerprint import Fingerprint
+from bandit_engine.compiling.dependencies import Dependencies
 from bandit_engine.running.simulate import Simulation
 from bandit_lib.stochastic import MOSS, UCB1, Bernoulli, Gaussian, Policy, Thompson
 from tests.cases import CONTRACT, THREE_ARMS, OwnUCB
@@ -128,11 +128,11 @@ class Base(bl.stochastic.Policy):
     __slots__ = ("slot",)
     width = 108
     def start(self, problem):
-        self.x = helper() + Schedule().decay + self.settings.rate + CURVE(0.5) + 109
+        self.x = helper() + Schedule().decay + settings.rate + CURVE(0.5) + 109
 
 class Mine(Base):
     def __init__(self, c):
-        self.c, self.slot, self.settings = c, c, settings
+        self.c, self.slot = c, c
         unused = 110
     @property
     def level(self):
@@ -155,9 +155,15 @@ values[0].slot = 117
 """
 
 
+def digest(*values):
+    found = Dependencies(*values, into_library=False)
+    assert found.complete
+    return found.digest
+
+
 def key(source):
     exec(source, namespace := {"__name__": "__main__"})
-    return Fingerprint(*namespace["values"]).digest
+    return digest(*namespace["values"])
 
 
 def test_the_key_sees_every_edit():
@@ -167,39 +173,41 @@ def test_the_key_sees_every_edit():
     assert [edit for edit in edits if key(SOURCE.replace(*edit)) == original] == []
 
 
+def imports(self, problem):
+    from tests import cases  # noqa: F401
+
+
 @pytest.mark.parametrize(
-    "line", ["from .rates import c", "from . import rates; c = rates.c", "from lab import rates"]
+    "members",
+    [
+        {"start": imports},
+        {"settings": types.ModuleType("settings")},
+        {"bonus": np.frompyfunc(lambda x: x, 1, 1)},
+        {"stream": (x for x in "ab")},
+    ],
+    ids=lambda members: next(iter(members)),
 )
-def test_the_key_follows_an_import_inside_a_function(line, tmp_path, monkeypatch):
-    (lab := tmp_path / "lab").mkdir()
-    (lab / "rates.py").write_text("c = 1")
-    (lab / "policy.py").write_text(f"def start():\n    {line}\n    return rates.c")
-    monkeypatch.syspath_prepend(tmp_path)
-    try:
-        start = importlib.import_module("lab.policy").start
-        before = Fingerprint(start).digest
-        importlib.import_module("lab.rates").c = 2
-        assert Fingerprint(start).digest != before
-        sys.modules["lab.rates"].c = 1
-        assert Fingerprint(start).digest == before
-    finally:
-        for name in ("lab", "lab.policy", "lab.rates"):
-            sys.modules.pop(name, None)
+def test_what_cannot_be_seen_is_never_reused(members, tmp_path, played):
+    policy = type("Mine", (Policy,), {"select": lambda self, t, rng: 0} | members)()
+    for _ in range(2):
+        table = bl.sweep([THREE_ARMS], [policy], 3, 1, folder=tmp_path, compiled=False)
+    assert len(played) == 2
+    assert bl.load(tmp_path).equals(table)
 
 
 def test_the_key_sees_labels_edges_and_the_middle_of_an_array():
     values = [pd.Series([1, 2], list(index)) for index in ("ab", "ba")]
     values += [pd.DataFrame({c: [1], "z": [x]}) for c, x in ("ax", "ay", "bx")]
     values += [nx.path_graph(4), nx.cycle_graph(4), np.zeros(9999), np.eye(1, 9999, 5000)[0]]
-    assert len({Fingerprint(value).digest for value in values}) == len(values)
+    assert len({digest(value) for value in values}) == len(values)
 
 
 def test_playing_leaves_the_key_as_it_was():
     for problem, policy in [*CONTRACT, (THREE_ARMS, OwnUCB(1))]:
-        before = Fingerprint(problem, policy).digest
+        before = digest(problem, policy)
         bl.simulate(problem, policy, 3, 1, compiled=False)
-        bl.trace(problem, policy, 5, seed=1)  # It works in the family's own scratch arrays.
-        assert Fingerprint(problem, policy).digest == before
+        bl.trace(problem, policy, 5, seed=1)
+        assert digest(problem, policy) == before
 
 
 @pytest.mark.slow("other processes")
@@ -207,7 +215,7 @@ def test_a_new_process_has_the_same_keys_and_resumes_after_a_kill(tmp_path, play
     script = f"""
 import os, signal
 from tests.run.test_sweep import *
-print(key(SOURCE), Fingerprint(CONTRACT).digest, flush=True)
+print(key(SOURCE), digest(CONTRACT), flush=True)
 replace = os.replace
 def dying(*paths):
     if len(os.listdir({str(tmp_path)!r})) == 4:  # The index, two cells and a draft.
@@ -218,7 +226,7 @@ bl.sweep(PROBLEMS, POLICIES, 20, 4, folder={str(tmp_path)!r})
 """
     env = os.environ | {"PYTHONHASHSEED": "1"}
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=env, capture_output=True)
-    assert done.stdout.decode().split() == [key(SOURCE), Fingerprint(CONTRACT).digest]
+    assert done.stdout.decode().split() == [key(SOURCE), digest(CONTRACT)]
     table = bl.sweep(PROBLEMS, POLICIES, 20, 4, folder=tmp_path)
     assert len(played) == 2
     assert table.equals(bl.sweep(PROBLEMS, POLICIES, 20, 4))

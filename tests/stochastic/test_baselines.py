@@ -9,7 +9,6 @@ from scipy import integrate, special, stats
 
 import bandit_lib as bl
 from bandit_engine.shortcuts.beta_tails import BetaTails
-from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib.stochastic import (
     IMED,
     KLUCB,
@@ -21,7 +20,7 @@ from bandit_lib.stochastic import (
     Thompson,
     lai_robbins,
 )
-from tests.cases import THREE_ARMS, bare, same_law
+from tests.cases import THREE_ARMS, bare, same_law, with_shortcut
 from tests.helpers import assert_near
 
 SIGMAS = [0.3, 4, 1]
@@ -95,7 +94,8 @@ def test_ucb1s_shortcut_changes_no_choice(c):
 def test_ucb1_would_have_played_a_whole_leap_of_zeros(c):
     # The rival's one pull makes its index rise fastest. Its total is set to leave a small lead.
     pulls, t, problem = 10**9, 10**9 + 2, Bernoulli([0.5, 0.5])
-    fast = with_shortcut(policy := problem.started(UCB1(c)), problem, 10**12, True)
+    fast = with_shortcut(problem, UCB1(c))
+    policy = fast.policy
     fast.update_many(0, 0.1 * pulls, pulls)
     fast.update_many(1, 0.099 - math.sqrt(c * math.log(t)) * (1 - pulls**-0.5), 1)
     rounds = fast.leap(t, 0, problem.means)

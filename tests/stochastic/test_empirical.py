@@ -12,7 +12,6 @@ import pytest
 from scipy import stats
 
 import bandit_lib as bl
-from bandit_engine.shortcuts.shortcut import with_shortcut
 from bandit_lib._parts.samples import Resampler
 from bandit_lib.stochastic import (
     KLUCB,
@@ -26,7 +25,7 @@ from bandit_lib.stochastic import (
     lai_robbins,
     ucb1_bound,
 )
-from tests.cases import OwnKL
+from tests.cases import OwnKL, with_shortcut
 
 FILMS = Empirical({"a": [5, 4, 2, 5], "b": [3, 4]}, bounds=(1, 5))
 LOG = pd.DataFrame({"film": list("abaaba"), "stars": [5, 3, 4, 2, 4, 5]})
@@ -75,10 +74,7 @@ def test_leaps_change_nothing_where_nothing_is_random(policy, best):
 
 def test_a_mean_of_one_is_not_taken_for_an_arm_that_never_fails():
     problem = Empirical([[0, 2], [2, 2]], bounds=(0, 2))
-    policy = MOSS(100)
-    shortcut = with_shortcut(problem.started(policy), problem, 100, leaps=True)
-    shortcut.hosted(problem.world())
-    assert shortcut.means.tolist() == [0.5, 1]
+    assert with_shortcut(problem, MOSS(100)).means.tolist() == [0.5, 1]
 
 
 @pytest.mark.parametrize("draws", [1, 3, 5])

@@ -152,7 +152,6 @@ def writes(self, arm, t, rng):
         ({"draw": lambda self, arm, t, rng: None}, "one number from draw"),
         ({"draw": writes}, "read-only"),
         ({"mean": lambda self, arm, t: t / 100}, "mean outside"),
-        ({"mean_at": lambda self, arm, t: 0}, "never called"),
         ({"delay": lambda self, arm, t, reward, rng: 1}, "longest_delay"),
         ({"delay": 3}, r"define delay\("),
         ({"total": lambda self, arm, rounds, rng: rng.random()}, "total whose mean"),
