@@ -15,16 +15,14 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 import numpy_loops as loops
-from bandit_lib._run.lanes.ranking import LANES
 from speed import ReadersUCB, heading, line, timed
 
 import bandit_lib as bl
-from bandit_engine.running.simulate import Simulation
 from bandit_lib import blocking, combinatorial, recharging, stochastic
 from bandit_lib import side_observations as side
 
-#: Arms and rounds. With no more rounds than arms, a learner would only try them in turn.
-SIZES = [(k, t) for k in (2, 10, 100, 1000) for t in (100, 3000, 100_000) if t > k]
+#: Arms and rounds.
+SIZES = [(2, 3000), (10, 3000), (100, 3000)]
 MEANS = {"spread": (0.1, 0.9), "close": (0.49, 0.51)}
 TARGET, SECONDS = 2, 0.1
 CONTEXTS, LONGEST_WAIT = 5, 5
@@ -172,10 +170,8 @@ def numpy_instance(entry, arms):
 
 
 def our_run(problem, policy, horizon, most):
-    """Seconds for one run, from a call with enough runs to fill any lanes, and to last a while."""
-    full = Simulation(problem, policy, horizon, LANES, 0, None, None, False, True, True, False)
-    shares_a_start = callable(problem) and full.first._differs_by_means and horizon < 10**4
-    runs = LANES if full.setup.together or shares_a_start else 1
+    """Seconds for one run, from a call with enough runs to last a while."""
+    runs = 64
     while True:
         play = partial(bl.simulate, problem, policy, horizon, runs, progress=False)
         seconds = timed(play, 1)[0]
@@ -187,13 +183,13 @@ def our_run(problem, policy, horizon, most):
 def ratios(entry):
     """By arms, horizon, means and instances: NumPy's time over ours."""
     found = {}
-    for arms, runs, kind in itertools.product((2, 10), (1, LANES), (fixed, drawn)):  # Compiles.
+    for arms, runs, kind in itertools.product((2, 10), (1, 64), (fixed, drawn)):  # Compiles.
         bl.simulate(kind(entry, arms, "spread"), entry.policy(arms, 10), 10, runs)
     for (arms, horizon), means, kind in itertools.product(SIZES, MEANS, (fixed, drawn)):
         each, free = numpy_round(entry, arms)
         theirs = each * (horizon - free) + (kind is drawn and numpy_instance(entry, arms))
         problem, policy = kind(entry, arms, means), entry.policy(arms, horizon)
-        ours = our_run(problem, policy, horizon, max(most_runs(arms), LANES))
+        ours = our_run(problem, policy, horizon, most_runs(arms))
         found[arms, horizon, means, kind.__name__] = theirs / ours
     return found
 

@@ -94,7 +94,7 @@ def ours(problem, policy, horizon=HORIZON, runs=RUNS, tries=3, **options):
     def play(horizon=horizon, runs=runs):
         return bl.simulate(problem, policy, horizon, runs, progress=False, **options).regret[:, -1]
 
-    for few in 1, runs:  # Compiles, for runs alone and in lanes.
+    for few in 1, runs:  # Compiles, for runs alone and side by side.
         play(10, few)
     return Timing(*timed(play, tries), horizon)
 

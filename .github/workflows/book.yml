@@ -75,7 +75,7 @@ jobs:
           cache: pip
       - run: pip install -r requirements.txt
       - run: pip install --no-deps -e .
-      - run: pytest bandit_lib tests/run/test_simulate.py tests/engine/test_own_policy.py tests/stochastic/test_index_policy.py
+      - run: pytest bandit_lib bandit_engine tests/run/test_simulate.py tests/engine/test_own_policy.py tests/stochastic/test_index_policy.py
       - run: bandit-book plan --example boat
       - run: bandit-book plan boat.csv --report boat.html
       - run: bandit-book figure hoeffding-tails
