@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     # Loading the library takes long enough for Ctrl-C to land in it, so `main` must be running.
-    from bandit_book import plan
+    from bandit_book.commands import plan
     from bandit_lib import __version__
 
     parser = argparse.ArgumentParser(
@@ -113,31 +113,31 @@ def _with_the_extra(name: str, command: Callable[..., None], options: argparse.N
 
 
 def _build(options: argparse.Namespace) -> None:
-    from bandit_book.book import Book
-    from bandit_book.site import build
+    from bandit_book.commands.build import build
+    from bandit_book.notebooks.book import Book
 
     build(Book.find(), options.quick, options.pdf, solutions=not options.no_solutions)
 
 
 def _new(options: argparse.Namespace) -> None:
-    from bandit_book.notebook import new
+    from bandit_book.notebooks.notebook import new
 
     new(options.name)
 
 
 def _run(options: argparse.Namespace) -> None:
-    from bandit_book.book import Book
-    from bandit_book.notebook import named
-    from bandit_book.remaking import run
+    from bandit_book.commands.remaking import run
+    from bandit_book.notebooks.book import Book
+    from bandit_book.notebooks.notebook import named
 
     chapter = named(options.chapter)
     run(chapter, chapter.parse(options.parameter), Book.find().output / "runs" / chapter.name)
 
 
 def _figure(options: argparse.Namespace) -> None:
-    from bandit_book.book import Book
-    from bandit_book.notebook import apart
-    from bandit_book.remaking import figure
+    from bandit_book.commands.remaking import figure
+    from bandit_book.notebooks.book import Book
+    from bandit_book.notebooks.notebook import apart
 
     book = Book.find()
     id, notebook = apart(options.id, options.notebook)
@@ -147,8 +147,8 @@ def _figure(options: argparse.Namespace) -> None:
 
 
 def _verify(options: argparse.Namespace) -> None:
-    from bandit_book.notebook import apart
-    from bandit_book.verifying import verify
+    from bandit_book.commands.verifying import verify
+    from bandit_book.notebooks.notebook import apart
 
     file, notebook = apart(options.file, options.notebook)
     if file is None:
@@ -157,7 +157,7 @@ def _verify(options: argparse.Namespace) -> None:
 
 
 def _copy(options: argparse.Namespace) -> None:
-    from bandit_book.book import Book
-    from bandit_book.handout import copy
+    from bandit_book.commands.handout import copy
+    from bandit_book.notebooks.book import Book
 
     copy(Book.installed(), options.folder, options.chapters, solutions=not options.no_solutions)

@@ -11,7 +11,7 @@ import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 
-from bandit_book.book import Book
+from bandit_book.notebooks.book import Book
 from bandit_lib import Estimate, report
 
 ROOT = Path(__file__).parent.parent

@@ -12,7 +12,8 @@ from axe_playwright_python.base import AXE_SCRIPT
 from PIL import Image
 from playwright.sync_api import expect
 
-from bandit_book import main, provenance
+from bandit_book import main
+from bandit_book.figures import provenance
 from tests.book.browser import DESKTOP, FAULTS, PAGES, PHONE, SITE, errors, resize, visit
 from tests.helpers import ROOT
 

@@ -6,8 +6,8 @@ from collections import Counter
 import pybtex.database
 import pytest
 
-from bandit_book.opening import RESULT
-from bandit_book.pages import ANCHOR, myst
+from bandit_book.site.opening import RESULT
+from bandit_book.site.pages import ANCHOR, myst
 from tests.helpers import BOOK, ROOT
 
 NUMBERED = [chapter for chapter in BOOK.chapters if not chapter.page.startswith("guide/")]

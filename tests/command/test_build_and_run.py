@@ -15,8 +15,10 @@ from jupyter_client.connect import LocalPortCache
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import bandit_lib
-from bandit_book import building, execution, main, overviews
-from bandit_book.book import Book, Chapter
+from bandit_book import main
+from bandit_book.notebooks import building, execution
+from bandit_book.notebooks.book import Book, Chapter
+from bandit_book.site import overviews
 from bandit_book.stopping import BookError
 from tests.helpers import ROOT
 

@@ -5,8 +5,9 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book import main, solutions
-from bandit_book.book import Book, Chapter, unanswered
+from bandit_book import main
+from bandit_book.notebooks.book import Book, Chapter, unanswered
+from bandit_book.site import solutions
 from tests.helpers import BOOK
 
 

@@ -7,9 +7,9 @@ import networkx as nx
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from bandit_book import chapter_map, cover, opening
-from bandit_book.book import Book, Chapter
-from bandit_book.execution import Executed
+from bandit_book.notebooks.book import Book, Chapter
+from bandit_book.notebooks.execution import Executed
+from bandit_book.site import chapter_map, cover, opening
 from bandit_book.stopping import BookError
 from bandit_lib.report.text import RECORD
 from tests.helpers import BOOK

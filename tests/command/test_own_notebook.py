@@ -8,9 +8,11 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 import bandit_lib as bl
-from bandit_book import execution, main, provenance, tables
-from bandit_book.authorship import Checkout, git
-from bandit_book.notebook import Notebook, named
+from bandit_book import main
+from bandit_book.figures import provenance, tables
+from bandit_book.notebooks import execution
+from bandit_book.notebooks.authorship import Checkout, git
+from bandit_book.notebooks.notebook import Notebook, named
 from bandit_book.stopping import BookError
 from tests.helpers import BOOK
 

@@ -9,7 +9,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
-from bandit_book import main, provenance, remaking, tables
+from bandit_book import main
+from bandit_book.commands import remaking
+from bandit_book.figures import provenance, tables
 from bandit_lib import report
 from bandit_lib.report import figures, fitting
 from bandit_lib.report.text import RECORD

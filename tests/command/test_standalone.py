@@ -10,10 +10,12 @@ import pytest
 from IPython.core.inputtransformer2 import TransformerManager
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book import citing, folding, main
-from bandit_book.book import Book
-from bandit_book.pages import myst
-from bandit_book.standalone import LINK, standalone
+from bandit_book import main
+from bandit_book.notebooks import folding
+from bandit_book.notebooks.book import Book
+from bandit_book.site import citing
+from bandit_book.site.pages import myst
+from bandit_book.site.standalone import LINK, standalone
 from tests.helpers import BOOK
 
 UCB1 = BOOK.chapter("ucb1")

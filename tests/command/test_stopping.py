@@ -9,7 +9,7 @@ import time
 import pytest
 
 from bandit_book import main
-from bandit_book.plan import EXAMPLES
+from bandit_book.commands.plan import EXAMPLES
 from bandit_lib import planner
 from tests.helpers import ROOT
 

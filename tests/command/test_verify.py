@@ -18,7 +18,9 @@ import pytest
 from PIL import Image, ImageDraw, PngImagePlugin
 
 import bandit_lib as bl
-from bandit_book import main, provenance, remaking, tables
+from bandit_book import main
+from bandit_book.commands import remaking
+from bandit_book.figures import provenance, tables
 from bandit_engine.results import drafts
 from bandit_lib import report
 from bandit_lib.report import figures

@@ -15,7 +15,7 @@ import pytest
 
 import bandit_lib as bl
 from bandit_book import main
-from bandit_book.plan import EXAMPLES
+from bandit_book.commands.plan import EXAMPLES
 from bandit_engine.results.estimate import Estimate
 from bandit_lib import blocking
 from bandit_lib.blocking import fleet_rates

@@ -12,7 +12,7 @@ from scipy.optimize import linprog
 
 import bandit_lib as bl
 from bandit_book import main
-from bandit_book.plan import EXAMPLES
+from bandit_book.commands.plan import EXAMPLES
 from bandit_planner.log import dated_prices, packing
 from tests.helpers import ROOT
 

@@ -18,7 +18,7 @@ from PIL import Image
 from pypdf import generic
 from scipy.ndimage import morphological_gradient
 
-from bandit_book.tables import Mismatch
+from bandit_book.figures.tables import Mismatch
 
 #: The name of the record in a picture's metadata.
 KEY = "bandit-book"

@@ -8,9 +8,11 @@ from typing import Any
 import joblib
 import nbformat
 
-from bandit_book import evidence, execution, kernel, outputs, software
-from bandit_book.book import Book, Chapter
-from bandit_book.execution import Executed
+from bandit_book import outputs, software
+from bandit_book.notebooks import execution, kernel
+from bandit_book.notebooks.book import Book, Chapter
+from bandit_book.notebooks.execution import Executed
+from bandit_book.site import evidence
 from bandit_book.stopping import BookError
 from bandit_engine.results import drafts
 from bandit_lib.report.text import RECORD
@@ -78,7 +80,7 @@ def _source_digest() -> str:
     """Of the library and the command."""
     paths = sorted(
         path
-        for folder in (*kernel.PACKAGES.values(), Path(__file__).parent)
+        for folder in (*kernel.PACKAGES.values(), Path(__file__).parents[1])
         for path in folder.rglob("*.py")
     )
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

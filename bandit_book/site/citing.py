@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 
-from bandit_book.book import Chapter
 from bandit_book.commit import commit
-from bandit_book.provenance import Figure, record
+from bandit_book.figures.provenance import Figure, record
+from bandit_book.notebooks.book import Chapter
 from bandit_book.stopping import BookError
 from bandit_lib import __version__
 

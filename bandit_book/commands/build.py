@@ -10,11 +10,14 @@ from pathlib import Path
 
 import nbformat
 
-from bandit_book import building, citing, cover, outputs, overviews, pages, provenance
-from bandit_book.book import Book
-from bandit_book.execution import ANSI_COLOUR, Executed
-from bandit_book.solutions import blanked, move_to_the_back
-from bandit_book.standalone import standalone
+from bandit_book import outputs
+from bandit_book.figures import provenance
+from bandit_book.notebooks import building
+from bandit_book.notebooks.book import Book
+from bandit_book.notebooks.execution import ANSI_COLOUR, Executed
+from bandit_book.site import citing, cover, overviews, pages
+from bandit_book.site.solutions import blanked, move_to_the_back
+from bandit_book.site.standalone import standalone
 from bandit_book.stopping import BookError
 from bandit_engine.results import drafts
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import jinja2
 
-from bandit_book import chapter_map, evidence
-from bandit_book.book import Book
-from bandit_book.execution import Executed
+from bandit_book.notebooks.book import Book
+from bandit_book.notebooks.execution import Executed
+from bandit_book.site import chapter_map, evidence
 from bandit_book.stopping import BookError
 from bandit_lib.report.tex import escape
 

@@ -19,10 +19,10 @@ from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
 from traitlets.config import Config
 
-from bandit_book import authorship, kernel
-from bandit_book.book import Chapter, in_words
 from bandit_book.commit import commit
-from bandit_book.notebook import Notebook
+from bandit_book.notebooks import authorship, kernel
+from bandit_book.notebooks.book import Chapter, in_words
+from bandit_book.notebooks.notebook import Notebook
 from bandit_book.stopping import BookError
 from bandit_lib.report.claims import summary, surprises
 from bandit_lib.report.text import RECORD

@@ -11,9 +11,10 @@ from xml.sax.saxutils import escape
 import pypdf
 from PIL import PngImagePlugin
 
-from bandit_book import pictures, software, tables
+from bandit_book import software
 from bandit_book.commit import commit
-from bandit_book.pictures import KEY
+from bandit_book.figures import pictures, tables
+from bandit_book.figures.pictures import KEY
 from bandit_book.stopping import BookError
 from bandit_lib import __version__
 

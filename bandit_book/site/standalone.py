@@ -11,8 +11,9 @@ from urllib.parse import quote
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from bandit_book import citing, folding, overviews, pages
-from bandit_book.book import Chapter
+from bandit_book.notebooks import folding
+from bandit_book.notebooks.book import Chapter
+from bandit_book.site import citing, overviews, pages
 
 #: A link to another page of the book: its words, its file and its anchor.
 LINK = r"\[((?:[^][]|\[[^][]*\])*)\]\(([\w./-]+\.(?:ipynb|md))(?:#([\w-]+))?\)"

@@ -3,7 +3,7 @@
 from html import escape
 from typing import Any
 
-from bandit_book.execution import Executed
+from bandit_book.notebooks.execution import Executed
 from bandit_lib.report.claims import claims_table
 
 #: Gives the numbers room, and lets a long table run on to the next page.

@@ -11,11 +11,11 @@ from typing import Any, Self
 import nbformat
 from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 
-from bandit_book import folding
-from bandit_book.arithmetic import evaluate
+from bandit_book.notebooks import folding
+from bandit_book.notebooks.arithmetic import evaluate
 from bandit_book.stopping import BookError
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 #: The most that these parameters may be in a quick build.
 QUICK = {"horizon": 100, "runs": 25, "instances": 3}
 #: The least that these parameters may be, in any chapter.

@@ -14,9 +14,10 @@ import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book import authorship, outputs
-from bandit_book.arithmetic import evaluate
-from bandit_book.book import Book, Chapter
+from bandit_book import outputs
+from bandit_book.notebooks import authorship
+from bandit_book.notebooks.arithmetic import evaluate
+from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.stopping import BookError
 
 ENDING = ".ipynb"

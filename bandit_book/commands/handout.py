@@ -7,10 +7,11 @@ from pathlib import Path
 import jinja2
 import nbformat
 
-from bandit_book import citing, outputs
-from bandit_book.book import Book, Chapter
-from bandit_book.solutions import blanked
-from bandit_book.standalone import standalone
+from bandit_book import outputs
+from bandit_book.notebooks.book import Book, Chapter
+from bandit_book.site import citing
+from bandit_book.site.solutions import blanked
+from bandit_book.site.standalone import standalone
 from bandit_lib import __version__
 
 TEMPLATES = Path(__file__).with_suffix(".jinja")

@@ -17,7 +17,7 @@ from typing import Any
 
 #: The library's packages lie beside the command.
 PACKAGES = {
-    name: Path(__file__).parent.with_name(name)
+    name: Path(__file__).parents[2] / name
     for name in ("bandit_lib", "bandit_engine", "bandit_planner")
 }
 STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")

@@ -14,8 +14,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book.book import BLANK, BLANK_PROOF, HINT, Chapter
-from bandit_book.folding import EXERCISE, tags
+from bandit_book.notebooks.book import BLANK, BLANK_PROOF, HINT, Chapter
+from bandit_book.notebooks.folding import EXERCISE, tags
 
 INTRODUCTION = """\
 # Solutions

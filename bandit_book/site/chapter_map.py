@@ -10,7 +10,7 @@ from typing import Any
 import networkx as nx
 from sphinx_external_toc.parsing import parse_toc_yaml
 
-from bandit_book.book import Book, Chapter
+from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.stopping import BookError
 
 #: The room that a line takes in a row that it crosses, in letters.

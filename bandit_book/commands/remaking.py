@@ -6,9 +6,11 @@ from typing import Any
 
 import nbformat
 
-from bandit_book import execution, outputs, provenance
-from bandit_book.book import Chapter
-from bandit_book.standalone import standalone
+from bandit_book import outputs
+from bandit_book.figures import provenance
+from bandit_book.notebooks import execution
+from bandit_book.notebooks.book import Chapter
+from bandit_book.site.standalone import standalone
 from bandit_book.stopping import BookError
 from bandit_engine.results import drafts
 from bandit_lib.report import fitting

@@ -6,7 +6,7 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from bandit_book import cover, evidence
+from bandit_book.site import cover, evidence
 
 RESULT = re.compile(r"(?m)^> \*\*Result\.\*\* (.*(?:\n>.*)*)")
 SET_UP = "Set-up: parameters and imports"

@@ -8,11 +8,14 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from bandit_book import authorship, pictures, provenance, remaking, software, tables
-from bandit_book.book import Book, Chapter, in_words
+from bandit_book import software
+from bandit_book.commands import remaking
 from bandit_book.commit import commit
-from bandit_book.notebook import Notebook
-from bandit_book.provenance import Figure
+from bandit_book.figures import pictures, provenance, tables
+from bandit_book.figures.provenance import Figure
+from bandit_book.notebooks import authorship
+from bandit_book.notebooks.book import Book, Chapter, in_words
+from bandit_book.notebooks.notebook import Notebook
 from bandit_book.stopping import BookError
 from bandit_lib import __version__
 

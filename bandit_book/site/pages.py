@@ -14,10 +14,10 @@ import jinja2
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from bandit_book import citing, evidence, opening
-from bandit_book.book import Chapter, unanswered
-from bandit_book.execution import Executed
-from bandit_book.provenance import ENDINGS, Figure
+from bandit_book.figures.provenance import ENDINGS, Figure
+from bandit_book.notebooks.book import Chapter, unanswered
+from bandit_book.notebooks.execution import Executed
+from bandit_book.site import citing, evidence, opening
 from bandit_lib.report.text import RECORD
 
 QUICK_NOTICE = """```{warning}

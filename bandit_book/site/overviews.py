@@ -7,9 +7,10 @@ from typing import Any
 
 import pybtex.database
 
-from bandit_book import citing, evidence, pages, provenance
 from bandit_book.commit import commit
-from bandit_book.execution import Executed
+from bandit_book.figures import provenance
+from bandit_book.notebooks.execution import Executed
+from bandit_book.site import citing, evidence, pages
 from bandit_book.software import versions
 from bandit_book.stopping import BookError
 from bandit_lib import __version__

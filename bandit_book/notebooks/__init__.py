@@ -1,0 +1,1 @@
+"""Finding, reading and running notebooks: the book's chapters, and a reader's own."""
