@@ -44,7 +44,7 @@ def text_of(cell: str | Cell) -> str:
 
 
 def tidy(text: str) -> str:
-    """Without the differences that a reader cannot see."""
+    """The text, without the differences that a reader cannot see."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").split())
 
 

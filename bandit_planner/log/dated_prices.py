@@ -148,9 +148,9 @@ def forecast(
     step = 1 + size // max(FORECAST_SIZE, recent.made.size)
     parts = []
     for turn, (past, ago, weight) in enumerate(sources):
-        kept = np.argsort(past.start, kind="stable")[turn % step :: step]
-        made, start, end, reward = past.only(kept)
-        parts.append((made + ago, start + ago, end + ago, reward, weight[kept] * step * PARTS))
+        sampled = np.argsort(past.start, kind="stable")[turn % step :: step]
+        made, start, end, reward = past.only(sampled)
+        parts.append((made + ago, start + ago, end + ago, reward, weight[sampled] * step * PARTS))
     *columns, weight = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(columns[0], kind="stable")
     return Bookings(*columns).only(order), np.rint(weight[order]).astype(np.int64)
@@ -172,16 +172,16 @@ def _growth(known: Bookings, now: int, begins: int) -> tuple[float, float]:
     return more, dearer
 
 
-def _best_prices(jobs: Jobs, room: Ints) -> Floats:
+def _best_prices(jobs: Jobs, capacity: Ints) -> Floats:
     """The LP's duals, at the markup that earns most when the forecast arrives in its order."""
-    _, duals = packing.best(jobs, room)
+    _, duals = packing.best(jobs, capacity)
     if not duals.any():
         return duals
     # To the cent, or finer where a period is cheap. Rounding down keeps a tie a tie.
     cents = 10 ** max(2, 2 - np.floor(np.log10(duals[duals > 0].mean())))
     candidates = [np.floor(duals * markup * cents + 1e-6) / cents for markup in MARKUPS]
 
-    # Whole bookings waste room that the LP's fractions do not, above all in a small fleet.
+    # Whole bookings waste capacity that the LP's fractions do not, above all in a small fleet.
     rng = np.random.default_rng(0)
     draws = [
         (jobs.weight + rng.integers(PARTS, size=jobs.weight.size)) // PARTS for _ in range(DRAWS)
@@ -189,7 +189,7 @@ def _best_prices(jobs: Jobs, room: Ints) -> Floats:
 
     def earned(price: Floats) -> float:
         pays = jobs.reward >= Prices(0, 1, price, 0).quote(jobs.first, jobs.last)
-        free = (room // PARTS).astype(np.int32)
+        free = (capacity // PARTS).astype(np.int32)
         taken = (packing.admit(jobs.first, jobs.last, each * pays, free.copy()) for each in draws)
         return float(sum(taken) @ jobs.reward)
 
@@ -226,7 +226,7 @@ def replay(bookings: Bookings, units: int, opens: int, closes: int) -> Replay:
 
 
 def exactly(bookings: Bookings) -> tuple[Jobs, int]:
-    """With a period for each moment at which one starts, since only then can the units run out."""
+    """As jobs, with a period for each start time, since only then can units run out."""
     moments, first = np.unique(bookings.start, return_inverse=True)
     last = np.searchsorted(moments, bookings.end)
     return Jobs(first, last, bookings.reward, np.ones_like(first)), moments.size

@@ -141,6 +141,6 @@ def _seconds(dates: Any) -> Any:
 
 
 def _dates(seconds: Any) -> Any:
-    """As days, if they all are."""
+    """The times as dates, with no time of day if all are at midnight."""
     dates = np.asarray(seconds).astype("datetime64[s]")
     return (dates if np.any(seconds % DAY) else dates.astype("datetime64[D]"))[()]

@@ -49,7 +49,7 @@ def admit(first: Ints, last: Ints, weight: Ints, free: np.ndarray) -> Ints:
     return taken
 
 
-def best(jobs: Jobs, room: Ints, untie: bool = False) -> tuple[Ints, Floats]:
+def best(jobs: Jobs, capacity: Ints, untie: bool = False) -> tuple[Ints, Floats]:
     """How much of each job the interval LP takes, and its dual: a price for each period.
 
     :param untie: far faster if many rewards are equal. The choice is still best, but not the dual.
@@ -63,50 +63,50 @@ def best(jobs: Jobs, room: Ints, untie: bool = False) -> tuple[Ints, Floats]:
         reward += np.random.default_rng(0).integers(noise, size=reward.size)
     order = np.lexsort((reward, jobs.last, jobs.first))
     taken = np.empty_like(jobs.weight)
-    taken[order], prices = _best_sorted(jobs._replace(reward=reward).only(order), room)
+    taken[order], prices = _best_sorted(jobs._replace(reward=reward).only(order), capacity)
     return taken, prices / scale
 
 
-def _best_sorted(jobs: Jobs, room: Ints) -> tuple[Ints, Ints]:
-    # A period cannot bind if all its jobs fit, or if they all go on into one with no more room.
-    binds = load(jobs.first, jobs.last, jobs.weight, room.size) > room
-    ends = np.bincount(jobs.last, minlength=room.size + 1)[1:-1]
-    binds[:-1] &= (ends > 0) | (room[1:] > room[:-1])
+def _best_sorted(jobs: Jobs, capacity: Ints) -> tuple[Ints, Ints]:
+    # A period cannot bind if all its jobs fit, or if they all go on into one with no more capacity.
+    binds = load(jobs.first, jobs.last, jobs.weight, capacity.size) > capacity
+    ends = np.bincount(jobs.last, minlength=capacity.size + 1)[1:-1]
+    binds[:-1] &= (ends > 0) | (capacity[1:] > capacity[:-1])
     position = np.append(0, binds.cumsum())
     jobs = jobs._replace(first=position[jobs.first], last=position[jobs.last])
     contested = jobs.first < jobs.last
-    taken, prices = jobs.weight.copy(), np.zeros(room.size, np.int64)
+    taken, prices = jobs.weight.copy(), np.zeros(capacity.size, np.int64)
     if contested.any():
-        taken[contested], prices[binds] = _best_contested(jobs.only(contested), room[binds])
+        taken[contested], prices[binds] = _best_contested(jobs.only(contested), capacity[binds])
     return taken, prices
 
 
-def _best_contested(jobs: Jobs, room: Ints) -> tuple[Ints, Ints]:
+def _best_contested(jobs: Jobs, capacity: Ints) -> tuple[Ints, Ints]:
     count = jobs.weight.size
-    share, prices = np.ones(count), np.zeros(room.size, np.int64)
-    if count > FEW_JOBS and room.max() > 4 * jobs.weight.mean():
+    share, prices = np.ones(count), np.zeros(capacity.size, np.int64)
+    if count > FEW_JOBS and capacity.max() > 4 * jobs.weight.mean():
         pairs = np.add.reduceat(jobs.weight, np.arange(0, count, 2))
         # Always the first of a sorted pair would be the shorter and the cheaper.
         one = np.arange(0, count, 2) + np.random.default_rng(0).integers(2, size=pairs.size)
         taken, prices = _best_sorted(
-            jobs.only(one.clip(max=count - 1))._replace(weight=pairs), room
+            jobs.only(one.clip(max=count - 1))._replace(weight=pairs), capacity
         )
         share = np.repeat(taken / pairs, 2)[:count]
     total = np.append(0, prices.cumsum())
     surplus = jobs.reward - (total[jobs.last] - total[jobs.first])
     taken = np.rint(jobs.weight * np.where(surplus == 0, share, surplus > 0)).astype(np.int64)
-    spare = room - load(jobs.first, jobs.last, taken, room.size)
+    spare = capacity - load(jobs.first, jobs.last, taken, capacity.size)
     idle = np.where(prices > 0, 0, spare.clip(0))
 
     # An idle unit is a job of one period that pays nothing. Each job has an arc, and one back.
-    periods = np.arange(room.size)
+    periods = np.arange(capacity.size)
     first, last = np.append(jobs.first, periods), np.append(jobs.last, periods + 1)
     tail = np.append(first, last)
     order = np.argsort(tail, kind="stable")
     place = np.empty_like(order)
     place[order] = np.arange(order.size)
     reward = np.append(jobs.reward, 0 * periods)
-    left = np.concatenate([jobs.weight - taken, np.full(room.size, FAR), taken, idle])[order]
+    left = np.concatenate([jobs.weight - taken, np.full(capacity.size, FAR), taken, idle])[order]
     _balance(
         np.append(0, np.bincount(tail).cumsum()),
         np.append(last, first)[order],

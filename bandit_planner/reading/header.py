@@ -119,7 +119,7 @@ class Header(NamedTuple):
 
     @property
     def distance(self) -> tuple[bool, int]:
-        """The likeliest header has the least."""
+        """A key for sorting candidate headers, the likeliest first."""
         return bool(self.missing), len(self.missing) - len(REQUIRED[self.kind])
 
     def headings(self) -> dict[str, Heading]:

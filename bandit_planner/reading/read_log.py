@@ -62,8 +62,8 @@ def drop_cancelled(cells: Columns) -> None:
         cells.refuse(unclear, "cancelled", "{} is neither yes nor no.")
     if "status" in cells:
         dropped |= _says(cells, "status", CANCELLED)
-        kept = pd.unique(cells.each("status", text_of, object)[~dropped])
-        cells.notes.append(f"Rows with the status {listed(kept)} were read as bookings.")
+        statuses = pd.unique(cells.each("status", text_of, object)[~dropped])
+        cells.notes.append(f"Rows with the status {listed(statuses)} were read as bookings.")
     if dropped.all():
         raise SheetError("every booking in the log is cancelled.")
     if dropped.any():
@@ -137,8 +137,8 @@ def _order(cells: Columns, parts: Parts, given: str | None) -> str:
 
     # A spreadsheet with the other order turns 01/07 into a wrong date, and leaves 13/07 as text.
     stored = dated & (days["stored"] > 0)
-    typed, kept = dated & ~stored & (dmy != mdy), pd.to_datetime(dmy[stored], unit="D")
-    swappable = (kept.day <= 12).all() and (kept.day != kept.month).any()
+    typed, as_stored = dated & ~stored & (dmy != mdy), pd.to_datetime(dmy[stored], unit="D")
+    swappable = (as_stored.day <= 12).all() and (as_stored.day != as_stored.month).any()
     if swappable and (unfit["dmy"] | unfit["mdy"])[typed].all():
         swapped = "A spreadsheet may have swapped their days and months. Export the log again."
         refuse(typed, f"{{}} is text, while other cells are dates. {swapped}")

@@ -45,10 +45,10 @@ def read(cells: Columns, resources: tuple[str, ...], resource: Ints, counts: Flo
         cells.notes.append("A reward for a unit of time was multiplied by the job's length.")
 
     costs = None
-    if "cost" in cells and not np.isnan((kept := cells.numbers("cost"))["value"]).all():
-        each_round = kept["value"] / rounds_in("cost", kept["per"])
+    if "cost" in cells and not np.isnan((stated := cells.numbers("cost"))["value"]).all():
+        each_round = stated["value"] / rounds_in("cost", stated["per"])
         costs = _one_each(cells, "cost", each_round, "resource", resource)
-        converted = " It was converted to that." * bool((kept["per"] > 0).any())
+        converted = " It was converted to that." * bool((stated["per"] > 0).any())
         cells.notes.append(f"The cost is that of keeping one unit for one round.{converted}")
 
     if np.isnan(counts).any():

@@ -23,7 +23,7 @@ STALE = (
 )
 #: Sought in the XML, since openpyxl reports fullCalcOnLoad even where it is absent.
 STALE_MARK = rb"alcPr\s[^<>]*(fullCalcOnLoad=.[1t]|calcCompleted=.[0f]|calcMode=.manual)"
-#: Formulas, merged cells and hidden rows, which only a second and slower reading shows.
+#: Formulas, merged cells and hidden rows, which only a second and slower pass shows.
 LAYOUT_MARK = rb"<(\w+:)?(f[\s>]|mergeCell\s|row\s[^>]*hidden=.[1t])"
 
 

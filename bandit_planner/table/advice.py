@@ -44,9 +44,8 @@ class Advice(Findings, Report):
             name: checks.whole(f"free[{name!r}]", n, 0, self.sheet.units[resources.index(name)])
             for name, n in zip(known("free", given, resources), given.values(), strict=True)
         }
-        willing = (
-            name for name, kept in self.reserves[request].items() if counts.get(name, 0) > kept
-        )
+        reserves = self.reserves[request]
+        willing = (name for name in reserves if counts.get(name, 0) > reserves[name])
         return next(willing, None)
 
     def to_dict(self) -> dict[str, Any]:
@@ -113,7 +112,7 @@ def advise(sheet: Sheet) -> Advice:
     )
 
     def rate(rates: Iterable[Floats]) -> Estimate:
-        # Luck can lift a simulated rate over the ceiling, where the true one cannot be.
+        # Noise can lift a simulated rate over the ceiling, where the true one cannot be.
         total = _total(rates)
         return replace(total, mean=float(min(total.mean, ceiling)))
 
@@ -143,7 +142,7 @@ def advise(sheet: Sheet) -> Advice:
 
 
 def _parts(sheet: Sheet) -> Iterator[Part]:
-    """Names are in order in each, so that the order of the rows changes nothing."""
+    """The independent parts, each sorted by name, so that the rows' order changes nothing."""
     from scipy.sparse.csgraph import connected_components
 
     serves = sheet.rewards > 0
@@ -184,7 +183,7 @@ def _sizes(sheet: Sheet, parts: list[Part]) -> Sizes:
 
 
 def _merged(names: tuple[str, ...], by_part: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    """In the sheet's order. A request that no part takes has no resources."""
+    """The parts' rules as one, in the sheet's order. A request in no part has no resources."""
     found = {name: value for each in by_part for name, value in each.items()}
     return {name: found.get(name, {}) for name in names}
 

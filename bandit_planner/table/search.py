@@ -14,8 +14,8 @@ from bandit_lib.blocking.fleet_rates import ClosedForm, Simulation, exactly
 from bandit_lib.blocking.mean_field import iterate_prices
 from bandit_lib.blocking.price_search import SCALES
 
-#: Work is counted in a judge's `cost`, and never by the clock, so that advice can be repeated.
-#: With this much, a search also tries `best_prices`. With less, it is quick.
+#: Work is the estimated cost of rating rules, and never the clock's time, so that advice repeats.
+#: With less than this, a search by simulation only adapts the rule for a similar fleet.
 THOROUGH = 300_000
 #: In larger pools, reserves gain more than a longer search for prices does.
 SMALL_POOL = 8
@@ -35,8 +35,11 @@ class Found(NamedTuple):
 
 
 def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
-    """For a fleet that is all one part. `near` was found for another number of units."""
-    search, prices = Search(fleet, work), np.zeros(fleet.units.size)
+    """The best rule that `work` suffices to find, for resources that shared requests connect.
+
+    :param near: what was found for the same resources, with other numbers of units.
+    """
+    search, prices = RuleSearch(fleet, work), np.zeros(fleet.units.size)
     if near and work < THOROUGH and not exactly(fleet):
         search.consider(near.rule)
         field = iterate_prices(fleet, near.prices, steps=12)[0]
@@ -69,7 +72,7 @@ def _likely_prices(fleet: Fleet) -> Iterator[Floats]:
     yield from (scale * estimate for scale in SCALES)
 
 
-class Search:
+class RuleSearch:
     """Holds the best of the rules that it has considered. The first of equals stays."""
 
     def __init__(self, fleet: Fleet, work: float) -> None:
@@ -94,7 +97,7 @@ class Search:
         return self.fleet.key(rule) == self.fleet.key(self.rule)
 
     def try_all(self) -> bool:
-        """Every choice of reserves, if there is one resource, exact rates and time enough."""
+        """Try every choice of reserves, given one resource, exact rates and time enough."""
         fleet = self.fleet
         if fleet.units.size > 1 or isinstance(self.judge, Simulation):
             return False
@@ -119,7 +122,7 @@ class Search:
                 return
 
     def changes(self, request: int) -> Iterator[Rule]:
-        """Each is a change to the rule that is held when it is asked for."""
+        """Small changes to how `request` is served. Each starts from the best rule so far."""
         fleet = self.fleet
         for i in np.flatnonzero(fleet.rewards[:, request]).tolist():
             for step in 2 ** np.arange(int(fleet.units[i]).bit_length()):

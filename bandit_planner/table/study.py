@@ -23,7 +23,9 @@ FEW_RESOURCES = 4
 
 
 class Study:
-    """Rates are arrays: one exact value, or one for each run. All runs meet the same requests.
+    """A fleet's best rule and its earnings, with today's numbers of units and with others.
+
+    Rates are arrays: one exact value, or one for each run. All runs meet the same requests.
 
     :param share: of the planner's time, which this part may take.
     """
@@ -37,8 +39,8 @@ class Study:
         # These runs are not those that chose the rule, so its gain here is a fair one.
         self.pays = estimate(self.rates - self.greedy).interval()[0] > 1e-9 * self.greedy.mean()
         if not self.pays:
-            kept = fleet.key(fleet.priced(self.found.prices)) == fleet.key(fleet.greedy())
-            self.found = Found(fleet.greedy(), self.found.prices * kept, self.found.best)
+            same_rule = fleet.key(fleet.priced(self.found.prices)) == fleet.key(fleet.greedy())
+            self.found = Found(fleet.greedy(), self.found.prices * same_rule, self.found.best)
             self.rates = self.greedy
         self._known = {fleet.units.tobytes(): self.rates}
 
@@ -56,7 +58,7 @@ class Study:
         for unit in np.eye(self.resources, dtype=np.int64):
             larger, base = self.at(self.fleet.units + unit), self.rates
             if larger.size > base.size:
-                # Runs on the same requests differ by less luck than a run and an exact rate do.
+                # Runs on the same requests differ by less noise than a run and an exact rate do.
                 if simulated is None:
                     simulated = self._simulation(self.fleet).rates(self.found.rule)
                 base = simulated
@@ -80,7 +82,7 @@ class Study:
                 return False
             # A unit must add a billionth to be bought, so free ones are not bought without end.
             bar = self.net(best, costs).mean() + 1e-9 * ceiling * np.sum(units - best)
-            # Luck can lift simulated rates over the ceiling.
+            # Noise can lift simulated rates over the ceiling.
             most = max(ceiling, self.at(best).max())
             return most - costs @ units > bar and self.net(units, costs).mean() > bar
 
@@ -122,7 +124,8 @@ class Study:
 
 
 def sizes_around(size: int, nearby: int) -> list[int]:
-    """
+    """Sizes to try: 0, all within `nearby` of `size`, and others at doubling distances from it.
+
     >>> sizes_around(3, nearby=2), sizes_around(20, nearby=2)
     ([0, 1, 2, 3, 4, 5], [0, 4, 12, 16, 18, 19, 20, 21, 22, 24, 28, 36])
     """

@@ -24,6 +24,7 @@ for command in {NEED_IT + DO_NOT}:
             status = stop.code
     text.seek(0)
     answers[command] = status, text.read()
+assert not {{"matplotlib", "openpyxl"}} & set(sys.modules), "a plan from a CSV needs neither"
 print(json.dumps(answers))
 """
 

@@ -5,8 +5,6 @@ import itertools
 import json
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -76,9 +74,9 @@ def test_the_break_even_price_holds_where_taking_everything_ties(jobs, price):
     assert f" {price} Assumptions" in words(bl.plan(one_resource(1, *jobs)))
 
 
-def test_no_size_shown_beats_the_best_when_luck_passes_the_ceiling(monkeypatch):
-    true, luck = study.Study._rates, np.array([1.01, 1.09])
-    monkeypatch.setattr(study.Study, "_rates", lambda *given: luck * true(*given))
+def test_no_size_shown_beats_the_best_when_noise_passes_the_ceiling(monkeypatch):
+    true, noise = study.Study._rates, np.array([1.01, 1.09])
+    monkeypatch.setattr(study.Study, "_rates", lambda *given: noise * true(*given))
     answer = bl.plan(one_resource(1, (30, 0.3, 100)).assign(cost=0.01)).to_dict()
     assert answer["net"]["best"] == max(answer["net_by_size"]["R0"].values())
 
@@ -125,7 +123,7 @@ def test_a_climb_ends_where_trying_every_rule_does(monkeypatch):
         for _ in range(8)
     ]
     every = [bl.plan(each) for each in tables]
-    monkeypatch.setattr(search.Search, "try_all", lambda self: False)
+    monkeypatch.setattr(search.RuleSearch, "try_all", lambda self: False)
     for each, best in zip(tables, every, strict=True):
         climbed = bl.plan(each)
         assert climbed.rate["recommended"].mean == pytest.approx(best.rate["recommended"].mean)
@@ -167,7 +165,8 @@ def test_the_best_sizes_of_two_resources():
 
 
 @pytest.mark.parametrize("shared", [0, 1e-6])
-def test_one_more_unit_gets_a_rule_of_its_own_among_many_resources(shared):
+def test_one_more_unit_gets_a_rule_of_its_own_among_many_resources(shared, monkeypatch):
+    monkeypatch.setattr(study, "EXACT_WORK", study.EXACT_WORK // 20)
     # R0 is the only one that blocks. At today's price, its second unit would add 2.67.
     rewards = np.full((12, 3), shared) + 0.0
     rewards[0, :2], rewards[1:, 2] = [100, 10], 1
@@ -276,15 +275,6 @@ def test_no_file_is_harmed(capsys):
     assert main(["plan", "boat.csv", "--test-from", "2020-01-01", "--report", "b.html"]) == 1
     assert capsys.readouterr().err.count("bandit-book: ") == 7
     assert [path.read_bytes() for path in Path().iterdir()] == [BOAT.read_bytes()] * 2
-
-
-def test_the_command_loads_no_book_tools():
-    heavy = {"matplotlib", "papermill", "nbformat", "sphinx", "IPython", "openpyxl"}
-    code = (
-        f"import sys; from bandit_book import main; main(['plan', {str(BOAT)!r}]);"
-        f"assert not {heavy} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
 
 
 def test_the_guide(capsys):

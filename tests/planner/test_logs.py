@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,11 +18,24 @@ from bandit_planner.log import dated_prices, packing
 from tests.helpers import ROOT
 
 HOTEL = pd.read_csv(EXAMPLES / "hotel.csv.gz", parse_dates=["booked", "start", "end"])
+REPLAYS = {}
 
 
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def shared_replays(monkeypatch):
+    """Several tests replay the hotel alike, which takes seconds each time."""
+
+    def replay(*given, real=dated_prices.replay):
+        if (key := joblib.hash(given)) not in REPLAYS:
+            REPLAYS[key] = real(*given)
+        return REPLAYS[key]
+
+    monkeypatch.setattr(dated_prices, "replay", replay)
 
 
 def made_up(seed, count=1_500, days=120, unit="D", length=3, lead=10):
@@ -59,17 +73,17 @@ def test_a_log_worked_by_hand():
 @pytest.mark.parametrize("seed", range(6))
 def test_the_packing_is_the_lps_and_its_prices_prove_it(seed):
     rng = np.random.default_rng(seed)
-    first, room = rng.integers(40, size=600), rng.integers(0, 40, 45)
+    first, capacity = rng.integers(40, size=600), rng.integers(0, 40, 45)
     last, weight = first + rng.integers(1, 6, 600), rng.integers(1, 3, 600)
     reward = rng.integers(1, [4, 10**4][seed % 2], 600) / 100
-    taken, prices = packing.best(packing.Jobs(first, last, reward, weight), room)
+    taken, prices = packing.best(packing.Jobs(first, last, reward, weight), capacity)
     uses = (np.arange(45)[:, None] >= first) & (np.arange(45)[:, None] < last)
-    best = -linprog(-reward, uses, room, bounds=np.column_stack([0 * weight, weight])).fun
-    assert np.all(uses @ taken <= room) and np.all((taken >= 0) & (taken <= weight))
+    best = -linprog(-reward, uses, capacity, bounds=np.column_stack([0 * weight, weight])).fun
+    assert np.all(uses @ taken <= capacity) and np.all((taken >= 0) & (taken <= weight))
     assert taken @ reward == pytest.approx(best) and prices.min() >= 0
-    untied, _ = packing.best(packing.Jobs(first, last, reward, weight), room, untie=True)
-    assert np.all(uses @ untied <= room) and untied @ reward == pytest.approx(best, rel=1e-12)
-    assert room @ prices + weight @ (reward - prices @ uses).clip(0) == pytest.approx(best)
+    untied, _ = packing.best(packing.Jobs(first, last, reward, weight), capacity, untie=True)
+    assert np.all(uses @ untied <= capacity) and untied @ reward == pytest.approx(best, rel=1e-12)
+    assert capacity @ prices + weight @ (reward - prices @ uses).clip(0) == pytest.approx(best)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +94,7 @@ def test_the_packing_is_the_lps_and_its_prices_prove_it(seed):
         (100, "2017-01-01", 2_258_721.37, 2_950_889.95, 1.119, 0.86),
     ],
 )
-def test_the_hotel(rooms, since, greedy, hindsight, gain, share):
+def test_the_hotel(rooms, since, greedy, hindsight, gain, share, shared_replays):
     replay = bl.plan(HOTEL, units=rooms, test_from=since).replay
     assert (replay["greedy"], replay["hindsight"]) == (greedy, hindsight)
     assert replay["recommended"] > max(gain * greedy, share * hindsight)
@@ -145,7 +159,7 @@ def test_resources_are_planned_apart_and_their_names_stay_text():
         both.quote("2024-02-01", "2024-02-02")
 
 
-def test_a_quote_is_the_sum_of_the_prices_and_a_full_period_shows():
+def test_a_quote_is_the_sum_of_the_prices_and_a_full_period_shows(shared_replays):
     advice = bl.plan(HOTEL, units=100)
     days = advice.prices.set_index("start")
     assert advice.quote("2017-09-10", "2017-09-13") == pytest.approx(days.price[9:12].sum())
@@ -200,7 +214,7 @@ def test_a_tiny_log(rows, reward):
     assert json.dumps(advice.to_dict(), allow_nan=False) and "Advice" in str(advice)
 
 
-def test_the_guide(capsys):
+def test_the_guide(capsys, shared_replays):
     guide, printed = (ROOT / "book/guide/bookings.md").read_text("utf-8"), []
 
     def blocks(language):
