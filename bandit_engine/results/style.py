@@ -1,14 +1,15 @@
 """The book's plotting style, which belongs to its figures and not to the user's `rcParams`.
 
-Matplotlib reads `rcParams` whenever it makes an artist or a tick, and again when it draws. So each
-method of such a figure, of its axes and of their axis objects runs with the style switched on.
+Matplotlib has no settings for one figure: it reads the global `rcParams` whenever it makes an
+artist or a tick, and again when it draws. That happens after `subplots` has returned, outside any
+`rc_context` of ours. So each method of the figure, its axes and their axis objects is wrapped, to
+run with the style switched on.
 """
 
 import contextlib
 import functools
 import inspect
 import itertools
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,7 +35,7 @@ WIDTH, HEIGHT, NARROW = 7.2, 3.5, 5
 
 
 def _colours() -> list[str]:
-    """Each further one is the farthest from those before it, and from the black of theory."""
+    """Extend `COLOURS`. Each new one is the farthest from those before it, and from black."""
     grid = np.array(list(itertools.product(np.linspace(0.1, 0.9, 9), repeat=3)))
     grid = grid[grid @ [0.3, 0.59, 0.11] < 0.58]  # Paler ones fade into the page.
 
@@ -93,6 +94,9 @@ COLUMN_STYLE: dict[str, Any] = {
     "lines.markersize": 3,
 }
 
+#: The styles that are switched on, the innermost last.
+_applied: list[dict[str, Any]] = []
+
 
 def subplots(
     rows: int = 1, columns: int = 1, width: float = WIDTH, height: float = HEIGHT, **options: Any
@@ -110,34 +114,24 @@ def of(artist: Any) -> dict[str, Any]:
     return vars(artist).get("book_style", {})
 
 
-class _Thread(threading.local):
-    style: dict[str, Any] | None = None
-
-
-_thread, _lock = _Thread(), threading.RLock()
-
-
 @contextlib.contextmanager
 def applied(style: dict[Any, Any]) -> Iterator[None]:
-    # `rc_context` would also undo what Jupyter's backend sets up when the first figure is made.
+    """Like `rc_context`, which would also undo what Jupyter sets up with its first figure."""
     # `_get` and `_set` skip validation, and matplotlib documents them as stable.
-    with _lock:
-        outer, before = _thread.style, {key: mpl.rcParams._get(key) for key in style}
-        try:
-            _switch(style, style)
-            yield
-        finally:
-            _switch(outer, before)
-
-
-def _switch(style: dict[str, Any] | None, settings: dict[Any, Any]) -> None:
-    _thread.style = style
-    for key, value in settings.items():
-        mpl.rcParams._set(key, value)
+    before = {key: mpl.rcParams._get(key) for key in style}
+    try:
+        _applied.append(style)
+        for key, value in style.items():
+            mpl.rcParams._set(key, value)
+        yield
+    finally:
+        _applied.pop()
+        for key, value in before.items():
+            mpl.rcParams._set(key, value)
 
 
 def _adopt(artist: Any, style: dict[str, Any]) -> None:
-    """Give the style to a figure or axes, and to any in it that are new, such as a twin."""
+    """Wrap the methods of a figure or axes, and of any new axes in it, such as a colour bar."""
     is_axes = isinstance(artist, mpl.axes.Axes)
     if not of(artist):
         for part in (artist, artist.xaxis, artist.yaxis) if is_axes else (artist,):
@@ -172,7 +166,7 @@ class _Method:
         return self.__func__.__get__(self.artist)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
-        if _thread.style is self.style:
+        if _applied and _applied[-1] is self.style:
             return self.__func__(self.artist, *arguments, **options)
         with applied(self.style):
             result = self.__func__(self.artist, *arguments, **options)
