@@ -1,16 +1,15 @@
 """The `bandit-book` command."""
 
 import argparse
-import functools
 import importlib.util
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from bandit_book import stopping
 from bandit_book.stopping import BookError
 
-#: What the extra `[book]` brings, by the names that are imported.
+#: Modules that are installed only with the extra `[book]`. Every command but `plan` needs them.
 EXTRA = ("papermill", "ipykernel", "pypdf", "jupyter_book")
 
 
@@ -46,23 +45,23 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def add(name: str, command: Callable[..., None], help: str) -> argparse.ArgumentParser:
+    def add(name: str, help: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=help, description=help)
-        added.set_defaults(command=functools.partial(_with_the_extra, name, command))
+        added.set_defaults(command=lambda options: _run(name, options))
         return added
 
-    build = add("build", _build, "run the chapters, check the claims, make the site")
+    build = add("build", "run the chapters, check the claims, make the site")
     build.add_argument("--quick", action="store_true", help="run every chapter at small scale")
     build.add_argument("--pdf", action="store_true", help="make a PDF instead; this needs TeX")
     build.add_argument("--no-solutions", action="store_true", help="leave the solutions out")
 
-    new = add("new", _new, "start a notebook of your own, overwriting nothing")
+    new = add("new", "start a notebook of your own, overwriting nothing")
     new.add_argument("name", metavar="NAME", help="such as paper, for paper.ipynb")
 
-    run = add("run", _run, "run one chapter or notebook, with your own parameters")
+    run = add("run", "run one chapter or notebook, with your own parameters")
     run.add_argument("chapter", metavar="CHAPTER", help="a name such as ucb1, or a path to .ipynb")
 
-    figure = add("figure", _figure, "make one figure again, as SVG, PDF, PNG and CSV")
+    figure = add("figure", "make one figure again, as SVG, PDF, PNG and CSV")
     figure.add_argument("id", metavar="ID", help="its id, such as ucb1-limit")
     own = "your own .ipynb that draws it"
     figure.add_argument(
@@ -83,11 +82,11 @@ def _parser() -> argparse.ArgumentParser:
             help='for example -p horizon 10**6, or -p means "[0.9, 0.5]"',
         )
 
-    verify = add("verify", _verify, "re-run what a downloaded figure records, and compare")
+    verify = add("verify", "re-run what a downloaded figure records, and compare")
     verify.add_argument("file", metavar="FILE")
     verify.add_argument("notebook", nargs="?", metavar="NOTEBOOK", help=own)
 
-    copy = add("copy", _copy, "copy the notebooks to a folder, overwriting nothing")
+    copy = add("copy", "copy the notebooks to a folder, overwriting nothing")
     copy.add_argument("folder", type=Path, metavar="DIR")
     # With "*", argparse would refuse chapters that come after an option.
     chapters = copy.add_argument("chapters", nargs="+", metavar="CHAPTER", help="default: all")
@@ -99,65 +98,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _with_the_extra(name: str, command: Callable[..., None], options: argparse.Namespace) -> None:
+def _run(name: str, options: argparse.Namespace) -> None:
+    """Import only the command that was asked for, so that the others start quickly."""
     if not all(map(importlib.util.find_spec, EXTRA)):
         raise BookError(
             f"{name} needs the book's tools, the extra [book]. In a clone, install them with:\n"
             '  pip install ".[book]"\n'
             'From a git address: pip install "bandit-book[book] @ git+ADDRESS"'
         )
-    command(options)
-
-
-# Each command imports what it needs, so that the others start quickly.
-
-
-def _build(options: argparse.Namespace) -> None:
-    from bandit_book.commands.build import build
-    from bandit_book.notebooks.book import Book
-
-    build(Book.find(), options.quick, options.pdf, solutions=not options.no_solutions)
-
-
-def _new(options: argparse.Namespace) -> None:
-    from bandit_book.notebooks.notebook import new
-
-    new(options.name)
-
-
-def _run(options: argparse.Namespace) -> None:
-    from bandit_book.commands.remaking import run
-    from bandit_book.notebooks.book import Book
-    from bandit_book.notebooks.notebook import named
-
-    chapter = named(options.chapter)
-    run(chapter, chapter.parse(options.parameter), Book.find().output / "runs" / chapter.name)
-
-
-def _figure(options: argparse.Namespace) -> None:
-    from bandit_book.commands.remaking import figure
-    from bandit_book.notebooks.book import Book
-    from bandit_book.notebooks.notebook import apart
-
-    book = Book.find()
-    id, notebook = apart(options.id, options.notebook)
-    chapter, folder = notebook or book.chapter_of(options.id), options.output
-    parameters = chapter.parse(options.parameter)
-    figure(chapter, id, parameters, folder or book.output / "figures", options.size, options.frames)
-
-
-def _verify(options: argparse.Namespace) -> None:
-    from bandit_book.commands.verifying import verify
-    from bandit_book.notebooks.notebook import apart
-
-    file, notebook = apart(options.file, options.notebook)
-    if file is None:
-        raise BookError(f"FILE must be a figure's SVG, PDF, PNG or CSV, got {options.file}")
-    verify(Path(file), notebook)
-
-
-def _copy(options: argparse.Namespace) -> None:
-    from bandit_book.commands.handout import copy
-    from bandit_book.notebooks.book import Book
-
-    copy(Book.installed(), options.folder, options.chapters, solutions=not options.no_solutions)
+    importlib.import_module(f"bandit_book.commands.{name}").main(options)

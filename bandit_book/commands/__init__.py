@@ -1,1 +1,1 @@
-"""The subcommands of `bandit-book`."""
+"""A module for each subcommand of `bandit-book`, under the same name."""

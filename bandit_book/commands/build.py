@@ -1,5 +1,6 @@
-"""Renders the site or the PDF. Each replaces the last one only when every step has passed."""
+"""`bandit-book build`: the site or the PDF, which replaces the last only if every step passes."""
 
+import argparse
 import json
 import re
 import shutil
@@ -10,25 +11,26 @@ from pathlib import Path
 
 import nbformat
 
-from bandit_book import outputs
 from bandit_book.figures import provenance
-from bandit_book.notebooks import building
+from bandit_book.notebooks import whole_book
 from bandit_book.notebooks.book import Book
 from bandit_book.notebooks.execution import ANSI_COLOUR, Executed
 from bandit_book.site import citing, cover, overviews, pages
 from bandit_book.site.solutions import blanked, move_to_the_back
 from bandit_book.site.standalone import standalone
 from bandit_book.stopping import BookError
+from bandit_book.writable import require_writable
 from bandit_engine.results import drafts
 
 
-def build(book: Book, quick: bool = False, pdf: bool = False, solutions: bool = True) -> None:
+def main(options: argparse.Namespace) -> None:
+    book, quick, pdf = Book.find(), options.quick, options.pdf
     citing.repository()  # A bad address should not wait for the chapters to run.
     if pdf and not all(map(shutil.which, ("latexmk", "xelatex"))):
         raise BookError("the PDF needs TeX, with latexmk and xelatex on the PATH")
-    outputs.require_writable(book.output)
-    chapters = building.execute_all(book, quick)
-    if not solutions:
+    require_writable(book.output)
+    chapters = whole_book.execute_all(book, quick)
+    if options.no_solutions:
         chapters = [Executed(one.chapter, blanked(one.notebook)) for one in chapters]
     with tempfile.TemporaryDirectory(prefix="partial-", dir=book.output) as scratch:
         stage = Path(scratch, "stage")

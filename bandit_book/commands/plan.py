@@ -1,4 +1,4 @@
-"""The `plan` subcommand."""
+"""`bandit-book plan`: the planner's command line."""
 
 import argparse
 import gzip
@@ -8,11 +8,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import bandit_lib
-from bandit_book.outputs import require_writable
 from bandit_book.stopping import BookError
+from bandit_book.writable import require_writable
 
-EXAMPLES = Path(bandit_lib.__file__).parent.with_name("bandit_planner") / "examples"
+EXAMPLES = Path(__file__).parents[2] / "bandit_planner/examples"
 #: What follows each example's name in the command that plans it.
 EXAMPLE_OPTIONS = {
     "boat": "",
@@ -79,7 +78,7 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
             (options.prices, "the prices", ".csv"),
         ):
             if path:
-                require_writable(checked_target(path, options.file, *what).parent, path.name)
+                require_writable(checked_target(path, options.file, *what).parent)
         advice = planner.plan(
             options.file,
             units=units,

@@ -26,8 +26,6 @@ KEY = "bandit-book"
 LEVELS, CONTRAST = 2, 1 / 8
 #: A coordinate may differ by so many points. A number below 1, such as a scale, gets less.
 POINTS = 1e-3
-#: Both are far above any figure's, and keep a strange file from filling the memory.
-MOST_PIXELS, MOST_TOKENS = 25 * 10**6, 5 * 10**6
 WORD = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)|#?\w+|\S", re.ASCII)
 
 #: A vector picture is a list of these. Only the floats may differ a little.
@@ -46,8 +44,6 @@ def compare(picture: Any, true: Any) -> None:
 def _read_png(content: bytes) -> tuple[Any, np.ndarray]:
     Image.open(io.BytesIO(content), formats=["png"]).verify()
     with Image.open(io.BytesIO(content)) as image:
-        if image.width * image.height > MOST_PIXELS:
-            raise Mismatch("it has more pixels than any figure")
         pixels = np.asarray(image.convert("RGBA"), np.int16)
         if added := image.info.keys() & {"gamma", "chromaticity", "icc_profile", "exif", "loop"}:
             raise Mismatch(f"it has a setting that changes how it is shown ({min(added)})")
@@ -102,8 +98,7 @@ def _svg_tokens(
 def _read_pdf(content: bytes) -> tuple[Any, list[Token]]:
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Damage is reported once, in words.
     reader = pypdf.PdfReader(io.BytesIO(content), strict=True)
-    tokens = itertools.islice(_pdf_tokens(reader.root_object), MOST_TOKENS)
-    return dict(reader.metadata or ())[f"/{KEY}"], list(tokens)
+    return dict(reader.metadata or ())[f"/{KEY}"], list(_pdf_tokens(reader.root_object))
 
 
 def _pdf_tokens(item: Any, key: str = "") -> Iterator[Token]:

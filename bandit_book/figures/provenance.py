@@ -19,8 +19,6 @@ from bandit_book.stopping import BookError
 from bandit_lib import __version__
 
 ENDINGS = ("svg", "pdf", "png", "csv")
-#: Far above the largest figure's files, which have under 2 MB.
-MOST_BYTES = 50 * 10**6
 #: A PNG's signature and its first chunk, which has to stay first.
 PNG_HEAD = 33
 
@@ -66,9 +64,9 @@ def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
     return {key: value for key, value in entries.items() if key in KEYS[format]}
 
 
-def stem(id: str, size: str | None) -> str:
-    """No id has an underscore, so a file of another size never takes a figure's name."""
-    return f"{id}_{size}" if size else id
+def stem(figure: Figure) -> str:
+    """The name of its files. No id has an underscore, so a resized figure overwrites no other."""
+    return f"{figure['id']}_{figure['size']}" if "size" in figure else figure["id"]
 
 
 def frames(figure: Figure) -> list[dict[str, Any]]:
@@ -78,7 +76,7 @@ def frames(figure: Figure) -> list[dict[str, Any]]:
 def files(figure: Figure, frame: int | None = None) -> dict[str, bytes]:
     """The downloads of a figure, or the pictures of one frame of its slider, by their names."""
     text = json.dumps(record(figure, frame))
-    name = stem(figure["id"], figure.get("size")) + ("" if frame is None else f"-{frame}")
+    name = stem(figure) + ("" if frame is None else f"-{frame}")
     drawn = (figure if frame is None else frames(figure)[frame])["files"]
     made = {f"{name}.{end}": stamped(drawn, end, text, figure.get("zoom")) for end in drawn}
     return made | ({f"{name}.csv": tables.write(figure["rows"], text)} if frame is None else {})
@@ -115,8 +113,6 @@ def read(path: Path) -> tuple[dict[str, Any], Any]:
     ending = path.suffix.lower()[1:]
     if ending not in ENDINGS:
         raise BookError(f"{path} must be one of a figure's downloads: {', '.join(ENDINGS)}")
-    if path.stat().st_size > MOST_BYTES:
-        raise BookError(f"{path} has over {MOST_BYTES // 10**6} MB, more than any figure")
     content = path.read_bytes()
     advice = "Verify the file as it was downloaded."
     try:

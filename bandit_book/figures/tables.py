@@ -13,6 +13,7 @@ from typing import Any
 from bandit_lib.report.plotted import HEADINGS
 
 HEADER = [*HEADINGS, "provenance"]
+#: The columns of text, which come before the numbers.
 LABELS = 4
 #: The share of a number by which machines may differ. A change in its seventh digit is larger.
 RELATIVE = 1e-8
@@ -78,15 +79,6 @@ def match(rows: list[Row], figure: dict[str, Any]) -> list[Row]:
     if lost := [place for places in unpaired.values() for place in places]:
         raise Mismatch(f"it lacks the row {','.join(figure['rows'][min(lost)])!r}")
     return [paired[place] for place in sorted(paired)]
-
-
-def shared(rows: list[Row], figure: dict[str, Any]) -> int:
-    """How many of `rows` the figure has too, to six digits."""
-
-    def rough(row: Row) -> tuple[str, ...]:
-        return *row[:LABELS], *(_rounded(x) if NUMBER.fullmatch(x) else x for x in row[LABELS:])
-
-    return len({*map(rough, rows)} & {*map(rough, figure["rows"])})
 
 
 def _floors(figure: dict[str, Any]) -> dict[tuple[str, str], float]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def git(folder: Path, *arguments: str) -> str:
-    """Its answer. Empty if there is no git, no repository or no answer."""
+    """The output of a git command. It is empty if git is missing or fails."""
     if not shutil.which("git"):
         return ""
     command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
@@ -23,7 +23,7 @@ def author(path: Path) -> str | None:
 
 
 class Checkout:
-    """The repository around a folder, as it is now: it may change during a long run."""
+    """The state of the repository around a folder, noted before a run, which may be long."""
 
     def __init__(self, folder: Path) -> None:
         self.head = git(folder, "rev-parse", "--verify", "HEAD")

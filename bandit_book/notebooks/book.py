@@ -87,7 +87,7 @@ class Chapter:
 
     @property
     def figure_ids(self) -> list[str]:
-        """Read from the source, so that a figure can be found without running the book."""
+        """Found in the source, so that a figure can be looked up without running the book."""
         code = "".join("".join(cell["source"]) for cell in self.cells)
         return re.findall(r'report\.(?:figure|slider)\(\s*\w+,\s*"([^"]+)"', code)
 
@@ -110,6 +110,7 @@ class Chapter:
         return values
 
     def changed(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Those of `parameters` that differ from their defaults."""
         defaults = self.defaults
         return {name: value for name, value in parameters.items() if value != defaults[name]}
 

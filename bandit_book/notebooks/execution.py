@@ -8,6 +8,7 @@ import re
 import sys
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from traitlets.config import Config
 from bandit_book.commit import commit
 from bandit_book.notebooks import authorship, kernel
 from bandit_book.notebooks.book import Chapter, in_words
-from bandit_book.notebooks.notebook import Notebook
+from bandit_book.notebooks.own import OwnNotebook
 from bandit_book.stopping import BookError
 from bandit_lib.report.claims import summary, surprises
 from bandit_lib.report.text import RECORD
@@ -65,6 +66,28 @@ class Executed:
             origin["source"] = self.source
         return [figure | origin for figure in self._records("figure")]
 
+    def drawn(self, id: str | None) -> list[dict[str, Any]]:
+        """The figure with this id, or all figures if it is None. There must be at least one."""
+        if chosen := [figure for figure in self.figures if id in (None, figure["id"])]:
+            require_distinct("figure", chosen)
+            return chosen
+        others = ", ".join(figure["id"] for figure in self.figures) or "nothing with report.figure"
+        raise BookError(
+            f"{self.chapter.name} did not draw {id or 'a figure'} with these parameters. "
+            f"It drew {others}."
+        )
+
+    def print_claims(self) -> None:
+        for claim in self.claims:
+            print(f"  {summary(claim)}", flush=True)
+
+    def print_credit(self) -> None:
+        if (source := self.source) and self.figures:
+            none = """none. Add "authors": [{"name": "Your Name"}] to the notebook's metadata."""
+            print(f"Author: {source['author'] or none}")
+            caveat = source["caveat"] and f", as {source['caveat']}"
+            print(f"Commit: {source['commit'] or 'none'}{caveat}")
+
     def inputs_are_unchanged(self) -> bool:
         """Whether a new run would find the same local modules and data files."""
         inputs, places = (self.notebook.metadata[RECORD][key] for key in ("inputs", "places"))
@@ -89,7 +112,7 @@ def _outputs(notebook: NotebookNode) -> list[NotebookNode]:
 
 
 def _places() -> list[str]:
-    """What decides which local file a name leads to."""
+    """The current folder and PYTHONPATH, which decide where a local file is found."""
     return [os.getcwd(), os.environ.get("PYTHONPATH", "")]
 
 
@@ -115,20 +138,22 @@ def execute(
     parameters: dict[str, Any],
     bar: bool = True,
     frames: bool = False,
-    size: tuple[str | None, str | None] = (None, None),
+    size: str | None = None,
+    only: str | None = None,
 ) -> Executed:
     """Run a chapter in a new kernel. The notebook that comes back is free of timestamps.
 
     :param frames: also draw every frame of a slider.
-    :param size: another size, and the id of the figure that takes it. With no id, all do.
+    :param size: lay the figures out again at this size, or `only` the one with that id.
     """
     for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
     began = time.perf_counter()
-    own = isinstance(chapter, Notebook)
+    own = isinstance(chapter, OwnNotebook)
     checkout = authorship.Checkout(chapter.path.resolve().parent) if own else None
     try:
-        notebook, inputs = _in_kernel(chapter, parameters, bar, frames, size)
+        drawing = {"frames": frames, "size": size, "only": only}
+        notebook, inputs = _in_kernel(chapter, parameters, bar, drawing)
     except papermill.PapermillExecutionError as error:
         raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
     except DeadKernelError:
@@ -147,7 +172,7 @@ def execute(
         "inputs": inputs,
         "places": _places(),
     }
-    if checkout and isinstance(chapter, Notebook):
+    if checkout and isinstance(chapter, OwnNotebook):
         read = [chapter.path.parent / path for path, digest in inputs.items() if digest]
         made_at, caveat = checkout.commit([chapter.path, *read])
         notebook.metadata[RECORD]["source"] = {
@@ -161,18 +186,12 @@ def execute(
 
 
 def _in_kernel(
-    chapter: Chapter,
-    parameters: dict[str, Any],
-    bar: bool,
-    frames: bool,
-    size: tuple[str | None, ...],
+    chapter: Chapter, parameters: dict[str, Any], bar: bool, drawing: dict[str, Any]
 ) -> tuple[NotebookNode, dict[str, str | None]]:
     """The executed notebook, and the digests of the local files that it asked for."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        settings = {
+        settings = drawing | {
             "path": [os.path.abspath(folder) for folder in sys.path],
-            "frames": frames,
-            "size": size,
             "folder": str(chapter.path.parent.absolute()),
         }
         Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings))
@@ -183,7 +202,7 @@ def _in_kernel(
             parameters,
             kernel_name="python3",
             language="python",
-            cwd=settings["folder"] if isinstance(chapter, Notebook) else None,  # As in Jupyter.
+            cwd=settings["folder"] if isinstance(chapter, OwnNotebook) else None,  # As in Jupyter.
             kernel_manager_class=_OwnKernel,
             config=_channels(scratch),
             progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
@@ -195,7 +214,7 @@ def _in_kernel(
 def _explained(
     error: papermill.PapermillExecutionError, chapter: Chapter, changed: dict[str, Any]
 ) -> str:
-    """A line if the parameters are to blame, and a traceback if the code may be."""
+    """The message for a failed cell: a line if the parameters are to blame, else a traceback."""
     trace = ANSI_COLOUR.sub("", "\n".join(error.traceback))
     last_frame = ANSI_COLOUR.sub("", "".join(error.traceback[-2:-1]))
     # It was raised on purpose if the marked line says so, or is in an extension such as NumPy's.
@@ -205,16 +224,23 @@ def _explained(
     untouched = not (chapter.edited or (commit() or "").endswith("-dirty"))
     if changed and (refusal or untouched or error.ename == "MemoryError"):
         kind = "" if refusal else f"{error.ename}: "
-        return f"{chapter.name} cannot run with {in_words(changed)}: {kind}{error.evalue}".rstrip(
-            ": "
-        )
+        reason = f"{kind}{error.evalue}".rstrip(": ")
+        return f"{chapter.name} cannot run with {in_words(changed)}: {reason}"
     summary = f"{chapter.name} failed in cell {error.exec_count}: {error.ename}: {error.evalue}"
     return f"{trace}\n\n{summary}"
 
 
-def print_claims(claims: list[dict[str, Any]]) -> None:
-    for claim in claims:
-        print(f"  {summary(claim)}", flush=True)
+def tally(claims: list[dict[str, Any]]) -> str:
+    """How many claims have each verdict, as in "3 reproduced, 1 refuted"."""
+    verdicts = [claim["verdict"] for claim in claims]
+    kinds = [kind for kind in ("reproduced", "refuted", "undecided") if kind in verdicts]
+    return ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds)
+
+
+def require_distinct(kind: str, items: list[dict[str, Any]]) -> None:
+    for id, count in Counter(item["id"] for item in items).items():
+        if count > 1:
+            raise BookError(f"the {kind} id {id!r} is used {count} times")
 
 
 def require_expected(claims: list[dict[str, Any]], allow_undecided: bool = False) -> None:

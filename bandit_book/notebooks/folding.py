@@ -33,7 +33,11 @@ def added(cell: NotebookNode, id: str) -> NotebookNode:
 
 
 def fold(notebook: NotebookNode) -> None:
-    """Put each solution under a closed heading, which alone keeps outputs hidden after a run."""
+    """Hide tagged code, and put each solution under a closed heading.
+
+    Only a heading keeps a solution's outputs hidden after the reader runs all the cells. It
+    hides everything up to the next heading, so an exercise or a heading must follow each solution.
+    """
     cells: list[NotebookNode] = []
     closed: list[str] = []
     for cell in notebook.cells:
@@ -53,22 +57,16 @@ def fold(notebook: NotebookNode) -> None:
             cell.source = f"# @title {title}\n{cell.source}"
             cell.metadata.update(cellView="form", jupyter={"source_hidden": True})
         cells.append(cell)
-    notebook.cells = []
-    for before, cell in zip([None, *cells], cells, strict=False):
-        # Only a heading ends a closed section.
-        ends = cell.cell_type == "markdown" and re.match(r"#{1,4} ", cell.source)
-        if before and "solution" in tags(before) and "solution" not in tags(cell) and not ends:
-            notebook.cells.append(added(new_markdown_cell("#### Continued"), f"after-{before.id}"))
-        notebook.cells.append(cell)
+    notebook.cells = cells
     notebook.metadata.setdefault("colab", {})["collapsed_sections"] = closed
 
 
 def plain(cells: list[Any]) -> list[Any]:
-    """The cells as the book writes them. They are changed in place."""
-    kept = [cell for cell in cells if ADDED not in tags(cell)]
-    if len(kept) == len(cells):
+    """Undo `fold`, to give the cells as the book writes them. They are changed in place."""
+    original = [cell for cell in cells if ADDED not in tags(cell)]
+    if len(original) == len(cells):
         return cells
-    for cell, after in zip(kept, [*kept[1:], None], strict=False):
+    for cell, after in zip(original, [*original[1:], None], strict=False):
         source = "".join(cell["source"])
         if cell["cell_type"] == "code":
             source = re.sub(r"\A# ?@title\b.*\n", "", source)
@@ -79,4 +77,4 @@ def plain(cells: list[Any]) -> list[Any]:
             if after and "solution" in tags(after):
                 source = re.sub(r"(?m)^### (\d+\. .+)\n\n", r"**\1** ", source)
         cell["source"] = source
-    return kept
+    return original

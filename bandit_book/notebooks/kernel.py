@@ -1,55 +1,45 @@
 """The program that a chapter runs in: IPython's kernel, with the command's own library.
 
 It ignores the user's settings for IPython and matplotlib, and lists the local files that the
-chapter reads. It is started by its path, and must not import the library before `main` pins it.
+chapter reads. It is started by its path, and must not import the library until `main` has
+installed `OwnPackages`.
 """
 
 import gc
 import hashlib
 import json
 import os
+import re
 import sys
 import sysconfig
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
-#: The library's packages lie beside the command.
-PACKAGES = {
-    name: Path(__file__).parents[2] / name
-    for name in ("bandit_lib", "bandit_engine", "bandit_planner")
-}
-STANDARD_LIBRARY = os.path.join(sysconfig.get_path("stdlib"), "")
+#: The wheel's packages, and the folder that holds them: a clone, or site-packages.
+PACKAGES = ("bandit_lib", "bandit_engine", "bandit_planner", "bandit_book")
+ROOT = Path(__file__).parents[2]
 #: The files in a run's scratch folder: what the command says, and what the kernel answers.
 SETTINGS, INPUTS = "settings.json", "inputs.jsonl"
 
 
-def digest(path: str) -> str | None:
-    """Of a file's content. None if there is no such file."""
+def digest(path: str | Path) -> str | None:
+    """A hash of a file's content. None if there is no such file."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return None
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _installed(path: str) -> bool:
-    folders = path.split(os.sep)
-    return (
-        "site-packages" in folders
-        or "dist-packages" in folders
-        or path.startswith(STANDARD_LIBRARY)
-    )
-
-
 class Inputs:
     """Logs each local file with its digest, as it was when the chapter first asked for it."""
 
-    def __init__(self, log: Path, environment: list[str], local: list[str], fonts: str) -> None:
-        self.log, self.environment, self.local = log, environment, local
+    def __init__(self, log: Path, fonts: str) -> None:
+        self.log = log
         self.seen: set[str] = set()
         self.ignored = (
-            *(f"{folder}{os.sep}" for folder in PACKAGES.values()),
+            *(f"{ROOT / name}{os.sep}" for name in PACKAGES),
+            os.path.join(sysconfig.get_path("stdlib"), ""),
             str(log.parent),
             fonts,
             "/proc/",
@@ -58,10 +48,13 @@ class Inputs:
         )
 
     def add(self, path: str, read: bool = True) -> None:
-        if path in self.seen or _installed(path) or path.startswith(self.ignored):
+        # An import may open only the bytecode, which stands for its source.
+        path = re.sub(r"__pycache__.(\w+)\.[\w.-]+\.pyc$", r"\1.py", path)
+        installed = {"site-packages", "dist-packages"} & {*path.split(os.sep)}
+        if path in self.seen or installed or path.startswith(self.ignored):
             return
         self.seen.add(path)
-        if read and not path.endswith((".pyc", ".nbi", ".nbc")):  # Python's and numba's caches.
+        if read and not path.endswith((".nbi", ".nbc")):  # Numba's cache.
             with self.log.open("a") as log:
                 log.write(json.dumps([path, digest(path)]) + "\n")
 
@@ -73,29 +66,12 @@ class Inputs:
         elif event == "import" and details[1]:  # An extension module.
             self.add(details[1])
 
-    def find_spec(self, name: str, path: Sequence[str] | None, *_: Any) -> ModuleSpec | None:
-        """Pin the library. For another module, note where a new file would change the import."""
-        if name in PACKAGES:
-            return PathFinder.find_spec(name, [str(PACKAGES[name].parent)])
-        if path is None and not PathFinder.find_spec(name, self.environment):
-            path = self.local
-        for folder in path or ():
-            stem = os.path.join(folder, name.rpartition(".")[2])
-            self.add(f"{stem}.py")
-            self.add(os.path.join(stem, "__init__.py"))
-        return None
 
+class OwnPackages:
+    """An import hook that takes `PACKAGES` from `ROOT`, whatever other copies are on the path."""
 
-def _distrust_bytecode() -> None:
-    """A .pyc outlives an edit that keeps the file's size and falls in the same second."""
-    cached = SourceFileLoader.get_code
-
-    def get_code(loader: SourceFileLoader, name: str) -> Any:
-        if _installed(path := loader.path):
-            return cached(loader, name)
-        return loader.source_to_code(loader.get_data(path), path)
-
-    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, [str(ROOT)]) if name in PACKAGES else None
 
 
 def main(scratch: Path, arguments: list[str]) -> None:
@@ -103,7 +79,6 @@ def main(scratch: Path, arguments: list[str]) -> None:
     settings = json.loads((scratch / SETTINGS).read_bytes())
     sys.path[:] = settings["path"]
     os.environ["BANDIT_BOOK_FRAMES"] = "1" if settings["frames"] else ""
-    os.environ["BANDIT_BOOK_SIZE"] = json.dumps(settings["size"])
     os.environ["IPYTHONDIR"] = str(scratch)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     os.environ["TQDM_DISABLE"] = "1"  # A bar that is drawn in here would end up on the page.
@@ -125,10 +100,12 @@ def main(scratch: Path, arguments: list[str]) -> None:
     # Last, so that no local file takes the place of a package, here or in a worker process.
     sys.path += [settings["folder"], os.getcwd()]
     fonts = os.path.join(matplotlib.get_cachedir(), "fontlist")
-    inputs = Inputs(scratch / INPUTS, settings["path"], [settings["folder"], os.curdir], fonts)
-    sys.meta_path.insert(0, inputs)
-    sys.addaudithook(inputs.audit)
-    _distrust_bytecode()
+    sys.meta_path.insert(0, OwnPackages())
+    sys.addaudithook(Inputs(scratch / INPUTS, fonts).audit)
+    if settings["size"]:
+        from bandit_book.figures import fitting
+
+        fitting.resize_later_figures(settings["size"], settings["only"])
     app.start()
 
 

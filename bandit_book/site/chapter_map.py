@@ -13,8 +13,8 @@ from sphinx_external_toc.parsing import parse_toc_yaml
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.stopping import BookError
 
-#: The room that a line takes in a row that it crosses, in letters.
-LANE = 2
+#: The width that a line takes in a row that it crosses, in letters.
+LINE_WIDTH = 2
 
 
 @dataclass
@@ -74,10 +74,10 @@ def lay_out(book: Book) -> Map:
     layered = nx.DiGraph()
     layered.add_nodes_from(boxes)
     for start, end in sorted(nx.transitive_reduction(graph).edges):
-        lanes = [(start, end, i) for i in range(boxes[start].row + 1, boxes[end].row)]
-        for lane in lanes:
-            rows[lane[-1]].append(lane)
-        paths.append([start, *lanes, end])
+        crossings = [(start, end, i) for i in range(boxes[start].row + 1, boxes[end].row)]
+        for crossing in crossings:
+            rows[crossing[-1]].append(crossing)
+        paths.append([start, *crossings, end])
         nx.add_path(layered, paths[-1])
 
     x = _untangle(rows, layered, boxes)
@@ -91,7 +91,7 @@ def _untangle(rows: list[list[Any]], graph: Any, boxes: dict[int, Box]) -> dict[
     down, up = [(row, graph.pred) for row in rows], [(row, graph.succ) for row in rows[::-1]]
     for row, neighbours in (down + up) * 3 + down:
         row.sort(key=lambda at: fmean([x[n] for n in neighbours[at]] or [x.get(at, 0)]))
-        sizes = [_letters(boxes[at].label) if at in boxes else LANE for at in row]
+        sizes = [_letters(boxes[at].label) if at in boxes else LINE_WIDTH for at in row]
         widths = [size / sum(sizes) for size in sizes]
         for at, width, right in zip(row, widths, itertools.accumulate(widths), strict=True):
             x[at] = right - width / 2

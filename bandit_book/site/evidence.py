@@ -6,7 +6,7 @@ from typing import Any
 from bandit_book.notebooks.execution import Executed
 from bandit_lib.report.claims import claims_table
 
-#: Gives the numbers room, and lets a long table run on to the next page.
+#: For the PDF: widens the columns of numbers, and lets a long table run on to the next page.
 ON_PAPER = r"""```{tabularcolumns} \Y{.45}\Y{.17}\Y{.24}\Y{.14}
 ```
 
@@ -14,12 +14,6 @@ ON_PAPER = r"""```{tabularcolumns} \Y{.45}\Y{.17}\Y{.24}\Y{.14}
 ```
 
 """
-
-
-def tally(claims: list[dict[str, Any]]) -> str:
-    verdicts = [claim["verdict"] for claim in claims]
-    kinds = [kind for kind in ("reproduced", "refuted", "undecided") if kind in verdicts]
-    return ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds)
 
 
 def anchored(shown: str, claims: list[dict[str, Any]], first: bool, pdf: bool) -> str:

@@ -6,7 +6,8 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from bandit_book.site import cover, evidence
+from bandit_book.notebooks.execution import tally
+from bandit_book.site import cover
 
 RESULT = re.compile(r"(?m)^> \*\*Result\.\*\* (.*(?:\n>.*)*)")
 SET_UP = "Set-up: parameters and imports"
@@ -17,7 +18,7 @@ def box_result(cell: NotebookNode, claims: list[dict[str, Any]]) -> None:
 
     def box(quote: re.Match[str]) -> str:
         text = re.sub(r"(?m)^> ?", "", quote[1])
-        return cover.MACROS.result(text, claims, evidence.tally(claims))
+        return cover.MACROS.result(text, claims, tally(claims))
 
     cell.source = RESULT.sub(box, cell.source, count=1)
 

@@ -9,7 +9,7 @@ import pybtex.database
 
 from bandit_book.commit import commit
 from bandit_book.figures import provenance
-from bandit_book.notebooks.execution import Executed
+from bandit_book.notebooks.execution import Executed, tally
 from bandit_book.site import citing, evidence, pages
 from bandit_book.software import versions
 from bandit_book.stopping import BookError
@@ -21,11 +21,11 @@ from bandit_lib.report.text import markdown_table
 def summary(book: list[Executed], quick: bool) -> str:
     claims = [claim for executed in book for claim in executed.claims]
     suffix = f".\n\n{pages.QUICK_NOTICE}" if quick else ", each as its chapter expects."
-    return f"This build checked {len(claims)} claims: {evidence.tally(claims)}{suffix}"
+    return f"This build checked {len(claims)} claims: {tally(claims)}{suffix}"
 
 
 def claims(book: list[Executed]) -> str:
-    """Their rivals stay in the chapters, so that a row here is a claim of the tally."""
+    """A table of claims for each chapter. Rivals are left out, so that the rows match the tally."""
     tables = []
     for one in book:
         rows = [
@@ -71,7 +71,7 @@ def status(book: list[Executed]) -> str:
     chapters = {
         "Chapter": [_link(executed) for executed in book],
         "Seconds": [f"{executed.seconds:.0f}" for executed in book],
-        "Claims": [evidence.tally(executed.claims) for executed in book],
+        "Claims": [tally(executed.claims) for executed in book],
     }
     software = {"Made with": list(made_with), "Version": list(made_with.values())}
     return f"{markdown_table(chapters)}\n\n{markdown_table(software)}"

@@ -23,8 +23,8 @@ INTRODUCTION = """\
 A computed answer follows its code, which runs after its chapter's. What the code says in words
 is printed once, as the answer."""
 TEX_ROLE = "```{role} tex(raw)\n:format: latex\n```"
-#: Asks for so many lines, so that no page ends with a title.
-ROOM = "```{raw} latex\n\\medskip\\Needspace*{%d\\baselineskip}\n```"
+#: Starts a new page unless this many lines are left, so that no page ends with a title.
+NEED_LINES = "```{raw} latex\n\\medskip\\Needspace*{%d\\baselineskip}\n```"
 
 
 def blanked(source: NotebookNode) -> NotebookNode:
@@ -75,7 +75,7 @@ def move_to_the_back(stage: Path, chapters: list[Chapter]) -> None:
     for chapter in chapters:
         page = nbformat.read(path := stage / f"{chapter.page}.ipynb", as_version=4)
         if moved := _take(page, chapter):
-            back += [new_markdown_cell(f"{ROOM % 13}\n\n## {chapter.title}"), *moved]
+            back += [new_markdown_cell(f"{NEED_LINES % 13}\n\n## {chapter.title}"), *moved]
             nbformat.write(page, path)
             metadata = page.metadata
     if not back:
@@ -90,15 +90,15 @@ def move_to_the_back(stage: Path, chapters: list[Chapter]) -> None:
 
 def _take(page: NotebookNode, chapter: Chapter) -> list[NotebookNode]:
     """Remove the page's solutions, and leave their page numbers."""
-    kept, moved, asked = [], [], "Exercise."
+    remaining, moved, asked = [], [], "Exercise."
     for position, cell in enumerate(page.cells):
         if "solution" not in tags(cell):
             asked = [asked, *re.findall(EXERCISE, cell.source)][-1]
-            kept.append(cell)
+            remaining.append(cell)
             continue
         if "solution" not in tags(page.cells[position - 1]):
             there, here = (f"{end}:{chapter.page}:{position}" for end in ("solution", "exercise"))
-            kept.append(new_markdown_cell(_pointer(here, there, "Solution on page")))
+            remaining.append(new_markdown_cell(_pointer(here, there, "Solution on page")))
             moved.append(new_markdown_cell(_pointer(there, here, "Exercise on page", asked)))
         if cell.cell_type == "code":
             cell.source = _without_prose(cell.source)
@@ -109,7 +109,7 @@ def _take(page: NotebookNode, chapter: Chapter) -> list[NotebookNode]:
             if "text/markdown" in data:
                 data["text/markdown"] = _from_the_root(data["text/markdown"], chapter)
         moved.append(cell)
-    page.cells = kept
+    page.cells = remaining
     return moved
 
 
@@ -117,7 +117,11 @@ def _pointer(label: str, target: str, words: str, title: str = "") -> str:
     """A line that has a label of its own, and gives the page of another."""
     link = rf"\hyperref[{target}]{{\emph{{{words}~\pageref*{{{target}}}}}}}."
     line = rf"{{tex}}`\phantomsection\label{{{label}}}{link}`"
-    return f"{TEX_ROLE}\n\n{ROOM % 6}\n\n**{title}** {line}" if title else f"{TEX_ROLE}\n\n{line}"
+    return (
+        f"{TEX_ROLE}\n\n{NEED_LINES % 6}\n\n**{title}** {line}"
+        if title
+        else f"{TEX_ROLE}\n\n{line}"
+    )
 
 
 def _without_prose(code: str) -> str:

@@ -105,7 +105,7 @@ def _headings(path: Path) -> dict[str, str]:
 
 
 def _works(bibtex: Path, text: str) -> str:
-    """Those that `text` cites. The book's own list exists only on the site."""
+    """A list of the works that `text` cites, since the book's own exists only on the site."""
     cited = set(re.findall(r"\]\(#(ref-[\w-]+)\)", text))
     if not (cited and bibtex.exists()):
         return ""

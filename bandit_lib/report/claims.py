@@ -1,6 +1,6 @@
 """Claims: a statement, a prediction, a measurement, and the verdict that follows from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -69,6 +69,7 @@ class Claims:
 
     def __init__(self) -> None:
         self.claims: dict[str, Claim] = {}
+        script.watch(lambda: surprises(self._records()))
 
     def at_most(
         self, id: str, statement: str, measured: Any, bound: ArrayLike, **options: Any
@@ -154,23 +155,21 @@ class Claims:
                 record |= {key: getattr(other, key) for key in ("predicted", "measured", "verdict")}
             claim = replace(claim, rival=record)
         self.claims[id] = claim
-        script.watch(self._surprises)
         return claim.verdict
 
     def _records(self) -> list[dict[str, Any]]:
         return [asdict(claim) for claim in self.claims.values()]
 
-    def _surprises(self) -> list[str]:
-        return surprises(self._records())
-
     def latex(self) -> str:
         """The table of claims, as a `tabular` for pdflatex and booktabs."""
         rows = [HEADINGS]
-        for claim in self._records():
-            rows.append(_latex_row(claim["statement"], claim, claim["expected"]))
-            if "verdict" in (rival := claim["rival"] or {}):
-                label = f"Rival: {rival['name']}."
-                rows.append(_latex_row(label, rival, opposite(claim["expected"])))
+        for label, judged, expected in _rows(self._records(), "Rival: {}."):
+            if judged.get("cases", 1) > 1:
+                label += f" (Worst of {judged['cases']:,} cases.)"
+            if judged["verdict"] != expected:
+                label += f" (Expected: {expected}.)"
+            cells = (escape(judged[key]) for key in ("predicted", "measured", "verdict"))
+            rows.append([rf"\raggedright {escape(label)}", *cells])
         return tabular(r"p{0.36\linewidth}rrl", rows, f"The margins are for {1 - RISK:.2%}.")
 
     def show(self) -> None:
@@ -256,7 +255,7 @@ class _Cases:
 
     def verdict(self, outcome: Outcome, expect: Verdict) -> tuple[Verdict, int]:
         """The verdict on all the cases, and which of them is the least favourable."""
-        holds, fails, strain = outcome
+        holds, fails, nearness = outcome
         # Runs that all agree may have missed a rare event, which their spread of 0 does not show.
         # So they never overturn what is expected.
         if expect == "refuted":
@@ -266,39 +265,30 @@ class _Cases:
         verdict: Verdict = "undecided"
         if self.enough_runs:
             verdict = "refuted" if fails.any() else "reproduced" if holds.all() else "undecided"
-        return verdict, np.lexsort([strain, ~holds, fails])[-1]
+        return verdict, np.lexsort([nearness, ~holds, fails])[-1]
 
 
 def claims_table(claims: list[dict[str, Any]]) -> str:
-    """Markdown for claims as `Claims.show` records them. A rival that was run has its own row."""
+    """Markdown for claims as `Claims.show` records them."""
     rows = []
-    for claim in claims:
-        statement, rival = claim["statement"], claim["rival"] or {}
+    for label, judged, expected in _rows(claims, '<span class="rival">Rival: {}.</span>'):
+        measured, verdict, rival = judged["measured"], judged["verdict"], judged.get("rival")
         if rival and "verdict" not in rival:
-            statement += f" <br><small>Rival, run by the tests: {rival['name']}.</small>"
-        rows.append(_row(statement, claim, claim["expected"]))
-        if "verdict" in rival:
-            label = f'<span class="rival">Rival: {rival["name"]}.</span>'
-            rows.append(_row(label, rival, opposite(claim["expected"])))
+            label += f" <br><small>Rival, run by the tests: {rival['name']}.</small>"
+        if judged.get("cases", 1) > 1:
+            measured += f" <br><small>worst of {judged['cases']:,} cases</small>"
+        cell = f'<b class="verdict {verdict}">{verdict}</b>'
+        if verdict != expected:
+            cell += f" <br><small>expected: {expected}</small>"
+        elif verdict == "refuted":
+            cell += " <br><small>as expected</small>"
+        rows.append([label, judged["predicted"], measured, cell])
     return markdown_table({name: [row[i] for row in rows] for i, name in enumerate(HEADINGS)})
 
 
-def _latex_row(label: str, judged: dict[str, Any], expected: Verdict) -> list[str]:
-    if judged.get("cases", 1) > 1:
-        label += f" (Worst of {judged['cases']:,} cases.)"
-    if judged["verdict"] != expected:
-        label += f" (Expected: {expected}.)"
-    cells = (escape(judged[key]) for key in ("predicted", "measured", "verdict"))
-    return [rf"\raggedright {escape(label)}", *cells]
-
-
-def _row(label: str, judged: dict[str, Any], expected: Verdict) -> list[str]:
-    measured, verdict = judged["measured"], judged["verdict"]
-    if judged.get("cases", 1) > 1:
-        measured += f" <br><small>worst of {judged['cases']:,} cases</small>"
-    cell = f'<b class="verdict {verdict}">{verdict}</b>'
-    if verdict != expected:
-        cell += f" <br><small>expected: {expected}</small>"
-    elif verdict == "refuted":
-        cell += " <br><small>as expected</small>"
-    return [label, judged["predicted"], measured, cell]
+def _rows(claims: list[dict[str, Any]], form: str) -> Iterator[tuple[str, dict[str, Any], Verdict]]:
+    """(label, result, expected verdict) for each claim, and for each rival that was run."""
+    for claim in claims:
+        yield claim["statement"], claim, claim["expected"]
+        if "verdict" in (rival := claim["rival"] or {}):
+            yield form.format(rival["name"]), rival, opposite(claim["expected"])

@@ -3,11 +3,9 @@
 import base64
 import csv
 import io
-import json
 import os
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,15 +19,15 @@ from matplotlib.figure import Figure
 from bandit_engine import Bools, Estimate, checks
 from bandit_engine.results import drafts, style
 from bandit_engine.results.style import HEIGHT, WIDTH
-from bandit_lib.report import fitting, script
+from bandit_lib.report import script
 from bandit_lib.report.plotted import HEADINGS, numbers
 from bandit_lib.report.text import RECORD, number, show, show_markdown
 
 #: Line options for what theory predicts, as against what was measured.
 REFERENCE: dict[str, Any] = {"color": "0.15", "linewidth": 1, "linestyle": "-"}
-LARGEST, DPI = 50, 200
-#: For the series of `points` after the sixth.
-MARKERS = "s^vDPX<>*ph"
+DOTS: dict[str, Any] = {"marker": "o", "ls": "none"}
+BARS: dict[str, Any] = DOTS | {"elinewidth": 1}
+MOST_INCHES, DPI = 50, 200
 #: Where a script's figures go.
 FOLDER = Path("figures")
 
@@ -39,6 +37,10 @@ FORMATS: dict[str, dict[str, Any]] = {
     "svg": {"metadata": {"Date": None}},
     "pdf": {"metadata": {"CreationDate": None}},
 }
+
+#: `bandit-book figure --size` sets this. Given a figure's id and its frames, it lays them out again
+#: and returns entries for the record, such as the "zoom" by which to magnify the files.
+resize: Callable[[str, list[Figure]], dict[str, Any]] | None = None
 
 
 def axes(
@@ -56,26 +58,22 @@ def axes(
     :param height: in inches. By default 3.5, or three quarters of the width if that is less.
     :param width: in inches. The files have exactly this size. Under 5, the type is 8 points.
     """
-    width = checks.number("width", width, 0, LARGEST)
+    width = checks.number("width", width, 0, MOST_INCHES)
     height = min(HEIGHT, 0.75 * width) if height is None else height
-    height = checks.number("height", height, 0, LARGEST)
+    height = checks.number("height", height, 0, MOST_INCHES)
     return style.subplots(rows, columns, width, height, **options)
 
 
 def points(ax: Axes, x: Any, estimate: Estimate, **line: Any) -> None:
     """Draw estimates as markers with 95% error bars."""
     margin = np.nan_to_num(estimate.margin(), posinf=0)
-    later = len(ax.containers) - len(style.COLOURS)
-    marker = "o" if later < 0 else MARKERS[later % len(MARKERS)]
-    markers: dict[str, Any] = {"marker": marker, "ls": "none", "elinewidth": 1}
-    bars = ax.errorbar(x, estimate.mean, margin, **markers | line)
+    bars = ax.errorbar(x, estimate.mean, margin, **BARS | line)
     vars(bars.lines[0])["interval"] = estimate.interval()
 
 
 def jittered(ax: Axes, x: Any, y: Any, shift: Any, **line: Any) -> None:
     """Draw markers at x + shift, so that equal values stand apart. The CSV has the true x."""
-    markers: dict[str, Any] = {"marker": "o", "ls": "none"}
-    (marks,) = ax.plot(np.add(x, shift), y, **markers | line)
+    (marks,) = ax.plot(np.add(x, shift), y, **DOTS | line)
     vars(marks)["true_x"] = np.array(x, float)
 
 
@@ -83,7 +81,8 @@ def schedule(
     ax: Axes, played: Bools, others: dict[str, Bools] | None = None, names: Sequence[str] = ()
 ) -> None:
     """Draw played[round − 1, arm] as squares. `others` are drawn under it, such as "blocked"."""
-    if len(others or ()) > 2:
+    layers = {"played": played} | (others or {})
+    if len(layers) > 3:
         raise ValueError("others can have at most two entries")
     rounds, arms = played.shape
     looks: list[dict[str, Any]] = [
@@ -91,9 +90,7 @@ def schedule(
         {"marker": "s", "ms": 7, "color": "0.45", "mfc": "none"},
         {"marker": "_", "ms": 9, "color": "C1", "mew": 2},
     ]
-    for (label, marks), look in zip(
-        ({"played": played} | (others or {})).items(), looks, strict=False
-    ):
+    for (label, marks), look in zip(layers.items(), looks, strict=False):
         times, rows = np.nonzero(marks)
         ax.plot(times + 1, rows + 1, ls="none", label=label, **look)
     ax.set(xlabel="round", ylabel="arm", xlim=(0.4, rounds + 0.6), ylim=(arms + 0.6, 0.4))
@@ -107,7 +104,7 @@ def figure(fig: Figure, id: str, caption: str, alt: str) -> None:
 
     In a script, write it to the folder `figures` instead, as PDF, SVG, PNG and CSV.
     """
-    _show(fig, id, caption, alt, numbers(fig) | _resized([fig], _size(id)))
+    _show(fig, id, caption, alt, numbers([("", fig)]) | (resize(id, [fig]) if resize else {}))
 
 
 def slider(
@@ -124,77 +121,53 @@ def slider(
     values = list(values)
     if start not in values:
         raise ValueError(f"start must be one of values, got {start!r}")
+    frames = []
+    for value in values:
+        frames.append((f"{name} = {value:g}: ", draw(value)))
+        plt.close(frames[-1][1])
+    drawn, fig = [frame for _, frame in frames], draw(start)
+    record = numbers(frames) | (resize(id, [*drawn, fig]) if resize else {})
     # Only the site needs the frames' pictures, which are slow to draw. The SVG fixes the layout.
     formats = ("svg", "png", "pdf") if os.environ.get("BANDIT_BOOK_FRAMES") else ()
-    size, drawn, files = _size(id), [], []
-    record: dict[str, Any] = defaultdict(list)
-    for value in values:
-        fig = draw(value)
-        for key, rows in numbers(fig, f"{name} = {value:g}: ").items():
-            record[key] += rows
-        if size:  # The frames are then laid out together.
-            drawn.append(fig)
-        else:
-            files.append(_saved(fig, formats))
-        plt.close(fig)
-    fig = draw(start)
-    record |= _resized([*drawn, fig], size)
-    files += [_saved(each, formats, record["zoom"]) for each in drawn]
-    frames = [{"value": number(x), "files": f} for x, f in zip(values, files, strict=True)]
-    record["slider"] = {"name": name, "start": values.index(start), "frames": frames}
-    _show(fig, id, caption, alt, dict(record))
+    saved = [
+        {"value": number(value), "files": _saved(frame, formats, record.get("zoom", 1))}
+        for value, frame in zip(values, drawn, strict=True)
+    ]
+    record["slider"] = {"name": name, "start": values.index(start), "frames": saved}
+    _show(fig, id, caption, alt, record)
     note = f"It shows {name} = {number(start)}. On the site, a slider changes that."
     show_markdown(note, notebook_only=True)
 
 
-def _size(id: str) -> str | None:
-    """What `bandit-book figure --size` asks of this figure."""
-    size, only = json.loads(os.environ.get("BANDIT_BOOK_SIZE", "[null, null]"))
-    return size if only in (None, id) else None
-
-
-def _resized(frames: list[Figure], size: str | None) -> dict[str, Any]:
-    if size is None:
-        return {}
-    for fig in frames:
-        _mend_scales(fig)
-    zoom, fits = fitting.fit(frames, size)
-    return {"size": size, "zoom": zoom, "fits": fits}
-
-
-def _show(fig: Figure, id: str, caption: str, alt: str, more: dict[str, Any]) -> None:
+def _show(fig: Figure, id: str, caption: str, alt: str, record: dict[str, Any]) -> None:
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", id):
         raise ValueError(f"id must be lower-case words joined by hyphens, got {id!r}")
     caption, alt = " ".join(caption.split()), " ".join(alt.split())
-    files = _saved(fig, list(FORMATS), more.get("zoom", 1))
+    files = _saved(fig, list(FORMATS), record.get("zoom", 1))
     plt.close(fig)
     show(
         {"image/png": files["png"], "text/plain": alt},
         {
             "image/png": {"width": min(720, round(100 * fig.get_figwidth())), "alt": alt},
-            RECORD: {"figure": {"id": id, "caption": caption, "alt": alt, "files": files} | more},
+            RECORD: {"figure": {"id": id, "caption": caption, "alt": alt, "files": files} | record},
         },
     )
     show_markdown(f"**Figure.** {caption}", notebook_only=True)
     if script.running():
-        _write(id, files, more["rows"])
-
-
-def _write(id: str, pictures: dict[str, str], rows: list[list[str]]) -> None:
-    table = io.StringIO()
-    csv.writer(table).writerows([HEADINGS, *rows])
-    files = {f"{id}.{ending}": base64.b64decode(text) for ending, text in pictures.items()}
-    files[f"{id}.csv"] = table.getvalue().encode("utf-8-sig")
-    drafts.write(FOLDER, files)
-    script.echo("\n".join(f"Wrote {FOLDER.absolute() / name}" for name in files))
+        table = io.StringIO()
+        csv.writer(table).writerows([HEADINGS, *record["rows"]])
+        written = {f"{id}.{ending}": base64.b64decode(text) for ending, text in files.items()}
+        written[f"{id}.csv"] = table.getvalue().encode("utf-8-sig")
+        drafts.write(FOLDER, written)
+        script.echo("\n".join(f"Wrote {FOLDER.absolute() / name}" for name in written))
 
 
 def _saved(fig: Figure, formats: Sequence[str], zoom: float = 1) -> dict[str, str]:
-    """The PNG is magnified by `zoom` here. The command does that to the SVG and the PDF."""
+    """Each format's file, in base 64. Only the PNG is magnified: the command zooms the others."""
     files = {}
     magnified: dict[str, Any] = {"dpi": DPI * zoom, "pil_kwargs": {"dpi": (DPI, DPI)}}
     for format in formats:
-        _mend_scales(fig)
+        mend_scales(fig)
         buffer, options = io.BytesIO(), magnified if format == "png" else FORMATS[format]
         with mpl.rc_context(style.FILES):  # Also for a figure that `axes` did not make.
             fig.savefig(buffer, format=format, **options)
@@ -203,8 +176,8 @@ def _saved(fig: Figure, formats: Sequence[str], zoom: float = 1) -> dict[str, st
     return files
 
 
-def _mend_scales(fig: Figure) -> None:
-    """A very short run can leave a logarithmic axis with nothing to show."""
+def mend_scales(fig: Figure) -> None:
+    """Make a logarithmic axis linear if it has nothing to show, as after a very short run."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         for ax in fig.axes:
             if ax.get_xscale() == "log" and ax.get_xlim()[0] <= 0:

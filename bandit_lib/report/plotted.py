@@ -1,7 +1,7 @@
 """The numbers behind a figure, read back from what was drawn."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,48 +16,36 @@ from bandit_lib.report.tex import plain
 HEADINGS = ["panel", "series", "x_name", "y_name", "x", "y", "y_low", "y_high"]
 
 
-def numbers(fig: Figure, prefix: str = "") -> dict[str, Any]:
-    """The rows and the logarithmic axes. Also as drawn, with TeX and jitter, as downloads that
-    must still verify have them."""
-    return {
-        "rows": list(plotted(fig, prefix)),
-        "logarithmic": list(logarithmic(fig, prefix)),
-        "drawn_rows": list(plotted(fig, prefix, as_drawn=True)),
-        "drawn_logarithmic": list(logarithmic(fig, prefix, as_drawn=True)),
-    }
+def numbers(frames: Sequence[tuple[str, Figure]], as_drawn: bool = False) -> dict[str, Any]:
+    """The "rows" of a figure's CSV, and its "logarithmic" axes, each as [panel, "x" or "y"].
 
-
-def plotted(fig: Figure, prefix: str = "", as_drawn: bool = False) -> Iterator[list[str]]:
-    """For each point: panel, series, the names of the axes, x, y and the ends of its interval.
-
-    A line across a whole panel has only its x or its y.
+    :param frames: each frame of a slider, after the text that starts the names of its panels.
+    :param as_drawn: keep TeX in the names and jitter in the points, as the CSVs of 0.3.0 and
+        earlier do. `verify` finds this form under the key "as_drawn".
     """
-    for panel, ax in _panels(fig, prefix, as_drawn):
-        x_name = max((a.get_xlabel() for a in ax.get_shared_x_axes().get_siblings(ax)), key=len)
-        y_name = max((a.get_ylabel() for a in ax.get_shared_y_axes().get_siblings(ax)), key=len)
-        for count, (label, *columns) in enumerate(_series(ax, as_drawn), start=1):
-            name = f"series {count}" if not label or label.startswith("_") else label
-            names = [text if as_drawn else plain(text) for text in (name, x_name, y_name)]
-            columns += [math.nan] * (4 - len(columns))
-            for point in zip(*np.broadcast_arrays(*map(np.atleast_1d, columns)), strict=True):
-                yield [panel, *names, *map(_cell, point)]
-
-
-def logarithmic(fig: Figure, prefix: str = "", as_drawn: bool = False) -> Iterator[list[str]]:
-    """The panel and "x" or "y", for each axis on which a tiny number is more than noise."""
-    for panel, ax in _panels(fig, prefix, as_drawn):
-        scales = {"x": ax.get_xscale(), "y": ax.get_yscale()}
-        yield from ([panel, axis] for axis, scale in scales.items() if scale == "log")
-
-
-def _panels(fig: Figure, prefix: str, as_drawn: bool) -> Iterator[tuple[str, Axes]]:
-    for place, ax in enumerate(fig.axes, start=1):
-        title = " ".join((ax.get_title("left") or f"panel {place}").split())
-        yield prefix + title if as_drawn else plain(prefix) + plain(title), ax
+    rows, logarithmic = [], []
+    text = str if as_drawn else plain
+    for prefix, fig in frames:
+        for place, ax in enumerate(fig.axes, start=1):
+            panel = text(prefix) + text(
+                " ".join((ax.get_title("left") or f"panel {place}").split())
+            )
+            scales = {"x": ax.get_xscale(), "y": ax.get_yscale()}
+            logarithmic += [[panel, axis] for axis, scale in scales.items() if scale == "log"]
+            x_name = max((a.get_xlabel() for a in ax.get_shared_x_axes().get_siblings(ax)), key=len)
+            y_name = max((a.get_ylabel() for a in ax.get_shared_y_axes().get_siblings(ax)), key=len)
+            for count, (label, *columns) in enumerate(_series(ax, as_drawn), start=1):
+                name = f"series {count}" if not label or label.startswith("_") else label
+                names = [panel, text(name), text(x_name), text(y_name)]
+                columns += [math.nan] * (4 - len(columns))
+                for point in zip(*np.broadcast_arrays(*map(np.atleast_1d, columns)), strict=True):
+                    rows.append(names + ["" if math.isnan(x) else f"{x:.12g}" for x in point])
+    found = {"rows": rows, "logarithmic": logarithmic}
+    return found if as_drawn else found | {"as_drawn": numbers(frames, as_drawn=True)}
 
 
 def _series(ax: Axes, as_drawn: bool) -> Iterator[tuple[Any, ...]]:
-    """(label, x, y), and the ends of the interval if there is one."""
+    """(label, x, y), then any interval's ends. A line across a panel has NaN for x or y."""
     with_bars = {c.lines[0]: c for c in ax.containers if isinstance(c, ErrorbarContainer)}
     whiskers = [part for c in with_bars.values() for part in (*c.lines[1], *c.lines[2])]
     for line in ax.lines:
@@ -82,23 +70,16 @@ def _series(ax: Axes, as_drawn: bool) -> Iterator[tuple[Any, ...]]:
     for steps in ax.patches:
         if isinstance(steps, StepPatch):
             heights, edges, _ = steps.get_data()
-            yield (
-                steps.get_label(),
-                edges[:-1] if as_drawn else (edges[:-1] + edges[1:]) / 2,
-                heights,
-            )
+            middles = (edges[:-1] + edges[1:]) / 2
+            yield steps.get_label(), edges[:-1] if as_drawn else middles, heights
     for text in ax.texts:
         if text.get_text() and text.get_transform() is ax.transData:
             yield f"text: {text.get_text()}", *text.get_position()
 
 
 def _ends(bars: Any, y: np.ndarray) -> tuple:
-    """Of the upright bars that `errorbar` drew, if every point has one."""
+    """The low and high ends of the upright bars that `errorbar` drew, if every point has one."""
     segments = bars.lines[2][-1].get_segments() if bars and bars.has_yerr else []
     if [len(segment) for segment in segments] != [2] * len(y) or not segments:
         return ()
     return tuple(np.array(segments)[:, :, 1].T)
-
-
-def _cell(value: float) -> str:
-    return "" if math.isnan(value) else f"{value:.12g}"

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-#: Each lists the surprising verdicts in one set of claims.
-_watched: dict[Callable[[], list[str]], None] = {}
+#: Each lists the unexpected verdicts of one `Claims`.
+_watched: list[Callable[[], list[str]]] = []
 
 
 def in_kernel() -> bool:
@@ -19,7 +19,7 @@ def in_kernel() -> bool:
 
 
 def running() -> bool:
-    """Whether a report may write files and fail the process. Under pytest, the tests decide."""
+    """Whether this is a script, whose report writes files and sets the exit status."""
     # The variable alone would also silence a script that a test starts.
     return not (in_kernel() or ("pytest" in sys.modules and "PYTEST_VERSION" in os.environ))
 
@@ -31,9 +31,9 @@ def echo(text: str, file: Any = None) -> None:
 
 
 def watch(surprises: Callable[[], list[str]]) -> None:
-    """Exit with status 1 if there are any at the end. Until then the script goes on working."""
+    """Call `surprises` when the script ends, and exit with status 1 if it lists any."""
     if running():
-        _watched[surprises] = None
+        _watched.append(surprises)
 
 
 @atexit.register

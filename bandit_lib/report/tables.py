@@ -26,8 +26,7 @@ def latex(results: "Comparison | Claims | pd.DataFrame") -> str:
     if isinstance(results, Comparison):
         return _comparison(results)
     if isinstance(results, pd.DataFrame):
-        keys = [name for name in SWEEP[:2] if name in results.index.names and name not in results]
-        return _sweep(results.reset_index(keys) if keys else results)
+        return _sweep(results)
     kind = type(results).__name__
     raise TypeError(f"results must be a Comparison, Claims or a sweep's table, got a {kind}")
 

@@ -1,4 +1,4 @@
-"""Text and tables as LaTeX that pdflatex takes, with no package but booktabs, and the way back."""
+"""Text and tables as LaTeX that needs only pdflatex and booktabs, and TeX labels as plain text."""
 
 import re
 import unicodedata
@@ -53,9 +53,7 @@ def escape(text: object) -> str:
             parts[-1] = f"${MATHS_ACCENTS[sign]}{{{parts[-1][1:-1]}}}$"
         elif parts and sign in ACCENTS:
             parts[-1] = f"{ACCENTS[sign]}{{{parts[-1]}}}"
-        elif parts and parts[-1].startswith("$") and sign == "\u0338":  # The stroke in ∉.
-            parts[-1] = rf"$\not{parts[-1][1:]}"
-        elif parts and parts[-1] == "=" and sign == "\u0338":
+        elif parts and parts[-1] == "=" and sign == "\u0338":  # NFD splits ≠ in two.
             parts[-1] = r"$\neq$"
         else:
             parts.append(_sign(sign))

@@ -13,6 +13,7 @@ import pytest
 from bandit_book.commit import commit
 from tests.helpers import BOOK, ROOT
 
+PACKAGES = ("bandit_lib", "bandit_engine", "bandit_planner", "bandit_book")
 SOURCES = "bandit_book/_sources"
 
 
@@ -32,18 +33,20 @@ def test_the_installed_book(tmp_path):
     # The pinned packages are borrowed. The checkout is not: its .pth file there is never read.
     packages = Path(run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"))
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    assert run(python, "-c", "import bandit_lib; print(bandit_lib.__file__)").startswith(
-        str(packages)
+    finder = (
+        "import importlib.util as u, sys; print(*(u.find_spec(n).origin for n in sys.argv[1:]))"
     )
-    # So are the compiled loops, to save minutes. They are used only if the source is the same.
-    loops = "bandit_lib/_engine/__pycache__"
-    shutil.copytree(ROOT / loops, packages / loops, dirs_exist_ok=True)
+    origins = " ".join(str(packages / name / "__init__.py") for name in PACKAGES)
+    assert run(python, "-c", finder, *PACKAGES) == origins
+    # So is numba's cache, to save minutes. It is used only where the source is the same.
+    for cached in ROOT.glob("bandit_*/**/*.nb[ci]"):
+        (copied := packages / cached.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(cached, copied)
 
     for name in run("git", "-C", ROOT, "ls-files", "book", "_*.yml", "bandit_*").splitlines():
         assert (packages / ("" if name.startswith("bandit_") else SOURCES) / name).is_file(), name
-    assert "reproduced" in run(command, "run", "hoeffding")
-    run(command, "figure", "hoeffding-tails", "-p", "seed", "5")
-    assert "numbers match" in run(command, "verify", "_build/figures/hoeffding-tails.png")
+    assert "reproduced" in run(command, "run", "hoeffding", "-p", "seed", "5")
+    assert "numbers match" in run(command, "verify", "_build/runs/hoeffding/hoeffding-tails.png")
     run(command, "plan", "--example", "boat")
     run(command, "copy", "class")
     # As after `pip install .` in a clone, whose library is then edited.

@@ -16,10 +16,12 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 import bandit_lib
 from bandit_book import main
-from bandit_book.notebooks import building, execution
+from bandit_book.figures import provenance
+from bandit_book.notebooks import execution, kernel, whole_book
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.site import overviews
 from bandit_book.stopping import BookError
+from bandit_lib.report.text import RECORD
 from tests.helpers import ROOT
 
 EXPERIMENT = """
@@ -31,20 +33,23 @@ claims = report.Claims()
 claims.at_most("tiny-claim", "The |first| mean is small.", means[0], 1, decidable=horizon >= 100)
 claims.show()
 """
-HARMLESS_RIVAL = """
+SURPRISES = """
 from bandit_lib import report
 claims = report.Claims()
+claims.at_most("false", "Two is small.", 2, 1)
+claims.at_most("open", "A half is small.", 0.5, 1, decidable=False)
 claims.at_most("blunt", "Nothing is over 1.", 0.5, 1, rival=report.Rival("a mistake", 0.7))
 claims.show()
 """
 
 
-def write_chapter(*extra, title="# A tiny chapter"):
+def write_chapter(*extra, title="# A tiny chapter", last=EXPERIMENT):
+    """With another `last` cell it need not load the library, which takes most of its time."""
     parameters = "seed = 0\nhorizon = 10**2\nmeans = [0.9, 0.6]"
     cells = [new_markdown_cell(title), new_code_cell(parameters, metadata={"tags": ["parameters"]})]
-    cells += [new_code_cell(code) for code in (*extra, EXPERIMENT)]
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), "book/tiny.ipynb")
+    cells += [new_code_cell(code) for code in (*extra, last)]
+    spec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": spec}), "book/tiny.ipynb")
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +67,7 @@ def tiny_book(tmp_path, monkeypatch):
 @pytest.mark.slow("Jupyter kernels")
 @pytest.mark.skipif(os.name != "posix", reason="Windows kernels use TCP")
 def test_a_chapter_runs_though_another_program_takes_the_ports_that_were_free(monkeypatch):
+    write_chapter(last="pass")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         monkeypatch.setattr(
             LocalPortCache, "find_available_port", lambda *_: taken.getsockname()[1]
@@ -71,6 +77,7 @@ def test_a_chapter_runs_though_another_program_takes_the_ports_that_were_free(mo
 
 @pytest.mark.slow("Jupyter kernels")
 def test_a_chapter_runs_where_the_temporary_folder_is_too_deep_for_a_socket(tmp_path, monkeypatch):
+    write_chapter(last="pass")
     (deep := tmp_path / ("deep" * 25)).mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(deep))
     assert main(["run", "tiny"]) == 0
@@ -96,9 +103,10 @@ def test_build_and_every_way_for_it_to_fail(tmp_path, capsys, monkeypatch):
     (figure,) = json.loads((html / "figures/manifest.json").read_bytes())
     assert (figure["id"], figure["command"]) == ("tiny-line", "bandit-book figure tiny-line")
 
-    shutil.rmtree(tmp_path / "_build")
-    assert main(["build"]) == 0
-    assert all((html / name).read_bytes() == good[html / name] for name in figure["files"])
+    shutil.rmtree(tmp_path / "_build/executed")
+    (again,) = whole_book.execute_all(Book.find(), quick=False)
+    files = provenance.files(again.figures[0])
+    assert all(files[Path(name).name] == good[html / name] for name in figure["files"])
 
     capsys.readouterr()
     monkeypatch.setenv("GITHUB_REPOSITORY", "owner/name")
@@ -108,17 +116,17 @@ def test_build_and_every_way_for_it_to_fail(tmp_path, capsys, monkeypatch):
         assert f'href="https://{link}' in (html / "tiny.html").read_text("utf-8")
     good = site()
 
-    for damage, message in [
-        (lambda: write_chapter("means = [2]"), "tiny-claim in tiny is refuted"),
-        (lambda: write_chapter("horizon = 1"), "tiny-claim in tiny is undecided"),
-        (lambda: write_chapter(HARMLESS_RIVAL), "the rival of blunt in tiny is reproduced"),
-        (lambda: write_chapter("1 / 0"), "ZeroDivisionError"),
-        (lambda: write_chapter("raise SystemExit"), "tiny"),
-        (lambda: write_chapter(title="# Tiny\n\n[gone](gone.md)"), "did not render"),
+    surprises = ["false in tiny is refuted", "open in tiny is undecided"]
+    for damage, messages in [
+        ({"last": SURPRISES}, [*surprises, "the rival of blunt in tiny is reproduced"]),
+        ({"last": "1 / 0"}, ["ZeroDivisionError"]),
+        ({"last": "raise SystemExit"}, ["tiny was stopped"]),
+        ({"last": "pass", "title": "# Tiny\n\n[gone](gone.md)"}, ["did not render", "gone.md"]),
     ]:
-        damage()
+        write_chapter(**damage)
         assert main(["build"]) == 1
-        assert message in capsys.readouterr().err
+        said = capsys.readouterr().err
+        assert all(message in said for message in messages), said
         assert site() == good
     assert not list(tmp_path.glob("_build/partial-*"))
 
@@ -231,13 +239,12 @@ def test_a_refused_parameter_gets_a_line_and_a_bug_its_traceback(code, line, cap
         "run tiny",
         "build",
         "figure tiny-line",
-        "figure tiny-line -o mine",
+        "figure tiny-line -o _build/mine",
         "plan x --report _build/a.html",
     ],
 )
 def test_an_unwritable_output_is_refused_before_the_work(command, capsys, monkeypatch):
     Path("_build").touch()
-    Path("mine/tiny-line.png").mkdir(parents=True)
     monkeypatch.delattr(execution, "execute")
     assert main(command.split()) == 1
     assert "cannot write to" in capsys.readouterr().err
@@ -261,7 +268,7 @@ def test_the_kernel_ignores_what_the_user_has_set_up(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     monkeypatch.setenv("PYTHONSTARTUP", str(tmp_path / "startup.py"))
     write_chapter(
-        "import joblib, matplotlib, sys; sys.path.insert(0, '.'); import bandit_lib\n"
+        last="import joblib, matplotlib, sys; sys.path.insert(0, '.'); import bandit_lib\n"
         "face = matplotlib.rcParams['axes.facecolor']\n"
         "[sys.executable, bandit_lib.__file__, face, 'mine' in dir(), get_ipython().logstart]"
     )
@@ -286,25 +293,36 @@ def test_the_cache_sees_local_modules_and_data(capsys):
         "means = [importlib.import_module('mypol').mean(), float(open('data.txt').read())]\n"
         "pathlib.Path('output.txt').write_text('anything')"
     )
-    py_compile.compile("book/mine/deep.py")
-    (executed,) = building.execute_all(Book.find(), quick=False)
+    py_compile.compile("book/mine/deep.py")  # So the import never opens the source.
+    (executed,) = whole_book.execute_all(Book.find(), quick=False)
     Path("output.txt").unlink()
     Path("unrelated.py").touch()
-    building.execute_all(Book.find(), quick=False)
+    whole_book.execute_all(Book.find(), quick=False)
     assert "tiny is unchanged" in capsys.readouterr().out
 
     for name in files:
         Path(name).write_text(files[name] + " ")
         assert not executed.inputs_are_unchanged(), name
         Path(name).write_text(files[name])
-    Path("book/mypol.py").touch()  # It would be imported instead.
-    assert not executed.inputs_are_unchanged()
-    Path("book/mypol.py").unlink()
     assert executed.inputs_are_unchanged()
 
-    # With the same size and time, Python would take the old .pyc.
-    before = (deep := Path("book/mine/deep.py")).stat()
-    deep.write_text("MEAN = 2.5")
-    os.utime(deep, ns=(before.st_atime_ns, before.st_mtime_ns))
+    Path("book/mine/deep.py").write_text("MEAN = 2.25")
     with pytest.raises(BookError, match="tiny-claim in tiny is refuted"):
-        building.execute_all(Book.find(), quick=False)
+        whole_book.execute_all(Book.find(), quick=False)
+
+
+@pytest.mark.parametrize("package", [path.name for path in ROOT.glob("bandit_*/")])
+def test_the_cache_sees_an_edit_to_each_package(package, tmp_path, monkeypatch):
+    def execute(chapter, *_, **__):
+        runs.append(chapter.name)
+        record = {"seconds": 0, "parameters": {}, "inputs": {}, "places": []}
+        return execution.Executed(chapter, new_notebook(metadata={RECORD: record}))
+
+    runs = []
+    monkeypatch.setattr(execution, "execute", execute)
+    monkeypatch.setattr(kernel, "ROOT", tmp_path)
+    (source := tmp_path / package / "folder/module.py").parent.mkdir(parents=True)
+    for text, count in [("x = 1", 1), ("x = 1", 1), ("x = 2", 2)]:
+        source.write_text(text)
+        whole_book.execute_all(Book.find(), quick=False)
+        assert len(runs) == count

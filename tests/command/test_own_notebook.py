@@ -12,7 +12,7 @@ from bandit_book import main
 from bandit_book.figures import provenance, tables
 from bandit_book.notebooks import execution
 from bandit_book.notebooks.authorship import Checkout, git
-from bandit_book.notebooks.notebook import Notebook, named
+from bandit_book.notebooks.own import OwnNotebook, named
 from bandit_book.stopping import BookError
 from tests.helpers import BOOK
 
@@ -29,7 +29,7 @@ def write(name, code="", tags=(), **metadata):
     Path(name).parent.mkdir(exist_ok=True)
     cell = new_code_cell(code, metadata={"tags": list(tags)})
     nbformat.write(new_notebook(cells=[cell], metadata=metadata), name)
-    return Notebook(Path(name), Path(name).stem)
+    return OwnNotebook(Path(name), Path(name).stem)
 
 
 def commit_all(name="Ada"):
@@ -39,9 +39,9 @@ def commit_all(name="Ada"):
     return git(Path(), "rev-parse", "HEAD")
 
 
-def test_a_file_comes_before_a_chapter_of_its_name():
+def test_a_path_is_that_file_and_a_name_is_a_chapter():
     chapter = BOOK.chapter("ucb1")
-    assert named("ucb1.ipynb") == named(chapter.path) == chapter
+    assert named(chapter.path) == chapter
     own = write("ucb1.ipynb")
     assert (named("ucb1.ipynb"), named("ucb1")) == (own, chapter)
     with pytest.raises(BookError, match="there is no notebook"):

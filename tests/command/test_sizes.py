@@ -1,7 +1,7 @@
 """`figure --size` and `--frames`, and CSVs that hold a figure's numbers as they were drawn."""
 
 import itertools
-import json
+from unittest import mock
 
 import nbformat
 import pypdf
@@ -10,10 +10,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
 from bandit_book import main
-from bandit_book.commands import remaking
-from bandit_book.figures import provenance, tables
+from bandit_book.figures import fitting, provenance, tables
+from bandit_book.notebooks import execution
 from bandit_lib import report
-from bandit_lib.report import figures, fitting
+from bandit_lib.report import figures
 from bandit_lib.report.text import RECORD
 
 SLIDER = """
@@ -46,8 +46,8 @@ def test_a_column_stacks_the_panels_and_moves_what_would_overlap():
     fig, other = frames
     assert 0.8 * fig.get_figwidth() == 3.25
     assert all(a.bbox.y0 > b.bbox.y1 for a, b in itertools.pairwise(fig.axes))
-    for ax, twin in zip(fig.axes, other.axes, strict=True):
-        assert ax.get_position().bounds == twin.get_position().bounds
+    for ax, same in zip(fig.axes, other.axes, strict=True):
+        assert ax.get_position().bounds == same.get_position().bounds
         assert ax.get_ylabel() == "regret" and "\n" in ax.get_title("left")
         legend = ax.get_legend().get_window_extent()
         assert legend.x0 > 0 and legend.y1 <= ax.xaxis.label.get_window_extent().y0 + 1
@@ -60,14 +60,16 @@ def drawn(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(figures, "show", lambda content, metadata: shown.append(metadata))
     monkeypatch.setattr(figures.script, "running", lambda: False)
-    monkeypatch.setattr(remaking.execution, "execute", lambda *_, **__: None)
-    monkeypatch.setattr(remaking, "_print_credit", lambda _: None)
+    monkeypatch.setattr(figures, "resize", None)
 
     def use(fig, size=None):
-        monkeypatch.setenv("BANDIT_BOOK_SIZE", json.dumps([size, None]))
+        if size:
+            fitting.resize_later_figures(size, only=None)
         report.figure(fig, "ucb1-limit", "", "")
         made = shown[0][RECORD]["figure"] | {"chapter": "ucb1", "parameters": {}, "edited": False}
-        monkeypatch.setattr(remaking, "_drawn", lambda *_: [made])
+        monkeypatch.setattr(
+            execution, "execute", lambda *_, **__: mock.Mock(drawn=lambda _: [made])
+        )
         return made
 
     return use
@@ -94,7 +96,7 @@ def test_a_csv_verifies_with_true_values_or_as_drawn_but_not_mixed(drawn, tmp_pa
     fig, ax = report.axes()
     report.jittered(ax, [7, 8], [1, 2], [0.186, -0.1], label="a")
     made = drawn(fig)
-    true, jittered = made["rows"], made["drawn_rows"]
+    true, jittered = made["rows"], made["as_drawn"]["rows"]
     assert [true[0][4], jittered[0][4]] == ["7", "7.186"]
     for rows, status in (true, 0), (jittered, 0), ([true[0], jittered[1]], 1):
         (tmp_path / "a.csv").write_bytes(provenance.files(made | {"rows": rows})["ucb1-limit.csv"])

@@ -1,6 +1,7 @@
 """A notebook that leaves the book: its links, its first cell and its folds."""
 
 import importlib.util
+import itertools
 import re
 from unittest import mock
 from urllib.parse import unquote
@@ -91,12 +92,18 @@ def test_the_first_cell_installs_only_what_is_missing_from_a_known_address(monke
     assert run(installed=False) == [("pip", "install --quiet git+https://github.com/me/b@abc123")]
 
 
+def test_a_closed_solution_hides_nothing_else():
+    for chapter in BOOK.chapters:
+        for before, cell in itertools.pairwise(standalone(chapter, chapter.node).cells):
+            if "solution" in folding.tags(before) and "solution" not in folding.tags(cell):
+                assert cell.cell_type == "markdown" and re.match("#{1,4} ", cell.source), chapter
+
+
 def test_colab_is_told_what_to_fold_and_the_book_gets_its_cells_back():
     tagged = {"tags": ["solution"]}
     cells = [new_code_cell("plot()", metadata={"tags": ["hide-input"]}), new_code_cell("x = 1")]
     cells += [new_markdown_cell('<a id="eq-a"></a>\n\n**1. Count.** How?')]
     cells += [new_code_cell("2", metadata=tagged), new_markdown_cell("So.", metadata=tagged)]
-    cells += [new_markdown_cell("No answer.")]
     made = standalone(UCB1, new_notebook(cells=cells))
     nbformat.validate(made)
     forms = [cell.source for cell in made.cells if cell.metadata.get("cellView") == "form"]
@@ -104,5 +111,5 @@ def test_colab_is_told_what_to_fold_and_the_book_gets_its_cells_back():
     (closed,) = made.metadata.colab["collapsed_sections"]
     start = [cell.metadata.get("id") for cell in made.cells].index(closed)
     section = [cell.source.splitlines()[-1] for cell in made.cells[start:]]
-    assert section == ["#### Solution", "2", "So.", "#### Continued", "No answer."]
+    assert section == ["#### Solution", "2", "So."]
     assert [cell.source for cell in folding.plain(made.cells)] == [cell.source for cell in cells]

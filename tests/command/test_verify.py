@@ -19,8 +19,8 @@ from PIL import Image, ImageDraw, PngImagePlugin
 
 import bandit_lib as bl
 from bandit_book import main
-from bandit_book.commands import remaking
 from bandit_book.figures import provenance, tables
+from bandit_book.notebooks import execution
 from bandit_engine.results import drafts
 from bandit_lib import report
 from bandit_lib.report import figures
@@ -32,19 +32,24 @@ PARAMETERS = {"samples": 50, "runs": 5}
 
 
 @pytest.fixture(scope="module")
-def run():
-    return remaking.remake(BOOK.chapter("hoeffding"), ID, PARAMETERS)
+def executed():
+    return execution.execute(BOOK.chapter("hoeffding"), PARAMETERS)
+
+
+@pytest.fixture(scope="module")
+def run(executed):
+    return executed.drawn(ID)[0]
 
 
 @pytest.fixture
-def one_run(run, monkeypatch):
+def one_run(executed, monkeypatch):
     """All the cases share one run of the chapter."""
 
-    def remake(chapter, id, parameters, frames, size):
-        assert (id, chapter.changed(parameters)) == (ID, PARAMETERS)
-        return run
+    def execute(chapter, parameters, frames, size, only):
+        assert (only, chapter.changed(parameters)) == (ID, PARAMETERS)
+        return executed
 
-    monkeypatch.setattr(remaking, "remake", remake)
+    monkeypatch.setattr(execution, "execute", execute)
 
 
 @pytest.fixture(params=["format 1", "format 2"])
@@ -288,7 +293,7 @@ def test_a_digest_allows_for_a_rounding_boundary():
 
 @pytest.mark.slow("Jupyter kernels")
 def test_a_figure_from_an_edited_copy_says_so(tmp_path, monkeypatch, capsys, request):
-    assert main(["copy", str(tmp_path)]) == 0
+    assert main(["copy", str(tmp_path), "hoeffding"]) == 0
     monkeypatch.chdir(tmp_path)
     notebook = nbformat.read(path := "book/stochastic/hoeffding.ipynb", as_version=4)
     for part in notebook.cells:
@@ -303,7 +308,7 @@ def test_a_figure_from_an_edited_copy_says_so(tmp_path, monkeypatch, capsys, req
     assert "an edited one made the file" in capsys.readouterr().err
 
 
-def test_each_frame_of_a_slider_verifies_as_itself(run, tmp_path, monkeypatch, capsys):
+def test_each_frame_of_a_slider_verifies_as_itself(executed, run, tmp_path, monkeypatch, capsys):
     def draw(slope):
         fig, ax = report.axes()
         ax.plot([0, slope])
@@ -314,7 +319,8 @@ def test_each_frame_of_a_slider_verifies_as_itself(run, tmp_path, monkeypatch, c
     monkeypatch.setattr(figures, "show", lambda content, metadata: shown.append(metadata))
     report.slider(draw, ID, "", "", name="slope", values=[1, 2], start=1)
     figure = run | shown[0][RECORD]["figure"]
-    monkeypatch.setattr(remaking, "remake", lambda *_: figure)
+    monkeypatch.setattr(execution.Executed, "drawn", lambda *_: [figure])
+    monkeypatch.setattr(execution, "execute", lambda *_, **__: executed)
     drafts.write(tmp_path, provenance.files(figure, frame=1))
     assert [verify(path) for path in tmp_path.iterdir()] == [0] * 3
     assert f"{ID} at slope = 2" in capsys.readouterr().out

@@ -4,7 +4,7 @@ import numpy as np
 
 import bandit_lib as bl
 from bandit_lib import report
-from bandit_lib.report.plotted import logarithmic, plotted
+from bandit_lib.report.plotted import numbers
 from tests.helpers import PLAIN_INSTALL, python
 
 
@@ -16,14 +16,14 @@ def test_the_plotted_numbers():
     left.set(title="Left", xlabel="t", ylabel="regret")
     report.points(right, [3], estimate, label="bars", capsize=2)
     right.scatter([4], [5])
-    assert list(plotted(fig)) == [
+    assert numbers([("", fig)])["rows"] == [
         ["Left", "band", "t", "regret", "1", "2", "1.5", "2.5"],
         ["Left", "level", "t", "regret", "", "7", "", ""],
         ["panel 2", "bars", "", "regret", "3", "2", "1.5", "2.5"],
         ["panel 2", "series 2", "", "regret", "4", "5", "", ""],
     ]
     right.set_xscale("log")
-    assert list(logarithmic(fig)) == [["panel 2", "x"]]
+    assert numbers([("", fig)])["logarithmic"] == [["panel 2", "x"]]
 
 
 A_SCRIPT = """

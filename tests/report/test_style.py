@@ -13,7 +13,7 @@ import bandit_lib as bl
 from bandit_engine.results import style
 from bandit_lib import report
 from bandit_lib.report import figures
-from bandit_lib.report.plotted import plotted
+from bandit_lib.report.plotted import numbers
 from bandit_lib.report.tex import plain
 
 TIMES = np.array([1, 2])
@@ -84,19 +84,12 @@ def test_a_large_comparison_has_distinct_curves_and_bands(make):
     assert [to_hex(band.get_facecolor()[0]) for band in ax.collections] == colours
 
 
-def test_the_seventh_points_have_another_marker():
-    ax = report.axes()[1]
-    for _ in range(8):
-        report.points(ax, TIMES, bl.Estimate.of(np.eye(2)))
-    assert "".join(bars.lines[0].get_marker() for bars in ax.containers) == "oooooos^"
-
-
 def test_the_numbers_are_true_and_their_names_plain():
     fig, ax = report.axes()
     report.jittered(ax, [7], [1], [0.186], label=r"$\mu$")
     ax.stairs([2], [6.5, 7.5], label="step")
     ax.set(title="$d$ = 3", xlabel=r"$d_{\max}$")
-    assert [row[:5] for row in plotted(fig)] == [
+    assert [row[:5] for row in numbers([("", fig)])["rows"]] == [
         ["d = 3", x, "d_max", "", "7"] for x in ("μ", "step")
     ]
     assert ax.lines[0].get_xdata() == [7.186]

@@ -1,4 +1,4 @@
-"""Where a command writes is checked before the work."""
+"""Lets a command fail before a long run, if it could not save the results."""
 
 from pathlib import Path
 
@@ -6,8 +6,8 @@ from bandit_book.stopping import BookError
 from bandit_engine.results.drafts import draft_in
 
 
-def require_writable(folder: Path, *names: str) -> None:
-    """Fail unless `folder`, or what it would be made in, can take files such as `names`."""
+def require_writable(folder: Path) -> None:
+    """Fail unless a file can be made in `folder` or, if it is missing, in its nearest parent."""
     try:
         places = (folder, *folder.absolute().parents)
         trial = draft_in(next((p for p in places if p.exists() or p.is_symlink()), folder))
@@ -15,6 +15,3 @@ def require_writable(folder: Path, *names: str) -> None:
         trial.unlink()
     except OSError as error:
         raise BookError(f"cannot write to {folder.absolute()}: {error.strerror}") from None
-    for name in names:
-        if (folder / name).is_dir():
-            raise BookError(f"cannot write to {folder / name}: it is a folder")

@@ -4,25 +4,26 @@ The record is only data: it names a chapter that came with the library, and give
 Any other notebook runs only if the user names it.
 """
 
+import argparse
 import shlex
 from pathlib import Path
 from typing import Any
 
 from bandit_book import software
-from bandit_book.commands import remaking
 from bandit_book.commit import commit
-from bandit_book.figures import pictures, provenance, tables
+from bandit_book.figures import fitting, pictures, provenance, tables
 from bandit_book.figures.provenance import Figure
-from bandit_book.notebooks import authorship
+from bandit_book.notebooks import authorship, execution, own
 from bandit_book.notebooks.book import Book, Chapter, in_words
-from bandit_book.notebooks.notebook import Notebook
+from bandit_book.notebooks.own import OwnNotebook
 from bandit_book.stopping import BookError
 from bandit_lib import __version__
 
 Record = dict[str, Any]
 
 
-def verify(path: Path, notebook: Chapter | None = None) -> None:
+def main(options: argparse.Namespace) -> None:
+    path, notebook = Path(options.file), own.at(options.notebook) if options.notebook else None
     record, content = provenance.read(path)
     if "notebook" in record and notebook is None:
         raise BookError(
@@ -52,7 +53,9 @@ def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
     if not notebook and record["chapter"] != chapter.name:
         raise BookError(f"{record['figure']} is in {chapter.name}, not in {record['chapter']!r}")
     given = record["parameters"]
-    if isinstance(chapter, Notebook):  # Its constants need not be numbers, if they are unchanged.
+    if isinstance(
+        chapter, OwnNotebook
+    ):  # Its constants need not be numbers, if they are unchanged.
         defaults = chapter.defaults
         given = {k: v for k, v in given.items() if k not in defaults or v != defaults[k]}
     parameters = chapter.parse((name, repr(value)) for name, value in given.items())
@@ -60,30 +63,29 @@ def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
         raise BookError(f"{path} records two different seeds, so it has been edited")
     settings = in_words(chapter.defaults | parameters) or "no parameters"
     print(f"Running {chapter.name} with {settings}", flush=True)
-    frames = record.get("frame") is not None
-    return remaking.remake(chapter, record["figure"], parameters, frames, record.get("size"))
-
-
-def _as_drawn(figure: Figure) -> Figure:
-    """A reader's download may have its labels in TeX and its points jittered, as in the picture."""
-    return figure | {key: figure[f"drawn_{key}"] for key in ("rows", "logarithmic")}
+    id, frames = record["figure"], record.get("frame") is not None
+    size = fitting.parse(record.get("size"))
+    return execution.execute(chapter, parameters, frames=frames, size=size, only=id).drawn(id)[0]
 
 
 def _check_rows(path: Path, record: Record, rows: list[tables.Row], figure: Figure) -> str:
-    figure = max(figure, _as_drawn(figure), key=lambda each: tables.shared(rows, each))
-    try:
-        own = tables.fingerprint(tables.match(rows, figure))
-    except tables.Mismatch as fault:
-        same_run = record["numbers"] == tables.fingerprint(figure["rows"])
-        edited = " Its rows have been edited." if same_run else ""
-        raise BookError(
-            f"the numbers in {path} do not match those of the new run: {fault}.{edited}"
-        ) from None
     if record.get("frame") is not None:
         raise BookError(f"{path} records a frame, as only a picture does, so it has been edited")
-    if record["numbers"] != own:
-        _check_digest(path, record, figure)
-    return f"The numbers match: {len(rows):,} points of {figure['id']}, with their labels."
+    faults = []
+    for numbers in (figure, figure["as_drawn"]):
+        try:
+            in_order = tables.match(rows, numbers)
+        except tables.Mismatch as fault:
+            faults.append(fault)
+            continue
+        if record["numbers"] != tables.fingerprint(in_order):
+            _check_digest(path, record, figure)
+        return f"The numbers match: {len(rows):,} points of {figure['id']}, with their labels."
+    same_run = record["numbers"] == tables.fingerprint(figure["rows"])
+    edited = " Its rows have been edited." if same_run else ""
+    raise BookError(
+        f"the numbers in {path} do not match those of the new run: {faults[0]}.{edited}"
+    )
 
 
 def _check_picture(path: Path, record: Record, picture: Any, figure: Figure) -> str:
@@ -103,16 +105,16 @@ def _check_picture(path: Path, record: Record, picture: Any, figure: Figure) -> 
 
 
 def _check_digest(path: Path, record: Record, figure: Figure) -> None:
-    both = (figure, _as_drawn(figure))
+    both = (figure, figure["as_drawn"])
     if not any(tables.could_give(each["rows"], record["numbers"]) for each in both):
         raise BookError(f"the numbers that {path} records do not match those of the new run.")
 
 
 def _differences(record: Record, notebook: Chapter | None) -> list[str]:
-    """Between what the record says that it was made with, and what is installed here."""
+    """A line for each version or commit that the record has, and this installation does not."""
     then = {"bandit-book": record["version"], "commit": record["commit"]}
     here = {"bandit-book": __version__, "commit": commit()}
-    if "notebook" in record and isinstance(notebook, Notebook):
+    if "notebook" in record and isinstance(notebook, OwnNotebook):
         then |= {"library's commit": record["library_commit"], "notebook's code": record["code"]}
         here |= {"library's commit": commit(), "notebook's code": notebook.digest}
         path = notebook.path.resolve()
@@ -126,11 +128,7 @@ def _differences(record: Record, notebook: Chapter | None) -> list[str]:
         if then.get(name) != here[name]
     ]
     if "packages" not in record:
-        numpy, matplotlib = (software.versions()[name] for name in ("numpy", "matplotlib"))
-        lines.append(
-            "packages: unknown, as the record is in format 1; "
-            f"here numpy is {numpy} and matplotlib is {matplotlib}"
-        )
+        lines.append("packages: unknown, as the record is in format 1")
     if record.get("edited") and not notebook:
         lines.insert(0, "the notebook: an edited one made the file, and verify runs the book's own")
     return lines

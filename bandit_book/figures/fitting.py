@@ -19,32 +19,48 @@ from matplotlib.text import Annotation, Text
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox, ScaledTranslation
 
+from bandit_book.stopping import BookError
 from bandit_engine.results import style
+from bandit_lib.report import figures
 
 #: The width and the greatest height in inches, and the type in points.
 NAMED = {"slide": (12, 6.5, 18), "column": (3.25, 9, 8), "page": (6.5, 9, 9)}
 LEAST_INCHES, MOST_INCHES, LEAST_TYPE = 1, 24, 8
 #: On the canvas, in inches: a panel with its labels, and the least that is worth plotting in.
 PANEL_WIDTH, PANEL_HEIGHT, LEAST_PANEL = 2.3, 2.5, 0.4
-#: In points. A marker this large fills a cell of a schedule, and this large it holds text.
-CELL, HOLDER = 7, 12
+#: Sizes in points, from which a marker is taken to fill a cell of a schedule, or to enclose text.
+CELL_MARKER, TEXT_MARKER = 7, 12
 
 
-def parse(size: str) -> str:
-    """The one spelling of a size.
+def parse(size: str | None) -> str | None:
+    """A size in its standard spelling, which goes into the names of files.
 
     >>> parse("6.50X3")
     '6.5x3'
     """
-    if (size := size.lower()) in NAMED:
+    if size is None or (size := size.lower()) in NAMED:
         return size
     found = re.fullmatch(r"(\d+(?:\.\d+)?)[x×](\d+(?:\.\d+)?)", size)
     if not (found and all(LEAST_INCHES <= float(side) <= MOST_INCHES for side in found.groups())):
-        raise ValueError(
+        raise BookError(
             f"size must be {', '.join(NAMED)}, or a width and a height from {LEAST_INCHES} to "
             f"{MOST_INCHES} inches, such as 6x4, got {size!r:.60}"
         )
     return "x".join(f"{float(side):g}" for side in found.groups())
+
+
+def resize_later_figures(size: str, only: str | None) -> None:
+    """Make `report` lay out at `size` every figure that it shows, or `only` that with this id."""
+
+    def resize(id: str, frames: list[Figure]) -> dict[str, Any]:
+        if only not in (None, id):
+            return {}
+        for fig in frames:
+            figures.mend_scales(fig)
+        zoom, fits = fit(frames, size)
+        return {"size": size, "zoom": zoom, "fits": fits}
+
+    figures.resize = resize
 
 
 def fit(frames: Sequence[Figure], size: str) -> tuple[float, bool]:
@@ -56,7 +72,7 @@ def fit(frames: Sequence[Figure], size: str) -> tuple[float, bool]:
             zoom, most = [_resize(fig, size) for fig in frames][-1]
             alike = list(zip(*(fig.axes for fig in frames), strict=False))
             _fit_text(frames, alike, before)
-            for _ in range(2):  # A legend that moves out takes room from the others.
+            for _ in range(2):  # A legend that moves out takes space from the others.
                 for panels in alike:
                     legends = filter(None, (ax.get_legend() for ax in panels))
                     _place_legends([each.axes for each in legends if not each.get_in_layout()])
@@ -66,7 +82,7 @@ def fit(frames: Sequence[Figure], size: str) -> tuple[float, bool]:
                     fig.draw_without_rendering()
         for fig in frames:
             fig.set_layout_engine("none")
-        for panels in alike:  # A panel must not jump, so it takes the room that all frames leave.
+        for panels in alike:  # A panel must not jump, so it takes the space that all frames leave.
             edges = np.array([ax.get_position(original=True).extents for ax in panels])
             for ax in panels:
                 ax.set_position(Bbox([edges[:, :2].max(axis=0), edges[:, 2:].min(axis=0)]))
@@ -119,13 +135,13 @@ def _resize(fig: Figure, size: str) -> tuple[float, float]:
 
 
 def _fit_text(frames: Sequence[Figure], alike: list[Any], before: dict[Any, Any]) -> None:
-    for _ in range(2):  # Wrapping a label changes the room for the others.
+    for _ in range(2):  # Wrapping a label changes the space for the others.
         for fig in frames:
             fig.draw_without_rendering()
         for panels in alike:
-            room = np.min([ax.bbox.size for ax in panels], axis=0)
+            space = np.min([ax.bbox.size for ax in panels], axis=0)
             for ax in panels:
-                _wrap_labels(ax, *room)
+                _wrap_labels(ax, *space)
                 if _measured(ax)[1] and not before[ax][1]:
                     _thin_ticks(ax)
     for ax in (ax for fig in frames for ax in _drawn(fig).axes):
@@ -164,14 +180,14 @@ def _thin_ticks(ax: Any) -> None:
         ax.tick_params(axis="x", labelrotation=90)
 
 
-def _wrap(text: Any, room: float, side: int) -> None:
+def _wrap(text: Any, space: float, side: int) -> None:
     """Break a label that is too long at its spaces, but not in a formula or before a symbol."""
-    if text.get_window_extent().size[side] <= room:
+    if text.get_window_extent().size[side] <= space:
         return
     lines: list[str] = []
     for word in re.findall(r"(?:\$[^$]*\$| = | \w\b|\S)+", text.get_text()):
         text.set_text(" ".join([*lines[-1:], word]))
-        if lines and text.get_window_extent().size[side] <= room:
+        if lines and text.get_window_extent().size[side] <= space:
             lines[-1] = text.get_text()
         else:
             lines.append(word)
@@ -187,9 +203,9 @@ def _shrink_marks(ax: Any, share: float) -> None:
     """A diagram's parts are sized to its panel, so they shrink with it."""
     sizes = [line.get_markersize() for line in ax.lines]
     for line in ax.lines:
-        if line.get_markersize() >= CELL:
+        if line.get_markersize() >= CELL_MARKER:
             line.set_markersize(share * line.get_markersize())
-    if max(sizes, default=0) >= HOLDER or _collide(ax.texts):
+    if max(sizes, default=0) >= TEXT_MARKER or _collide(ax.texts):
         for text in ax.texts:
             text.set_fontsize(share * text.get_fontsize())
             if isinstance(text, Annotation) and (arrow := text.arrow_patch):
@@ -198,8 +214,8 @@ def _shrink_marks(ax: Any, share: float) -> None:
                 )
 
 
-def _reflow(legend: Any, room: float, most: int | None = None) -> float:
-    """Give a legend as many columns as there is room for. Gives the height that it gains."""
+def _reflow(legend: Any, space: float, most: int | None = None) -> float:
+    """Give a legend as many columns as there is space for. Gives the height that it gains."""
     before = legend.get_window_extent().height
     # `set_ncols` does not rearrange a legend that exists.
     table = legend.get_children()[0].get_children()[-1]
@@ -209,13 +225,16 @@ def _reflow(legend: Any, room: float, most: int | None = None) -> float:
         parts = [part for part in np.array_split(np.array(entries), count) if part.size]
         columns[:] = [VPacker(0, gap, align="baseline", children=list(part)) for part in parts]
         table.set_figure(legend.figure)
-        if legend.get_window_extent().width <= room:
+        if legend.get_window_extent().width <= space:
             break
     return legend.get_window_extent().height - before
 
 
 def _place_legends(panels: Sequence[Any]) -> None:
-    """Of one panel in each frame: where they are, elsewhere in the panel, or else below it."""
+    """Move a legend that hides data, within its panel or else below it.
+
+    :param panels: the same panel in each frame of a slider.
+    """
     if len(panels) == 1 and _covers(panels[0]):  # In a slider, the best place would jump about.
         panels[0].get_legend().set_bbox_to_anchor(None)
         panels[0].get_legend().set_loc("best")
@@ -252,7 +271,7 @@ def _put_below(ax: Any) -> None:
 
 
 def _fits(fig: Figure) -> bool:
-    """Whether nothing is cut off, and the panels have room of their own."""
+    """Whether nothing is cut off, and the panels have space of their own."""
     fig.draw_without_rendering()
     inside = fig.bbox_inches.padded(0.01).count_contains(fig.get_tightbbox().corners()) == 4
     panels = [ax for ax in fig.axes if ax.get_subplotspec() and ax.get_label() != "<colorbar>"]

@@ -1,10 +1,9 @@
-"""A reader's own notebook, named by its path: how it is read, and how one is started."""
+"""A reader's own notebook, named by its path: its parameters, its author and its digest."""
 
 import ast
 import contextlib
 import hashlib
 import json
-import shlex
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -12,9 +11,7 @@ from typing import Any
 
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book import outputs
 from bandit_book.notebooks import authorship
 from bandit_book.notebooks.arithmetic import evaluate
 from bandit_book.notebooks.book import Book, Chapter
@@ -23,7 +20,7 @@ from bandit_book.stopping import BookError
 ENDING = ".ipynb"
 
 
-class Notebook(Chapter):
+class OwnNotebook(Chapter):
     """It runs as a chapter does, but in its own folder, and its figures are its author's."""
 
     @cached_property
@@ -90,7 +87,7 @@ class Notebook(Chapter):
 
     @property
     def digest(self) -> str:
-        """Of its code, which tells two versions apart where no commit does."""
+        """A hash of its code, which tells two versions apart where no commit does."""
         code = [cell["source"] for cell in self.cells if cell["cell_type"] == "code"]
         return hashlib.sha256(json.dumps(code).encode()).hexdigest()
 
@@ -113,90 +110,22 @@ def is_path(name: str | Path) -> bool:
 
 
 def named(name: str | Path) -> Chapter:
-    """The chapter or the notebook that a command line names. A file comes before a chapter."""
+    """The chapter with this name, or the notebook at this path, which may also be a chapter."""
     path = Path(name)
     if not is_path(path):
         return Book.find().chapter(str(name))
     if not path.is_file():
-        for chapter in Book.find().chapters:
-            if chapter.path.parts[-len(path.parts) :] == path.parts:
-                return chapter
         raise BookError(f"there is no notebook {path}")
     pages = {chapter.page for chapter in Book.installed().chapters}
     with contextlib.suppress(BookError):  # The contents of someone else's book may be anything.
         for chapter in Book.find(path.resolve().parent).chapters:
             if chapter.page in pages and chapter.path.samefile(path):
                 return chapter
-    return Notebook(path, path.stem)
+    return OwnNotebook(path, path.stem)
 
 
-def apart(first: str, second: str | None) -> tuple[str | None, Chapter | None]:
-    """A command's other argument and its notebook, which may come in either order."""
-    other, path = (second, first) if is_path(first) else (first, second)
-    if path is not None and not (is_path(path) and Path(path).is_file()):
+def at(path: str) -> Chapter:
+    """The notebook that a command's NOTEBOOK argument gives."""
+    if not is_path(path):
         raise BookError(f"NOTEBOOK must be the path of a file that ends in {ENDING}, got {path!r}")
-    return other, named(path) if path else None
-
-
-INTRODUCTION = """\
-# A bolder index
-
-Does less exploration beat UCB1? Change the policy, the problem and the claim to your own."""
-PARAMETERS = """\
-seed = 0
-runs = 200
-horizon = 10**4
-means = [0.9, 0.8, 0.5]"""
-CELLS = [
-    """\
-import math
-
-import bandit_lib as bl
-from bandit_lib import report
-
-
-class Bolder(bl.stochastic.IndexPolicy):
-    def index(self, average, pulls, log_n):
-        return average + math.sqrt(log_n / pulls)""",
-    """\
-policies = {"UCB1": bl.stochastic.UCB1(), "Bolder": Bolder()}
-comparison = bl.compare(bl.stochastic.Bernoulli(means), policies, horizon, runs, seed)
-print(report.latex(comparison))""",
-    """\
-fig, ax = report.axes(width=3.25)  # One column of a paper, in inches.
-comparison.plot(ax)
-caption = f"Mean regret of {runs} runs, with 95% bands."
-report.figure(fig, "regret", caption, alt="Two curves of regret rise.")""",
-    """\
-claims = report.Claims()
-claims.at_most(
-    "bolder-beats-ucb1",
-    "At the horizon, Bolder's regret less UCB1's is at most 0.",
-    comparison.difference("Bolder", "UCB1")[-1],
-    0,
-)
-claims.show()""",
-]
-
-
-def new(name: str) -> None:
-    """Start a notebook that runs as it is. A file that is already there is never touched."""
-    if Path(name).name in ("", "..", ENDING) or name.endswith(("/", "\\")):
-        raise BookError(f"NAME must be the name of a notebook, such as paper, got {name!r}")
-    path = Path(name if is_path(name) else name + ENDING)
-    outputs.require_writable(path.parent)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    author = authorship.git(path.parent, "config", "user.name")
-    cells = [new_markdown_cell(INTRODUCTION), *map(new_code_cell, [PARAMETERS, *CELLS])]
-    cells[1].metadata.tags = ["parameters"]
-    metadata = {
-        "authors": [{"name": author}] if author else [],
-        "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
-    }
-    content = f"{nbformat.writes(new_notebook(cells=cells, metadata=metadata))}\n".encode()
-    try:
-        with path.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
-        raise BookError(f"{path} is already there, and was left as it is") from None
-    print(f"Wrote {path}. Run it with: bandit-book run {shlex.quote(str(path))}")
+    return named(path)

@@ -1,28 +1,29 @@
 """`bandit-book copy`: the notebooks, for a reader or a class to edit."""
 
+import argparse
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
 
 import jinja2
 import nbformat
 
-from bandit_book import outputs
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.site import citing
 from bandit_book.site.solutions import blanked
 from bandit_book.site.standalone import standalone
+from bandit_book.writable import require_writable
 from bandit_lib import __version__
 
 TEMPLATES = Path(__file__).with_suffix(".jinja")
 
 
-def copy(book: Book, folder: Path, names: Sequence[str] = (), solutions: bool = True) -> None:
+def main(options: argparse.Namespace) -> None:
     """Copy the named chapters, or the whole book. A file that is already there is never touched."""
-    named = [book.chapter(name) for name in names]
+    book, folder, solutions = Book.installed(), options.folder, not options.no_solutions
+    named = [book.chapter(name) for name in options.chapters]
     chapters = [chapter for chapter in book.chapters if chapter in named or not named]
     files = _files(book, chapters, solutions, whole=not named)
-    outputs.require_writable(folder, *files)
+    require_writable(folder)
     written = 0
     for name, content in sorted(files.items()):
         (target := folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -57,6 +58,6 @@ def _files(book: Book, chapters: list[Chapter], solutions: bool, whole: bool) ->
 
 
 def _with_solutions(folder: Path) -> list[str]:
-    """Notebooks from an earlier copy or build, which were kept."""
+    """The notebooks that hold solutions, as those from an earlier copy or build may."""
     paths = [*folder.glob("book/**/*.ipynb"), *folder.glob("_build/**/*.ipynb")]
     return [str(path) for path in sorted(paths) if b'"solution"' in path.read_bytes()]

@@ -1,0 +1,46 @@
+"""`bandit-book figure`: the files of one figure, or of all that a notebook draws."""
+
+import argparse
+from pathlib import Path
+
+from bandit_book.figures import fitting, provenance
+from bandit_book.notebooks import execution, own
+from bandit_book.notebooks.book import Book
+from bandit_book.stopping import BookError
+from bandit_book.writable import require_writable
+from bandit_engine.results import drafts
+
+
+def main(options: argparse.Namespace) -> None:
+    book, id = Book.find(), options.id
+    if options.notebook:
+        chapter = own.at(options.notebook)
+    elif own.is_path(id):
+        chapter, id = own.at(id), None
+    else:
+        chapter = book.chapter_of(id)
+    parameters, size = chapter.parse(options.parameter), fitting.parse(options.size)
+    folder = options.output or book.output / "figures"
+    require_writable(folder)
+    executed = execution.execute(chapter, parameters, frames=options.frames, size=size, only=id)
+    chosen = executed.drawn(id)
+    if options.frames and not any(map(provenance.frames, chosen)):
+        raise BookError(f"{id or chapter.name} has no slider, so no frames. Leave out --frames.")
+    files: dict[str, bytes] = {}
+    for figure in chosen:
+        if size and not figure["fits"]:
+            raise BookError(f"{figure['id']} does not fit in the size {size}. Give a larger one.")
+        files |= provenance.files(figure) | (_frames(figure) if options.frames else {})
+    drafts.write(folder, files)
+    print(*(f"Wrote {folder / name}" for name in files), sep="\n")
+    executed.print_credit()
+
+
+def _frames(figure: provenance.Figure) -> dict[str, bytes]:
+    """The pictures of every frame, numbered from 0 with leading zeros, so that they sort."""
+    count, stem = len(provenance.frames(figure)), provenance.stem(figure)
+    return {
+        f"{stem}_frame-{frame:0{max(2, len(str(count - 1)))}}{Path(name).suffix}": content
+        for frame in range(count)
+        for name, content in provenance.files(figure, frame).items()
+    }
