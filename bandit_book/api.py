@@ -31,7 +31,7 @@ SHOWN = {
 }
 #: What only the simulator asks of a problem.
 PLUMBING = {"admit", "arm_divergence", "axes", "policy_type", "relabelled", "reward_range"}
-PLUMBING |= {"rounds", "secrets", "started", "takes_delays", "world"}
+PLUMBING |= {"hidden_from_learners", "rounds", "started", "takes_delays", "world"}
 
 
 def setup(app: Sphinx) -> None:
