@@ -11,11 +11,11 @@ from typing import Any, Self
 import nbformat
 from sphinx_external_toc.parsing import MalformedError, parse_toc_yaml
 
-from bandit_book import folding
-from bandit_book.arithmetic import evaluate
+from bandit_book.notebooks import folding
+from bandit_book.notebooks.arithmetic import evaluate
 from bandit_book.stopping import BookError
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 #: The most that these parameters may be in a quick build.
 QUICK = {"horizon": 100, "runs": 25, "instances": 3}
 #: The least that these parameters may be, in any chapter.
@@ -87,7 +87,7 @@ class Chapter:
 
     @property
     def figure_ids(self) -> list[str]:
-        """Read from the source, so that a figure can be found without running the book."""
+        """Found in the source, so that a figure can be looked up without running the book."""
         code = "".join("".join(cell["source"]) for cell in self.cells)
         return re.findall(r'report\.(?:figure|slider)\(\s*\w+,\s*"([^"]+)"', code)
 
@@ -110,6 +110,7 @@ class Chapter:
         return values
 
     def changed(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """Those of `parameters` that differ from their defaults."""
         defaults = self.defaults
         return {name: value for name, value in parameters.items() if value != defaults[name]}
 
