@@ -43,8 +43,8 @@ def rounding_rate(problem: Problem) -> float:
     return float(np.sum(w / (1 + (problem.delays - 1) * s)))
 
 
-def kept_shares(problem: Problem) -> Floats:
-    """a = d / (2d − 1) for each arm."""
+def guaranteed_shares(problem: Problem) -> Floats:
+    """a = d / (2d − 1) for each arm: the share of its planned plays that rounding is sure of."""
     return problem.delays / (2 * problem.delays - 1)
 
 
@@ -57,17 +57,19 @@ class FICBB(Rounding):
 
     def start(self, problem: Problem) -> None:
         super().start(problem)
-        self.delays, self.kept = problem.delays, kept_shares(problem)
+        self.delays, self.a = problem.delays, guaranteed_shares(problem)
         self.drawn = problem.plan.shares.sum(axis=1)
 
     def select(self, t: int, context: int, free: Bools, rng: Generator) -> int:
         arm = self.free_draw(context, free, rng)
-        return arm if arm != NO_ARM and rng.random() < self.chance_kept(arm, t) else NO_ARM
+        return arm if arm != NO_ARM and rng.random() < self.thinning(arm, t) else NO_ARM
 
-    def chance_kept(self, arm: int, t: int) -> float:
-        a, s, d = self.kept[arm], self.drawn[arm], self.delays[arm]
-        chance_free = 1 - a * s * min(t - 1, d - 1)
-        return a / chance_free
+    def thinning(self, arm: int, t: int) -> float:
+        """a / q: the chance of playing a drawn arm that is free."""
+        a, s, d = self.a[arm], self.drawn[arm], self.delays[arm]
+        q = 1 - a * s * min(t - 1, d - 1)
+        return a / q
 
     def exact_rate(self, problem: Problem) -> float:
-        return float(kept_shares(problem) @ np.sum(problem.means * problem.plan.shares, axis=1))
+        w = np.sum(problem.means * problem.plan.shares, axis=1)
+        return float(guaranteed_shares(problem) @ w)

@@ -65,9 +65,10 @@ class RandomizeThenInterleave(Interleaver):
 
     def begin(self, rng: Generator) -> None:
         self.randomize(1, rng)
-        for arm in range(self.diagnostics.size // 2):
-            self.diagnostics[2 * arm] = self.interleaving.periods[arm]
-            self.diagnostics[2 * arm + 1] = self.interleaving.offsets[arm]
+        if self.audit:
+            for arm in range(len(self.payoffs)):
+                self.diagnostics[2 * arm] = self.interleaving.periods[arm]
+                self.diagnostics[2 * arm + 1] = self.interleaving.offsets[arm]
 
     def select(self, t: int, waits: Ints, chosen: Ints, rng: Generator) -> int:
         return self.interleave(t, waits, chosen, rng)

@@ -41,7 +41,7 @@ def test_the_chances_of_being_free_follow_their_definition():
     for t in range(1, 250):
         free_from[t] = world.waits.last_played + DESK.delays
         world.play(policy, t, 1, rng, rng)
-        attempts[t] = policy.recent.attempts[t & policy.recent.mask].copy()
+        attempts[t] = policy.recent.attempts_in(t).copy()
         oldest = max(1, t - lag(t, 4))
         for arm, d in enumerate(DESK.delays):
             q = {}
@@ -70,7 +70,7 @@ def test_the_audit_predicts_the_plays():
 def test_the_warm_started_lp_agrees_with_cvxpy():
     rng = np.random.default_rng(0)
     frequencies, delays = [0.1, 0, 0.4, 0.5], [1, 2, 7]
-    program = Problem(np.ones((3, 4)), frequencies, delays).started(UCBCBB()).program
+    program = Problem(np.ones((3, 4)), frequencies, delays).started(UCBCBB()).lp
     for means in rng.random((40, 3, 4)).round(1):
         program.maximise(means.ravel())
         value = Problem(means, frequencies, delays).plan.value
