@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_engine import Floats, Ints
 from bandit_lib import blocking
-from bandit_lib.blocking.fleet import Fleet
+from bandit_lib._solve.fleet import Fleet
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,7 +50,7 @@ class Sheet(Input):
 
     @cached_property
     def problem(self) -> blocking.Problem:
-        return self.fleet.problem()
+        return blocking.problem.from_fleet(self.fleet)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,1 +1,1 @@
-"""Offline solvers: linear programs, and Markov decision processes."""
+"""Offline solvers: linear programs, decision processes, and heuristics for fleets and prices."""

@@ -80,6 +80,19 @@ def solve(
     return float(problem.value)
 
 
+def in_units_of(
+    amounts: Floats, money: float, sizes: Floats | None = None, digits: int = 12
+) -> Floats:
+    """Rounded, so that a tie in one currency is a tie in all.
+
+    An amount gets four more digits for each factor of 10⁴ by which its size is under `money`.
+    The size is the amount itself, or that of the numbers from which it was worked out.
+    """
+    shares = (amounts if sizes is None else sizes) / money
+    finer = 1e4 ** np.floor(-np.log10(np.clip(shares, 1e-280, 1)) / 4)
+    return np.round(amounts / money * finer, digits) / finer
+
+
 def _caps(program: Program, most: Floats | float) -> Floats:
     """The most that each variable can be, by any one constraint."""
     entries, caps = program.matrix.tocoo(), np.minimum(program.upper, most)

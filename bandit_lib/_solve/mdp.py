@@ -11,7 +11,9 @@ Node = TypeVar("Node", bound=Hashable)
 
 #: The most states that an exact calculation takes on. Five arms of delay 7 have 4,051.
 MOST_STATES = 5_000
-#: The same, if some of them all but never lead to the others.
+#: The limit on states × contexts × arms, which keeps the tables to a few hundred megabytes.
+MOST_CHOICES = 10**7
+#: The most states, if some of them all but never lead to the others.
 MOST_ELIMINATED = 1_500
 #: Policy iteration ignores an improvement under this share of the rate, as rounding error.
 TOLERANCE = 1e-11

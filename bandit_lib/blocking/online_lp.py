@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_engine import Bools, Floats, Ints
-from bandit_lib._solve.lp import Plan, solve
-from bandit_lib.blocking.problem import Problem, checked, in_units_of
+from bandit_lib._solve.lp import Plan, in_units_of, solve
+from bandit_lib.blocking.problem import Problem, checked
 
 #: Up to this many pairs of an arm and a context go to the solver at once.
 FEW_PAIRS = 1_000

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from bandit_engine import Bools, Floats, Simplex, best_free, checks
 from bandit_lib._parts.labels import align, kept
-from bandit_lib.blocking.fleet import net_rewards
+from bandit_lib._solve.fleet import net_rewards
 from bandit_lib.blocking.greedy import TIE_NOISE, Optimistic, Scored
-from bandit_lib.blocking.price_search import best_prices
+from bandit_lib.blocking.prices import best_prices
 from bandit_lib.blocking.problem import Problem
 
 #: The learner keeps a dense tableau, with a row and two columns for each pair.

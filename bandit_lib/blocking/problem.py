@@ -15,7 +15,8 @@ from bandit_engine import NO_ARM, Bools, Floats, Ints, checks, draw
 from bandit_lib._parts.labels import Axis, align, carried, numbered
 from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
-from bandit_lib._solve.lp import Plan, solve
+from bandit_lib._solve.fleet import Fleet
+from bandit_lib._solve.lp import Plan, in_units_of, solve
 
 
 class Policy(engine.Policy):
@@ -180,22 +181,18 @@ def guarantee(problem: Problem) -> float:
     return d / (2 * d - 1)
 
 
-def in_units_of(
-    amounts: Floats, money: float, sizes: Floats | None = None, digits: int = 12
-) -> Floats:
-    """Rounded, so that a tie in one currency is a tie in all.
-
-    An amount gets four more digits for each factor of 10⁴ by which its size is under `money`.
-    The size is the amount itself, or that of the numbers from which it was worked out.
-    """
-    shares = (amounts if sizes is None else sizes) / money
-    finer = 1e4 ** np.floor(-np.log10(np.clip(shares, 1e-280, 1)) / 4)
-    return np.round(amounts / money * finer, digits) / finer
-
-
 def checked(problem: Problem) -> Problem:
 
     return checks.instance("problem", problem, Problem, "blocking.Problem")
+
+
+def from_fleet(fleet: Fleet) -> Problem:
+    """An arm for each unit, and a context for each request and, last, for "nobody came"."""
+    if not fleet.has_problem:
+        raise ValueError("a resource has jobs of different lengths, as no blocking.Problem can")
+    means = np.pad(np.repeat(fleet.rewards, fleet.units, axis=0), [(0, 0), (0, 1)])
+    frequencies = np.append(fleet.frequencies, max(0, 1 - fleet.frequencies.sum()))
+    return Problem(means, frequencies, np.repeat(fleet.delays[:, 0], fleet.units))
 
 
 def random_problem(

@@ -10,9 +10,6 @@ from bandit_lib._solve import mdp
 from bandit_lib._solve.waits import Process, process_of_waits
 from bandit_lib.blocking.problem import Policy, Problem, checked
 
-#: The limit on states × contexts × arms, which keeps the tables to a few hundred megabytes.
-MOST_CHOICES = 10**7
-
 
 def rate(problem: Problem, policy: Policy) -> float:
     """The exact long-run reward per round of `policy`, starting with every arm free.
@@ -74,7 +71,7 @@ def _payoffs(problem: Problem) -> Floats:
 def _process(problem: Problem) -> Process:
     process = _wait_process(tuple(problem.delays.tolist()))
     choices = len(process.states) * problem.means.size
-    mdp.limit(choices, MOST_CHOICES, "combinations of state, context and arm")
+    mdp.limit(choices, mdp.MOST_CHOICES, "combinations of state, context and arm")
     return process
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bandit_engine import Estimate, Floats, checks
+from bandit_lib._solve.fleet import Fleet, Rule
+from bandit_lib._solve.fleet_rates import ClosedForm
 from bandit_lib._solve.lp import solve
-from bandit_lib.blocking.fleet import Fleet, Rule
-from bandit_lib.blocking.fleet_rates import ClosedForm
-from bandit_lib.blocking.mean_field import iterate_prices
+from bandit_lib._solve.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 from bandit_planner.cells import SheetError, known
 from bandit_planner.inputs import Sheet

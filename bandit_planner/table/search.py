@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from bandit_engine import Floats
 from bandit_lib import blocking
-from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
-from bandit_lib.blocking.fleet_rates import ClosedForm, Simulation, exactly
-from bandit_lib.blocking.mean_field import iterate_prices
-from bandit_lib.blocking.price_search import SCALES
+from bandit_lib._solve.fleet import NEVER, Fleet, Rule
+from bandit_lib._solve.fleet_rates import ClosedForm, Simulation, exactly
+from bandit_lib._solve.mean_field import iterate_prices
+from bandit_lib._solve.price_search import SCALES
 
 #: Work is counted in a judge's `cost`, and never by the clock, so that advice can be repeated.
 #: With this much, a search also tries `best_prices`. With less, it is quick.
@@ -63,7 +63,7 @@ def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
 def _likely_prices(fleet: Fleet) -> Iterator[Floats]:
     blocked = fleet.delays[:, 0] - 1
     if fleet.units.size > 1 and fleet.units.max() <= SMALL_POOL and fleet.has_problem:
-        prices = blocking.best_prices(fleet.problem(), alike=True)
+        prices = blocking.best_prices(blocking.problem.from_fleet(fleet), alike=True)
         yield prices[np.cumsum(fleet.units) - 1] / np.maximum(blocked, 1)
     estimate = iterate_prices(fleet, np.zeros(blocked.size), reserving=False)[0].mean_prices
     yield from (scale * estimate for scale in SCALES)

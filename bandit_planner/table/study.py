@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from bandit_engine import Estimate, Floats, Ints
-from bandit_lib.blocking.fleet import Fleet, Rule
-from bandit_lib.blocking.fleet_rates import Simulation, exactly
+from bandit_lib._solve.fleet import Fleet, Rule
+from bandit_lib._solve.fleet_rates import Simulation, exactly
 from bandit_planner.limits import MOST_UNITS
 from bandit_planner.table.search import Found, best_rule
 

@@ -18,7 +18,7 @@ from bandit_book import main
 from bandit_book.plan import EXAMPLES
 from bandit_engine.results.estimate import Estimate
 from bandit_lib import blocking
-from bandit_lib.blocking import fleet_rates
+from bandit_lib._solve import fleet_rates
 from bandit_planner.table import search, study
 from tests.helpers import ROOT
 

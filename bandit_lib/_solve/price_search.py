@@ -5,17 +5,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bandit_engine import Floats, Ints
-from bandit_lib._solve.mdp import MOST_STATES
-from bandit_lib.blocking.fleet import Fleet, net_rewards
-from bandit_lib.blocking.fleet_rates import Simulation
-from bandit_lib.blocking.mean_field import iterate_prices
-from bandit_lib.blocking.online_lp import arm_kinds, break_even, online_bound
-from bandit_lib.blocking.problem import Problem, checked, in_units_of
-from bandit_lib.blocking.rates import optimal_rate, scored_rate, states
+from bandit_engine import Floats
+from bandit_lib._solve.fleet import Fleet, net_rewards
+from bandit_lib._solve.fleet_rates import Simulation
+from bandit_lib._solve.lp import in_units_of
+from bandit_lib._solve.mean_field import iterate_prices
 
-#: Past this many states or arms, a simulation compares prices faster than the exact rate does.
-QUICK_STATES, QUICK_ARMS = 1_100, 8
 #: Shares of the optimum: a climb ends at the first, and no other begins at the second.
 NEAR_BEST, GOOD_ENOUGH = 0.999, 0.98
 #: A climb by simulation: the rounds of one trial, its work in all, and the kinds of arm it takes.
@@ -28,72 +23,26 @@ SCALES = 1, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2
 TOLERANCE = 1e-9
 
 
-def best_prices(problem: Problem, *, alike: bool = False) -> Floats:
-    """One price an arm: the best that a local search finds.
-
-    Many prices give the same rule. These are as near to the online bound's as the rule allows.
-
-    :param alike: give identical arms the same price. Otherwise, on a small problem, one of them
-        may be held back for the best offers.
-
-    >>> best_prices(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3]))
-    array([25.])
-    """
-    prices = online_bound(problem).prices
-    if problem.arms > 1 and problem.means.any() and problem.delays.max() > 1:
-        pooled = Search(problem, prices, arm_kinds(problem))
-        searches = [pooled]
-        if not alike and pooled.quick and pooled.units.max() > 1:
-            order = np.argsort(pooled.kinds, kind="stable")
-            searches.append(Search(problem, prices, (order, order.argsort(), np.ones_like(order))))
-        found = [search.run() for search in searches]
-        prices = found[0]
-        if len(found) > 1:
-            means = problem.means
-            prices = best_of(found, lambda p: scored_rate(problem, net_rewards(means, p[:, None])))
-    return np.array([float(f"{price:.13g}") for price in prices])
-
-
-def rounding_prices(problem: Problem) -> Floats:
-    """The prices of one step of policy improvement on `Rounding`. They earn at least as much."""
-    return break_even(checked(problem).means, problem.plan.shares, problem.delays)
-
-
 class Search:
-    """Works on a standard copy of the problem, with one price for each kind of arm."""
+    """Looks for one price for each resource of a fleet whose delays are the same for every job.
+
+    :param starts: prices to begin from. The first are the dual's, from the online LP.
+    :param scored_rate: the exact rate of playing the free unit with the best scores[unit, request].
+    """
 
     def __init__(
-        self, problem: Problem, dual_prices: Floats, kinds: tuple[Ints, Ints, Ints]
+        self, fleet: Fleet, starts: list[Floats], scored_rate: Callable[[Floats], float]
     ) -> None:
-        firsts, self.kinds, self.units = kinds
-        self.money = unit_of_money(problem)
-        self.means = in_units_of(problem.means[firsts], self.money)
-        self.delays, self.sizes = problem.delays[firsts], self.means.max(axis=1)
-        self.problem = Problem(
-            self.each_unit(self.means), problem.frequencies, self.each_unit(self.delays)
-        )
-        # Pooling the shares of identical arms leaves a solution of the LP.
-        shares = np.zeros(self.means.shape)
-        np.add.at(shares, self.kinds, problem.plan.shares)
-        improved = break_even(self.means, shares / self.units[:, None], self.delays)
-        self.dual = in_units_of(dual_prices[firsts] / self.money, 1, self.sizes)
-        self.starts = [self.dual, in_units_of(improved, 1, self.sizes), np.zeros(len(firsts))]
+        self.fleet, self.means, self.delays = fleet, fleet.rewards, fleet.delays[:, 0]
+        self.starts, self.dual, self.scored_rate = starts, starts[0], scored_rate
         # An arm of delay 1 is never blocked, so its price stays at 0.
-        self.singles = np.eye(len(firsts))[self.delays > 1]
+        self.singles = np.eye(fleet.units.size)[self.delays > 1]
         self.together = self.singles.sum(axis=0)
         self.known_rates: dict[bytes, float] = {}
-        self.size = states(self.problem)
-        self.quick = self.size <= QUICK_STATES and self.problem.arms <= QUICK_ARMS
 
-    def run(self) -> Floats:
-        prices = self.search_exactly() if self.quick else self.search_by_simulation()
-        if self.size <= MOST_STATES:
-            prices = best_of([*self.starts, prices], self.exact_rate)
-        return self.nearest_to_dual(prices)[self.kinds] * self.money
-
-    def search_exactly(self) -> Floats:
+    def search_exactly(self, optimum: float) -> Floats:
         """Climb from the best start. If that ends far from the optimum, try harder."""
-        optimum, rate = optimal_rate(self.problem), self.exact_rate
+        rate = self.exact_rate
         best = best_of(self.starts, rate)
         simple = [self.together, *self.singles]
         pairs = [one + other for one, other in itertools.combinations(self.singles, 2)]
@@ -106,11 +55,10 @@ class Search:
 
     def search_by_simulation(self) -> Floats:
         """Estimate the prices at which each arm breaks even, then scale them, then climb."""
-        delays = np.repeat(self.delays[:, None], self.problem.contexts, axis=1)
-        fleet = Fleet(self.units, self.problem.frequencies, self.means, delays)
+        fleet, sizes = self.fleet, self.means.max(axis=1)
         blocked = np.maximum(self.delays - 1, 1)
         fields = iterate_prices(fleet, self.dual / blocked, reserving=False)
-        estimates = [in_units_of((self.delays - 1) * f.mean_prices, 1, self.sizes) for f in fields]
+        estimates = [in_units_of((self.delays - 1) * f.mean_prices, 1, sizes) for f in fields]
         if self.delays.max() > LONGEST_SIMULATED:
             return estimates[0]
         simulation = Simulation(fleet, ROUNDS, seed=0)
@@ -124,7 +72,7 @@ class Search:
         simulated: dict[bytes, float] = {}
         best = best_of([*self.starts, *estimates], rate)
         best = best_of([best * scale for scale in SCALES], rate)
-        if len(self.units) > MOST_KINDS:
+        if fleet.units.size > MOST_KINDS:
             return best  # One price moves the rate by less than the simulation's noise.
         trials = int(WORK / simulation.cost)
         return self.climb(best, [self.together, *self.singles], rate, trials=trials)
@@ -177,27 +125,17 @@ class Search:
         return prices
 
     def exact_rate(self, prices: Floats) -> float:
-        scores = net_rewards(self.problem.means, self.each_unit(prices)[:, None])
+        scores = np.repeat(net_rewards(self.means, prices[:, None]), self.fleet.units, axis=0)
         # The rule is each context's order of the arms, with its ties and its refusals.
         offers = np.vstack([np.maximum(scores, 0), np.zeros(scores.shape[1])])
         distinct = np.diff(np.sort(offers, axis=0), axis=0) > 0
         key = np.argsort(offers, axis=0, kind="stable").tobytes() + distinct.tobytes()
         if key not in self.known_rates:
-            self.known_rates[key] = scored_rate(self.problem, scores)
+            self.known_rates[key] = self.scored_rate(scores)
         return self.known_rates[key]
-
-    def each_unit(self, by_kind: np.ndarray) -> np.ndarray:
-        return np.repeat(by_kind, self.units, axis=0)
 
 
 def best_of(candidates: list[Floats], rate: Callable[[Floats], float]) -> Floats:
     """The first of the candidates with the highest rate."""
     rates = np.array([rate(prices) for prices in candidates])
     return candidates[np.argmax(rates >= rates.max() * (1 - TOLERANCE))]
-
-
-def unit_of_money(problem: "Problem") -> float:
-    """The largest reward, unless it is so rare that it dwarfs what a play usually earns."""
-    rates = problem.means * np.minimum(problem.frequencies, 1 / problem.delays[:, None])
-    usual = rates.max() / min(1, np.sum(1 / problem.delays))
-    return float(min(problem.means.max(), 1e4 * usual) or 1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandit_engine import Floats, Ints
-from bandit_lib.blocking.problem import Problem, in_units_of
+from bandit_lib._solve.lp import in_units_of
 
 
 class Rule(NamedTuple):
@@ -37,14 +37,6 @@ class Fleet:
     def has_problem(self) -> bool:
         """Whether this is the book's model, in which an arm's delay is the same for every job."""
         return bool(self.units.all() and np.all(self.delays == self.delays[:, :1]))
-
-    def problem(self) -> Problem:
-        """An arm for each unit, and a context for each request and, last, for "nobody came"."""
-        if not self.has_problem:
-            raise ValueError("a resource has jobs of different lengths, as no blocking.Problem can")
-        means = np.pad(np.repeat(self.rewards, self.units, axis=0), [(0, 0), (0, 1)])
-        frequencies = np.append(self.frequencies, max(0, 1 - self.frequencies.sum()))
-        return Problem(means, frequencies, np.repeat(self.delays[:, 0], self.units))
 
     def priced(self, prices: Floats) -> Rule:
         """The rule of `Priced`, where prices[resource] is for each round that a job blocks.

@@ -7,9 +7,9 @@ import numpy as np
 
 from bandit_engine import Floats, Ints, compiled_function
 from bandit_lib._solve import mdp
-from bandit_lib.blocking.fleet import Fleet, Rule
-from bandit_lib.blocking.mean_field import alone
-from bandit_lib.blocking.rates import MOST_CHOICES
+from bandit_lib._solve.fleet import Fleet, Rule
+from bandit_lib._solve.mdp import MOST_CHOICES
+from bandit_lib._solve.mean_field import alone
 
 RUNS = 10
 #: A run counts for at least this many of the longest delay, after a fifth as long to settle.

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bandit_engine import Floats, Ints, compiled_function
-from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
+from bandit_lib._solve.fleet import NEVER, Fleet, Rule
 
 #: Up to this many units and pairs, plain Python is done long before a compiler would be.
 TINY = 40

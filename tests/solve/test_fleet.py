@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from bandit_lib import Estimate, blocking
-from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
-from bandit_lib.blocking.fleet_rates import Chain, ClosedForm, Simulation
-from bandit_lib.blocking.mean_field import iterate_prices
+from bandit_lib._solve.fleet import NEVER, Fleet, Rule
+from bandit_lib._solve.fleet_rates import Chain, ClosedForm, Simulation
+from bandit_lib._solve.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 
 
@@ -66,7 +66,7 @@ def test_pooled_units_earn_what_separate_arms_do():
         fleet, prices = random_fleet(rng, 2, lengths=1), rng.random(2) / 4
         policy = blocking.Priced(np.repeat(prices * (fleet.delays[:, 0] - 1), fleet.units))
         pooled = Chain(fleet).rates(fleet.priced(prices))
-        assert pooled == pytest.approx(blocking.rate(fleet.problem(), policy))
+        assert pooled == pytest.approx(blocking.rate(blocking.problem.from_fleet(fleet), policy))
 
 
 def test_simulation_agrees_with_the_chain_and_neither_beats_the_bound():
