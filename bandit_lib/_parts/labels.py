@@ -12,33 +12,33 @@ from bandit_engine import Floats, Ints, checks
 Kind = TypeVar("Kind")
 Labels = tuple[Hashable, ...] | None
 
-#: The largest table that a few labelled columns may be spread over.
-MOST_ENTRIES = 10**7
+#: Every delay up to the longest gets a column.
+LONGEST_LABELLED_DELAY = 10**7
 
 
 class Axis:
-    """The arms, say, while a problem is made. The first labels to come fix their order."""
+    """One dimension of a problem, such as its arms, along which several arguments must agree.
+
+    The first argument with labels fixes the order, and `align` puts later ones in that order.
+    """
 
     def __init__(self, things: str) -> None:
         self.things = things
         self.labels: Labels = None
-        #: The argument that gave the labels, and one that had none.
+        #: For errors: the argument that gave the labels, and one that had none.
         self.source = self.unlabelled = ""
-        #: What pandas calls the labels' levels, and those of the same table's other axis.
-        self.names: list[Hashable] = []
-        self.crossed: list[Hashable] = []
         #: Whether the order is fixed beforehand, and whether the labels are only pandas' default.
         self.settled = self.default = False
 
     @classmethod
     def of(cls, things: str, labels: Labels, count: int, source: str = "the problem") -> "Axis":
-        """An axis whose order is settled. If it has no labels, its numbers serve."""
+        """The axis of a problem that exists already. Without labels, 0, 1, 2, … serve as them."""
         axis = cls(things)
         axis.labels, axis.source, axis.settled = labels or tuple(range(count)), source, True
         return axis
 
     def order(self, name: str, index: Iterable[Hashable] | None) -> list[int] | slice:
-        """Where each of the things is in the argument `name`, which has that index or none."""
+        """The positions that put the argument `name` in order. `index` is its labels, if any."""
         if index is None:
             self.unlabelled = name
         else:
@@ -54,18 +54,13 @@ class Axis:
         return slice(None) if index is None else [places[label] for label in labels]
 
     def _places(self, name: str, index: Iterable[Hashable]) -> dict[Hashable, int]:
-        labels, names = tuple(index), [n for n in getattr(index, "names", []) if n is not None]
+        labels = tuple(index)
         if repeated := [label for label, count in Counter(labels).items() if count > 1]:
             raise ValueError(f"{name} repeats labels of the {self.things}: {_some(repeated)}")
         if self.labels is None:
-            self.labels, self.source, self.names = labels, name, names
-            counted = labels == tuple(range(len(labels)))
-            self.default = checks.is_pandas(index, "RangeIndex") and not names and counted
-        if names and names != self.names and set(names) in (set(self.names), set(self.crossed)):
-            raise ValueError(
-                f"{name} is indexed by {names}, but {self.source} has its {self.things} by "
-                f"{self.names}. Transpose the table, or reorder the levels."
-            )
+            self.labels, self.source = labels, name
+            unnamed = checks.is_pandas(index, "RangeIndex") and getattr(index, "name", None) is None
+            self.default = unnamed and labels == tuple(range(len(labels)))
         places, known = {label: place for place, label in enumerate(labels)}, set(self.labels)
         faults = {
             "lacks": [label for label in self.labels if label not in places],
@@ -87,7 +82,7 @@ def align(name: str, values: Any, rows: Axis, columns: Axis | None = None) -> An
     ([0.9, 0.1], [5, 2])
     """
     if columns is None and type(values) is np.ndarray and rows.labels is None:
-        rows.unlabelled = name
+        rows.unlabelled = name  # A quick way out, since a problem may be drawn for every run.
         return values
     if columns is None:
         if isinstance(values, Mapping):
@@ -97,26 +92,22 @@ def align(name: str, values: Any, rows: Axis, columns: Axis | None = None) -> An
         order = rows.order(name, values.index if labelled else None)
         return values.iloc[order] if labelled else values
     if checks.is_pandas(values, "DataFrame"):
-        table = values.iloc[rows.order(name, values.index), columns.order(name, values.columns)]
-        if rows is not columns:
-            rows.crossed, columns.crossed = columns.names, rows.names
-        return table
+        return values.iloc[rows.order(name, values.index), columns.order(name, values.columns)]
     if isinstance(values, list | tuple):
-        # Series that stand for rows are labelled by their names, as pandas would have it.
-        names = [row.name if checks.is_pandas(row, "Series") else None for row in values]
-        named = None not in names and len(set(names)) == len(names) > 1
-        listed = align(name, dict(zip(names, values, strict=True)) if named else values, rows)
-        return [align(name, row, columns) for row in listed]
+        return [align(name, row, columns) for row in align(name, values, rows)]
     return align(name, align(name, values, rows), columns) if np.ndim(values) == 2 else values
 
 
 def by_rounds(name: str, table: Floats, columns: Axis, gaps: bool = False) -> Floats:
-    """`table` with its column for k rounds in place k − 1. If `gaps` are allowed, they hold 0."""
+    """For columns labelled by a wait or a delay: `table` with label k moved to column k − 1.
+
+    :param gaps: allow labels to be missing, and fill their columns with 0.
+    """
     if columns.labels is None or columns.default:
         return table
     # A CSV file gives its headings as text.
     rounds: Any = [int(k) if isinstance(k, str) and k.isdecimal() else k for k in columns.labels]
-    most = max(MOST_ENTRIES // len(table), len(rounds)) if gaps else len(rounds)
+    most = LONGEST_LABELLED_DELAY if gaps else len(rounds)
     fit = all(checks.is_real(k) and 1 <= k <= most and k % 1 == 0 for k in rounds)
     if not fit or len(set(rounds)) < len(rounds):
         raise ValueError(
@@ -142,15 +133,15 @@ def numbered(name: str, values: Any, labels: Labels) -> Any:
     raise ValueError(f"{name} must be among the labels {_some(labels)}, got {unknown[0]!r}")
 
 
-def kept(name: str, values: Any, things: str, high: float = np.inf) -> Any:
-    """Checked values from 0 to `high`, with any labels, for a policy to keep until it starts."""
+def with_labels(name: str, values: Any, things: str, high: float = np.inf) -> Any:
+    """A policy's argument, checked to lie in [0, high]. Its labels stay, for `start` to align."""
     axis = Axis(things)
     checked = checks.array(name, align(name, values, axis), (things,), 0, high)
     return dict(zip(axis.labels, checked.tolist(), strict=True)) if axis.labels else checked
 
 
 def carried(labels: Labels, made: Kind, order: Ints | None = None) -> Kind:
-    """`made`, a new problem or family, with these labels on its arms, taken in that order."""
+    """Give the arms of a new problem or family these labels, permuted by `order`. Return it."""
     if labels is not None:
         vars(made)["arm_labels"] = labels if order is None else tuple(labels[i] for i in order)
     return made

@@ -1,11 +1,8 @@
 """The base classes of the models in which regret is measured against a linear program."""
 
-from abc import abstractmethod
-from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from bandit_engine import Problem, World
-from bandit_lib._solve.lp import Plan
 
 
 class LPProblem(Problem):
@@ -14,21 +11,13 @@ class LPProblem(Problem):
     benchmark = "the LP bound"
     hidden_from_learners: ClassVar[tuple[str, ...]] = ("means", "plan")
 
-    @cached_property
-    def plan(self) -> Any:
-        """`solve_lp` of this problem, solved once."""
-        return self._solve_lp()
-
-    @abstractmethod
-    def _solve_lp(self) -> Plan: ...
-
 
 class LPWorld(World):
     """A world in which regret is measured against a linear program."""
 
-    def __init__(self, problem: LPProblem) -> None:
-        super().__init__(problem.arms)
-        self.bound = problem.plan.value
+    def __init__(self, arms: int, bound: float) -> None:
+        super().__init__(arms)
+        self.bound = bound
 
     def score(self, earned: float) -> None:
         self.reward += earned

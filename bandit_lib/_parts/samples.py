@@ -2,20 +2,23 @@
 
 import reprlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from bandit_engine import Floats, State, checks
 from bandit_lib._parts.labels import Axis, align
+
+Reward = TypeVar("Reward", float, Floats)
 
 #: A binomial draw takes about as long as this many single draws.
 BINOMIAL_COST = 4
 BLANKS = "Fill in what a blank earned or, if nothing was observed, drop it, as by .dropna()."
 
 
-def checked_bounds(bounds: Any) -> tuple[float, float]:
+def checked_bounds(bounds: ArrayLike) -> tuple[float, float]:
     low, high = checks.array(
         "bounds", bounds, (2,), -checks.LARGEST_SCALE, checks.LARGEST_SCALE
     ).tolist()
@@ -52,7 +55,7 @@ def entries(name: str, samples: Any, axis: Axis) -> list[tuple[str, Any]]:
 
 
 def observed(name: str, rewards: Any, bounds: tuple[float, float], hint: str) -> Floats:
-    """A read-only copy of one sequence of rewards. `hint` is for one who gives something else."""
+    """A read-only copy of one sequence of rewards. `hint` ends the error if it is not one."""
     if not isinstance(rewards, list | tuple) and np.ndim(rewards) != 1:
         raise ValueError(
             f"{name} must be a sequence of rewards, got {reprlib.repr(rewards)}. {hint}"
@@ -91,7 +94,7 @@ class Resampler(State):
     It keeps only the distinct values, so a million star ratings take five places.
 
     >>> stars = Resampler([np.array([1.0, 5, 4, 5])], zero=1, one=5)
-    >>> [float(stars.pick(0, luck)) for luck in (0, 0.49, 0.5, 0.75)]
+    >>> [float(stars.pick(0, u)) for u in (0, 0.49, 0.5, 0.75)]
     [1.0, 1.0, 0.75, 0.0]
     """
 
@@ -102,20 +105,20 @@ class Resampler(State):
         self.values = self.rescaled(-np.concatenate([values for values, _ in tallies]))
         chances = [counts.cumsum() / counts.sum() for _, counts in tallies]
         self.cumulative, self.starts = np.concatenate(chances), np.cumsum([0, *map(len, chances)])
-        # Where to begin the search, for each n-th part of [0, 1).
+        # A guide table: for u in the k-th of n equal parts of [0, 1), where the search begins.
         self.guide = np.concatenate(
             [np.searchsorted(np.floor(c * c.size), np.arange(c.size)) for c in chances]
         )
 
-    def rescaled(self, reward: Any) -> Any:
+    def rescaled(self, reward: Reward) -> Reward:
         return (reward - self.zero) / self.span
 
-    def pick(self, sample: int, luck: float) -> float:
-        """One draw, if `luck` is uniform on [0, 1)."""
+    def pick(self, sample: int, u: float) -> float:
+        """One draw by inversion, from a number `u` that is uniform on [0, 1)."""
         first, size = self.starts[sample], self.starts[sample + 1] - self.starts[sample]
-        place = first + self.guide[first + int(luck * size)]
-        place += self.cumulative[place] <= luck  # Usually enough, and has no branch to mispredict.
-        while self.cumulative[place] <= luck:
+        place = first + self.guide[first + int(u * size)]
+        place += self.cumulative[place] <= u  # Usually enough, and has no branch to mispredict.
+        while self.cumulative[place] <= u:
             place += 1
         return self.values[place]
 

@@ -37,7 +37,7 @@ class Waits(State):
 
 
 class Interleaving(State):
-    """Each arm is a candidate once in its period, at an offset drawn once for the whole run."""
+    """Each arm is a candidate once in its period, at an offset drawn at random."""
 
     def __init__(self, arms: int) -> None:
         self.periods = np.zeros(arms, dtype=np.int64)

@@ -41,7 +41,8 @@ class Fleet:
     def priced(self, prices: Floats) -> Rule:
         """The rule of `Priced`, where prices[resource] is for each round that a job blocks.
 
-        Staff toss no coins: a tie goes to the shorter job, and then to the earlier resource.
+        Ties are not broken at random, so that staff can follow it:
+        a tie goes to the shorter job, and then to the earlier resource.
         """
         net = net_rewards(self.rewards, prices[:, None] * (self.delays - 1))
         return Rule(np.lexsort([self.delays.T, -net.T]), np.where(net > 0, 0, NEVER))

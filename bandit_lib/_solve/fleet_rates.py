@@ -22,6 +22,8 @@ Busy = tuple[tuple[int, int], ...]
 
 
 class ClosedForm:
+    """The exact rates of one resource, by the formula in `mean_field`."""
+
     #: Roughly the microseconds that one rate takes. A search rations its work by this.
     cost = 50.0
 
@@ -41,7 +43,10 @@ class ClosedForm:
 
 
 class Chain:
-    """A state tells when each busy unit returns. A move starts a job, and the last starts none."""
+    """Exact rates by the Markov chain whose state tells when each busy unit returns.
+
+    Each move starts one kind of job, except for the last, which starts none.
+    """
 
     def __init__(self, fleet: Fleet) -> None:
         self.fleet, units = fleet, fleet.units.tolist()
@@ -94,13 +99,13 @@ def exactly(fleet: Fleet) -> ClosedForm | Chain | None:
         return None
 
 
-class Simulation:
+class MonteCarlo:
     """Independent runs. With one seed, all rules and numbers of units meet the same requests."""
 
     def __init__(self, fleet: Fleet, rounds: int, seed: int) -> None:
         self.fleet = fleet
         self.rounds = max(rounds // RUNS, DELAYS_PER_RUN * int(fleet.delays.max()))
-        self.luck = _luck(tuple(fleet.frequencies), fleet.units.size, self.rounds, seed)
+        self.draws = _draws(tuple(fleet.frequencies), fleet.units.size, self.rounds, seed)
         self.cost = RUNS * self.rounds * (0.015 + fleet.units.size / 2_000)
 
     def rates(self, rule: Rule) -> Floats:
@@ -108,19 +113,28 @@ class Simulation:
         fleet = self.fleet
         rare = np.where(fleet.frequencies * self.rounds < RARE, fleet.frequencies, 0)
         setting = fleet.lists(rule), rule.reserves, fleet.rewards, fleet.delays, fleet.units, rare
-        return np.array([_run(*setting, self.rounds, *luck) for luck in self.luck])
+        return np.array([_run(*setting, self.rounds, *draws) for draws in self.draws])
 
 
 @functools.lru_cache(maxsize=2)
-def _luck(
+def _draws(
     frequencies: tuple[float, ...], resources: int, rounds: int, seed: int
 ) -> list[tuple[np.ndarray, Floats]]:
-    """For each run, its requests and a phase for each resource."""
+    """For each run: its requests, and for each resource a shift in when its units first return."""
     rng, edges = np.random.default_rng(seed), np.cumsum(frequencies)
     return [
         (edges.searchsorted(rng.random(rounds * 6 // 5)).astype(np.int32), rng.random(resources))
         for _ in range(RUNS)
     ]
+
+
+def _server(lists: Ints, reserves: Ints, free: Ints, request: int) -> int:
+    """The first resource in the request's list with more units free than its reserve, or −1."""
+    for rank in range(free.size):
+        i = lists[request, rank]
+        if i < 0 or free[i] > reserves[i, request]:
+            return i
+    return -1
 
 
 # `simulate` looks at every unit in every round, and has no jobs of different lengths.
@@ -137,7 +151,8 @@ def _run(
     phases: Floats,
 ) -> float:
     """The reward per round over the last `rounds` of `requests`."""
-    # A job is known by the slot of the round in which it began. Those that end together are linked.
+    # Round t has slot t mod `slots`, and a job goes by the slot of the round in which it began.
+    # The jobs that end in a round form a linked list: `ending` is its head, `also_ending` the next.
     slots = 1
     while slots <= delays.max():
         slots *= 2
@@ -157,22 +172,19 @@ def _run(
         while job >= 0:
             free[owners[job]] += 1
             job = also_ending[job]
-        # A rare request may pay a fortune, so it is not left to luck. Each round imagines one,
-        # and counts what it would pay in proportion to its frequency.
-        for imagined in range(min(rare.size, 1), -1, -1):
-            j = rare[t % rare.size] if imagined else requests[t]
-            for rank in range(units.size if j < len(lists) else 0):
-                i = lists[j, rank]
-                if i < 0:
-                    break
-                if free[i] > reserves[i, j]:
-                    weight = (
-                        rare_frequencies[j] * rare.size if imagined else rare_frequencies[j] == 0
-                    )
-                    total += weight * rewards[i, j] * (t >= requests.size - rounds)
-                    if not imagined:
-                        end = (t + delays[i, j]) & (slots - 1)
-                        owners[now], also_ending[now], ending[end] = i, ending[end], now
-                        free[i] -= 1
-                    break
+        # A rare request may pay a fortune, so its arrivals are too noisy to count. Instead each
+        # round counts what one would pay if it came, weighted by its frequency.
+        counted = t >= requests.size - rounds
+        if counted and rare.size:
+            j = rare[t % rare.size]
+            i = _server(lists, reserves, free, j)
+            if i >= 0:
+                total += rare_frequencies[j] * rare.size * rewards[i, j]
+        j = requests[t]
+        i = _server(lists, reserves, free, j) if j < len(lists) else -1
+        if i >= 0:
+            total += rewards[i, j] * (counted and rare_frequencies[j] == 0)
+            end = (t + delays[i, j]) & (slots - 1)
+            owners[now], also_ending[now], ending[end] = i, ending[end], now
+            free[i] -= 1
     return total / rounds

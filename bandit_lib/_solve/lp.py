@@ -1,19 +1,20 @@
 """Solves the linear programs that the book writes in cvxpy, and checks every solution."""
 
-import contextlib
 import itertools
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from bandit_engine import Bools, Floats
 
+if TYPE_CHECKING:
+    from cvxpy import Constraint, Maximize, Minimize
+    from scipy.sparse import csc_array
+
 #: A solution may miss each constraint, and the dual's value, by this share of their own size.
 ACCURACY = 1e-9
-OUT_OF_RANGE = "problem has numbers too far apart in size for its linear program to be solved"
 OPTIONS = {
     "output_flag": False,
     "primal_feasibility_tolerance": 1e-10,
@@ -22,8 +23,6 @@ OPTIONS = {
 }
 #: Keeps the solver from dropping small entries, and from changing the units that it is given.
 AS_GIVEN = {"small_matrix_value": 1e-12, "presolve": "off", "simplex_scale_strategy": 0}
-#: With many contexts the simplex method takes quadratic time, so an interior point goes first.
-MANY_ROWS = 1_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +36,11 @@ class Plan:
     shares: Floats
 
 
-class Program(NamedTuple):
+class MatrixLP(NamedTuple):
     """Minimise costs · x, with matrix @ x ≤ limits (= where `equal`) and lower ≤ x ≤ upper."""
 
     costs: Floats
-    matrix: Any
+    matrix: "csc_array"
     limits: Floats
     equal: Bools
     lower: Floats
@@ -49,7 +48,7 @@ class Program(NamedTuple):
 
 
 def solve(
-    objective: Any, constraints: list[Any], most: Floats | float = np.inf, vertex: bool = True
+    objective: "Maximize | Minimize", constraints: "list[Constraint]", most: Floats | float = np.inf
 ) -> float:
     """Solve a cvxpy program in which nothing can be negative.
 
@@ -57,7 +56,6 @@ def solve(
     If its answer fails the check, it tries again in units that make everything about 1.
 
     :param most: a cap on the variable at an optimum, for a program whose constraints set none.
-    :param vertex: False if any optimum will do. That is far quicker if a variable is in many rows.
     """
     import cvxpy as cp
     from scipy.sparse import vstack
@@ -66,7 +64,7 @@ def solve(
     data, chain, inverse = problem.get_problem_data(cp.SCIPY)
     blocks = [(data[rows], data[limits]) for rows, limits in ("Ab", "Gh") if data[rows] is not None]
     limits, infinite = np.concatenate([b for _, b in blocks]), np.full(data["c"].size, np.inf)
-    program = Program(
+    program = MatrixLP(
         data["c"],
         vstack([rows for rows, _ in blocks], "csc") if len(blocks) > 1 else blocks[0][0].tocsc(),
         limits,
@@ -74,7 +72,7 @@ def solve(
         -infinite if data.get("lower_bounds") is None else data["lower_bounds"],
         infinite if data.get("upper_bounds") is None else data["upper_bounds"],
     )
-    x, y = _checked_solution(program, _caps(program, most), vertex)
+    x, y = _checked_solution(program, _caps(program, most))
     duals = {"eqlin": {"marginals": y[program.equal]}, "ineqlin": {"marginals": y[~program.equal]}}
     problem.unpack_results({"status": 0, "x": x, "fun": data["c"] @ x, **duals}, chain, inverse)
     return float(problem.value)
@@ -83,28 +81,28 @@ def solve(
 def in_units_of(
     amounts: Floats, money: float, sizes: Floats | None = None, digits: int = 12
 ) -> Floats:
-    """Rounded, so that a tie in one currency is a tie in all.
+    """`amounts / money`, rounded to `digits` places, so that a tie in one currency is one in all.
 
-    An amount gets four more digits for each factor of 10⁴ by which its size is under `money`.
-    The size is the amount itself, or that of the numbers from which it was worked out.
+    Small amounts are not rounded away: each factor of 10⁴ under `money` adds four places.
+    For an amount that is a difference, `sizes` gives the size of its terms, to use instead.
     """
     shares = (amounts if sizes is None else sizes) / money
     finer = 1e4 ** np.floor(-np.log10(np.clip(shares, 1e-280, 1)) / 4)
     return np.round(amounts / money * finer, digits) / finer
 
 
-def _caps(program: Program, most: Floats | float) -> Floats:
+def _caps(program: MatrixLP, most: Floats | float) -> Floats:
     """The most that each variable can be, by any one constraint."""
     entries, caps = program.matrix.tocoo(), np.minimum(program.upper, most)
     up, down = entries.data > 0, entries.data < 0
     for _ in range(2):  # One variable's cap can set another's.
         given = entries.data[down] * caps[entries.col[down]]
-        room = program.limits - np.bincount(entries.row[down], given, program.limits.size)
-        np.minimum.at(caps, entries.col[up], room[entries.row[up]] / entries.data[up])
+        slack = program.limits - np.bincount(entries.row[down], given, program.limits.size)
+        np.minimum.at(caps, entries.col[up], slack[entries.row[up]] / entries.data[up])
     return caps
 
 
-def _checked_solution(program: Program, caps: Floats, vertex: bool) -> tuple[Floats, Floats]:
+def _checked_solution(program: MatrixLP, caps: Floats) -> tuple[Floats, Floats]:
     """x and the duals y, which between them prove that x is feasible and optimal."""
     costs, matrix, limits, equal, _, upper = program
     sizes = np.maximum(abs(limits), abs(matrix) @ caps * (limits <= 0))
@@ -114,12 +112,7 @@ def _checked_solution(program: Program, caps: Floats, vertex: bool) -> tuple[Flo
     lean = program._replace(upper=np.where(bounded, upper, np.inf))
 
     def attempts() -> Iterator[tuple[Floats, Floats]]:
-        as_it_is = program, np.ones(caps.size), np.ones(rows.size), 1
-        if not vertex:
-            yield _interior(lean, caps, rows)
-        elif rows.size > MANY_ROWS and np.bincount(matrix.indices).max() > MANY_ROWS / 2:
-            yield _highs(*as_it_is, solver="ipm")
-        yield _highs(*as_it_is)
+        yield _highs(program, np.ones(caps.size), np.ones(rows.size), 1)
         # Large costs keep small errors from adding up, but can make the solver give up.
         for unit, method in itertools.product([money / 1e3, money], ["simplex", "ipm"]):
             yield _highs(lean, caps, rows, unit, solver=method, **AS_GIVEN)
@@ -134,30 +127,13 @@ def _checked_solution(program: Program, caps: Floats, vertex: bool) -> tuple[Flo
         feasible = np.all(np.where(equal, abs(excess), excess) <= ACCURACY * sizes)
         if feasible and gap <= ACCURACY * abs(costs @ x):
             return x, y
-    raise ArithmeticError(f"{OUT_OF_RANGE}: no solution passed the check against the dual")
-
-
-def _interior(program: Program, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    """x and y from Clarabel, which works in the given units."""
-    import cvxpy as cp
-    from scipy.sparse import diags_array
-
-    matrix = (diags_array(1 / rows) @ program.matrix @ diags_array(columns)).tocsr()
-    costs, limits, equal = program.costs * columns, program.limits / rows, program.equal
-    money = np.mean(abs(costs)) or 1
-    x, y = cp.Variable(columns.size, nonneg=True), np.zeros(rows.size)
-    held = [matrix[equal] @ x == limits[equal], matrix[~equal] @ x <= limits[~equal]]
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
-        tolerances = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
-        cp.Problem(cp.Minimize(costs / money @ x), held).solve(cp.CLARABEL, **tolerances)
-    if x.value is None:
-        return columns * np.nan, rows * np.nan
-    y[equal], y[~equal] = (constraint.dual_value for constraint in held)
-    return columns * x.value, -money / rows * y
+    raise ArithmeticError(
+        "problem is too badly scaled: no solution passed the check against the dual"
+    )
 
 
 def _highs(
-    program: Program, columns: Floats, rows: Floats, money: float, **options: Any
+    program: MatrixLP, columns: Floats, rows: Floats, money: float, **options: Any
 ) -> tuple[Floats, Floats]:
     """x and y from HiGHS, or NaN. It works in the given units."""
     import highspy

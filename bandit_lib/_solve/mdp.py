@@ -1,11 +1,11 @@
 """Finite Markov chains and decision processes: the states, and what they earn in the long run."""
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from bandit_engine import Bools, Floats, Ints
+from bandit_engine import Floats, Ints
 
 Node = TypeVar("Node", bound=Hashable)
 
@@ -13,11 +13,11 @@ Node = TypeVar("Node", bound=Hashable)
 MOST_STATES = 5_000
 #: The limit on states × contexts × arms, which keeps the tables to a few hundred megabytes.
 MOST_CHOICES = 10**7
-#: The most states, if some of them all but never lead to the others.
+#: The limit on states for `_by_elimination`, which takes cubic time.
 MOST_ELIMINATED = 1_500
 #: Policy iteration ignores an improvement under this share of the rate, as rounding error.
 TOLERANCE = 1e-11
-MOST_IMPROVEMENTS, MOST_SWEEPS = 200, 2_000
+MOST_IMPROVEMENTS = 200
 
 
 def limit(count: int, most: float, things: str) -> None:
@@ -41,23 +41,18 @@ def explore(start: Node, moves: Callable[[Node], Iterable[Node]]) -> tuple[list[
     return states, np.reshape(successors, (len(states), -1))
 
 
-def best_rate(
-    successors: Ints, payoffs: Floats, frequencies: Floats, chances: Floats | None = None
-) -> float:
+def best_rate(successors: Ints, chances: Floats, payoffs: Floats, frequencies: Floats) -> float:
     """The best rate from state 0, by policy iteration.
 
     Each round brings a context, with the given frequencies. A move then earns
-    payoffs[move, state, context], which is −∞ if it is forbidden, and leads to
-    successors[move, state]; or, with chances[move, state, outcome], to one of several.
+    payoffs[move, state, context], and leads to successors[move, state, outcome] with probability
+    chances[move, state, outcome]. The chances of a forbidden move are all 0.
     """
-    targets = np.atleast_3d(successors)
-    odds = np.ones(targets.shape) if chances is None else chances
+    allowed, moves = chances.max(axis=2) > 0, np.arange(len(chances))[:, None, None]
+    payoffs = np.where(allowed[:, :, None], payoffs, -np.inf)
 
     def ahead(values: Floats) -> Floats:
-        return values[successors] if chances is None else np.sum(odds * values[targets], axis=2)
-
-    allowed = np.isfinite(payoffs[:, :, 0])
-    moves = np.arange(len(payoffs))[:, None, None]
+        return np.sum(chances * values[successors], axis=2)
 
     # Rounds of damped value iteration cost far less than exact steps, and save most of them.
     values = np.zeros(allowed.shape[1])
@@ -67,7 +62,10 @@ def best_rate(
     choices = worth.argmax(axis=0)
 
     for _ in range(MOST_IMPROVEMENTS):
-        rates, values = _evaluate(targets, odds, payoffs, frequencies, moves == choices)
+        policy = moves == choices
+        rewards = np.sum(np.where(policy, payoffs, 0), axis=0) @ frequencies
+        taken = (policy @ frequencies)[:, :, None] * chances
+        rates, values = long_run(np.hstack([*successors]), np.hstack([*taken]), rewards)
         slack = TOLERANCE * rates.max()
         # A policy may have several recurrent classes. Heading for a better one comes first.
         prospects = np.where(allowed, ahead(rates), -np.inf)
@@ -78,26 +76,7 @@ def best_rate(
         if not better.any():
             return float(rates[0])
         choices = np.where(better, worth.argmax(axis=0), choices)
-    # A very rare context can leave the steps to circle on rounding error. But whatever the values,
-    # no policy earns more than the most that a round adds to one, and that may prove the rate.
-    values = np.zeros(allowed.shape[1])
-    for _ in range(MOST_SWEEPS):
-        added = (payoffs + ahead(values)[:, :, None]).max(axis=0) @ frequencies - values
-        if added.max() <= rates[0] * (1 + 1e-9):
-            return float(rates[0])
-        values += 0.7 * (added - added[0])
-    raise ArithmeticError(
-        "problem has chances too far apart in size for policy iteration to settle"
-    )
-
-
-def _evaluate(
-    successors: Ints, chances: Floats, payoffs: Floats, frequencies: Floats, policy: Bools
-) -> tuple[Floats, Floats]:
-    """`long_run` for the choices policy[move, state, context]."""
-    rewards = np.sum(np.where(policy, payoffs, 0), axis=0) @ frequencies
-    taken = (policy @ frequencies)[:, :, None] * chances
-    return long_run(np.concatenate(successors, axis=1), np.concatenate(taken, axis=1), rewards)
+    raise ArithmeticError("problem has chances too far apart in size for an exact answer")
 
 
 def long_run(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats, Floats]:
@@ -116,20 +95,18 @@ def long_run(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats
     anchors = _anchors(size, sources, targets)
     settled, anchored = anchors >= 0, anchors == states
 
-    # The matrix is I − P. But h is 0 at an anchor, so that column can carry its class's rate.
+    # The matrix is I − P. But h is fixed at 0 in one state of each recurrent class, its anchor,
+    # so that column can carry the class's rate.
     rows, columns = np.concatenate([sources, sources]), np.concatenate([sources, targets])
-    entries, kept = np.concatenate([flows, -flows]), ~anchored[columns]
-    rows = np.concatenate([rows[kept], states[settled]])
-    columns = np.concatenate([columns[kept], anchors[settled]])
-    entries = np.concatenate([entries[kept], np.ones(settled.sum())])
-
-    def by_elimination() -> tuple[Floats, Floats]:
-        return _by_elimination(csc_array((flows, (sources, targets)), (size, size)), rewards)
+    entries, unanchored = np.concatenate([flows, -flows]), ~anchored[columns]
+    rows = np.concatenate([rows[unanchored], states[settled]])
+    columns = np.concatenate([columns[unanchored], anchors[settled]])
+    entries = np.concatenate([entries[unanchored], np.ones(settled.sum())])
 
     try:
         factors = splu(csc_array((entries, (rows, columns)), shape=(size, size)))
     except RuntimeError:  # Rounding has made it singular.
-        return by_elimination()
+        return _by_elimination(successors, chances, rewards)
     solve = factors.solve
 
     rates = np.where(settled, solve(rewards)[anchors], 0)
@@ -137,18 +114,20 @@ def long_run(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats
     rates += solve(np.bincount(sources, flows * rates[targets], size) * ~settled)
     values = solve(rewards - rates)
     if flows.min(initial=1) < 1e-3 and abs(factors.U.diagonal()).min() < 1e-7:
-        rates, _ = by_elimination()  # So small a pivot has lost most of its digits.
+        # So small a pivot has lost most of its digits.
+        rates, _ = _by_elimination(successors, chances, rewards)
     return rates, values
 
 
-def _by_elimination(moves: Any, rewards: Floats) -> tuple[Floats, Floats]:
-    """`long_run` for a chain whose parts barely meet, where subtraction would lose the links.
+def _by_elimination(successors: Ints, chances: Floats, rewards: Floats) -> tuple[Floats, Floats]:
+    """`long_run` for a nearly decomposable chain, whose tiny chances subtraction would lose.
 
     Each state in turn is bypassed, which only adds and multiplies chances. It is slow.
     """
     if (size := len(rewards)) > MOST_ELIMINATED:
         raise ArithmeticError("problem has chances too far apart in size for an exact answer")
-    onward, visits, bypassed = moves.toarray(), np.eye(size), np.zeros(size, dtype=bool)
+    onward, visits, bypassed = np.zeros((size, size)), np.eye(size), np.zeros(size, dtype=bool)
+    np.add.at(onward, (np.arange(size)[:, None], successors), chances)
     for k in range(size):
         onward[k, bypassed] = onward[k, k] = 0
         # A state that leads nowhere else is the last of its recurrent class, and stays.

@@ -20,7 +20,9 @@ from bandit_lib._solve.fleet import NEVER, Fleet, Rule
 TINY = 40
 
 
-class Field(NamedTuple):
+class Iterate(NamedTuple):
+    """One step's result in `iterate_prices`."""
+
     rule: Rule
     #: [resource]: the worth of a blocked round, as a mean over the times when a unit is free.
     mean_prices: Floats
@@ -30,12 +32,12 @@ class Field(NamedTuple):
 
 def iterate_prices(
     fleet: Fleet, prices: Floats, reserving: bool = True, steps: int = 120
-) -> list[Field]:
+) -> list[Iterate]:
     """Steps of policy iteration, from a price for each resource. The last few, latest first."""
     # [resource, busy units]: the chance of that many, and the worth of a blocked round then.
     busy, units = np.arange(fleet.units.max() + 1), fleet.units[:, None]
     chances, levels = (busy <= units) / (units + 1), np.repeat(prices[:, None], busy.size, axis=1)
-    order, fields = np.ascontiguousarray(fleet.priced(prices).order), []
+    order, iterates = np.ascontiguousarray(fleet.priced(prices).order), []
     step = _step if fleet.units.sum() + fleet.rewards.size <= TINY else _compiled_step
     # Resources that share requests overreact to each other, unless the steps shrink.
     sizes = np.geomspace(0.7, 0.05, steps) if fleet.units.size > 1 else np.ones(20)
@@ -43,8 +45,8 @@ def iterate_prices(
         setting = fleet.units, fleet.frequencies, fleet.rewards, fleet.delays, reserving
         reserves, *rest = step(*setting, order, chances, levels, size)
         if left % 4 == 0 and left < 32:
-            fields.append(Field(Rule(order.copy(), reserves), *rest))
-    return fields[::-1]
+            iterates.append(Iterate(Rule(order.copy(), reserves), *rest))
+    return iterates[::-1]
 
 
 def _step(
@@ -108,7 +110,10 @@ def _sort(order: Ints, scores: Floats) -> None:
 def alone(
     units: int, offers: Floats, rewards: Floats, delays: Ints, reserves: Ints
 ) -> tuple[float, Floats, Floats]:
-    """One resource's rate; and for each number of busy units, its chance and a round's worth."""
+    """The closed form for one resource, which is offered job j with chance offers[j].
+
+    It returns the rate and, for each number of busy units, its chance and a blocked round's price.
+    """
     # [busy units]: what a round earns, and the two sides of the ratio above.
     earned, up, down = np.zeros(units + 2), np.zeros(units + 1), np.zeros(units + 1)
     taken, load = np.zeros(units + 2), np.zeros(units + 2)

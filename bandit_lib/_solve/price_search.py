@@ -7,11 +7,11 @@ import numpy as np
 
 from bandit_engine import Floats
 from bandit_lib._solve.fleet import Fleet, net_rewards
-from bandit_lib._solve.fleet_rates import Simulation
+from bandit_lib._solve.fleet_rates import MonteCarlo
 from bandit_lib._solve.lp import in_units_of
 from bandit_lib._solve.mean_field import iterate_prices
 
-#: Shares of the optimum: a climb ends at the first, and no other begins at the second.
+#: Shares of the optimum. A climb stops at the first. Past the second, no further climb is tried.
 NEAR_BEST, GOOD_ENOUGH = 0.999, 0.98
 #: A climb by simulation: the rounds of one trial, its work in all, and the kinds of arm it takes.
 ROUNDS, WORK, MOST_KINDS = 200_000, 10**6, 12
@@ -23,7 +23,7 @@ SCALES = 1, 0.6, 0.8, 0.9, 0.95, 1.05, 1.1, 1.2
 TOLERANCE = 1e-9
 
 
-class Search:
+class PriceSearch:
     """Looks for one price for each resource of a fleet whose delays are the same for every job.
 
     :param starts: prices to begin from. The first are the dual's, from the online LP.
@@ -35,7 +35,7 @@ class Search:
     ) -> None:
         self.fleet, self.means, self.delays = fleet, fleet.rewards, fleet.delays[:, 0]
         self.starts, self.dual, self.scored_rate = starts, starts[0], scored_rate
-        # An arm of delay 1 is never blocked, so its price stays at 0.
+        # The directions in which prices move. An arm of delay 1 is never blocked, so stays at 0.
         self.singles = np.eye(fleet.units.size)[self.delays > 1]
         self.together = self.singles.sum(axis=0)
         self.known_rates: dict[bytes, float] = {}
@@ -57,11 +57,12 @@ class Search:
         """Estimate the prices at which each arm breaks even, then scale them, then climb."""
         fleet, sizes = self.fleet, self.means.max(axis=1)
         blocked = np.maximum(self.delays - 1, 1)
-        fields = iterate_prices(fleet, self.dual / blocked, reserving=False)
-        estimates = [in_units_of((self.delays - 1) * f.mean_prices, 1, sizes) for f in fields]
+        iterates = iterate_prices(fleet, self.dual / blocked, reserving=False)
+        estimates = [in_units_of((self.delays - 1) * f.mean_prices, 1, sizes) for f in iterates]
         if self.delays.max() > LONGEST_SIMULATED:
             return estimates[0]
-        simulation = Simulation(fleet, ROUNDS, seed=0)
+        simulation = MonteCarlo(fleet, ROUNDS, seed=0)
+        simulated: dict[bytes, float] = {}
 
         def rate(prices: Floats) -> float:
             rule = fleet.priced(prices / blocked)
@@ -69,7 +70,6 @@ class Search:
                 simulated[key] = simulation.rates(rule).mean()
             return simulated[key]
 
-        simulated: dict[bytes, float] = {}
         best = best_of([*self.starts, *estimates], rate)
         best = best_of([best * scale for scale in SCALES], rate)
         if fleet.units.size > MOST_KINDS:
@@ -97,7 +97,7 @@ class Search:
         return prices
 
     def other_rules(self, prices: Floats, direction: Floats) -> Iterator[Floats]:
-        """Prices along a direction, up and down, that give a few near and far rules."""
+        """A few prices on each side along a direction, near and far, each with another rule."""
         floor, steps = -prices[direction > 0].min(), self.turning_points(prices, direction)
         edges = np.concatenate([[floor], steps[steps > floor + TOLERANCE], [steps[-1] + 0.1]])
         middles = (edges[1:] + edges[:-1]) / 2
@@ -114,8 +114,9 @@ class Search:
 
     def nearest_to_dual(self, prices: Floats) -> Floats:
         """Move each price towards the dual's, stopping short of any change in the rule."""
-        # Among very many arms and contexts there is no room to move.
-        for direction in [self.together, *self.singles] if self.means.size <= 2_000 else []:
+        if self.means.size > 2_000:
+            return prices  # Among so many arms and contexts, any move changes the rule.
+        for direction in [self.together, *self.singles]:
             wanted = np.mean((self.dual - prices)[direction > 0])
             steps = self.turning_points(prices, direction)
             if np.abs(steps).min() > 1e-6:

@@ -23,14 +23,6 @@ class Process(NamedTuple):
     #: [move, state, outcome]. Those of a move that is forbidden are all 0.
     chances: Floats
 
-    def best_rate(self, payoffs: Floats, frequencies: Floats | None = None) -> float:
-        """The best rate, where a move earns payoffs[move, state, context]."""
-        payoffs = np.where(self.chances.any(axis=2, keepdims=True), payoffs, -np.inf)
-        frequencies = np.ones(1) if frequencies is None else frequencies
-        if self.chances.shape[2] == 1:
-            return mdp.best_rate(self.successors[:, :, 0], payoffs, frequencies)
-        return mdp.best_rate(self.successors, payoffs, frequencies, self.chances)
-
 
 def process_of_waits(
     moves: Sequence[Sequence[int]],

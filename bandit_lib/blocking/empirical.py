@@ -16,7 +16,7 @@ from bandit_lib._parts.samples import (
     observed,
     ungrouped,
 )
-from bandit_lib.blocking.problem import Problem, World
+from bandit_lib.blocking.problem import Policy, Problem, World
 
 HINT = (
     'For a log, pass log.groupby(["arm", "context"])["reward"]. '
@@ -101,9 +101,11 @@ class EmpiricalWorld(World):
         super().__init__(problem)
         self.resampler = problem._resampler
 
-    def payment(self, arm: int, context: int, luck: float) -> float:
-        return self.resampler.pick(arm * self.means.shape[1] + context, luck)
+    def payment(self, arm: int, context: int, u: float) -> float:
+        return self.resampler.pick(arm * self.means.shape[1] + context, u)
 
-    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
+    def settle(
+        self, policy: Policy, t: int, arms: list[int], rewards: dict, delays: list[int] | None
+    ) -> None:
         rescaled = {arm: self.resampler.rescaled(reward) for arm, reward in rewards.items()}
         super().settle(policy, t, arms, rescaled, delays)

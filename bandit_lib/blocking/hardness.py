@@ -17,7 +17,7 @@ GOOD = 0
 
 
 def instance(frequency: float, delay: int) -> Problem:
-    """Good and meh offers, with the good reward at the switch."""
+    """`one_arm.good_or_meh`, with the good reward at which refusing meh offers just breaks even."""
     return one_arm.good_or_meh(one_arm.switch(frequency, delay), frequency, delay)
 
 

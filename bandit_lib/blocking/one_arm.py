@@ -5,7 +5,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_engine import NO_ARM, Bools, Floats, checks
-from bandit_lib._parts.labels import align, kept
+from bandit_lib._parts.labels import align, with_labels
 from bandit_lib.blocking.problem import Policy, Problem, checked
 
 
@@ -30,7 +30,7 @@ class Accept(Policy):
     knows_means = True
 
     def __init__(self, chances: ArrayLike) -> None:
-        self.chances = kept("chances", chances, "contexts", high=1)
+        self.chances = with_labels("chances", chances, "contexts", high=1)
 
     def start(self, problem: Problem) -> None:
         self.chances = _checked(problem, self.chances)

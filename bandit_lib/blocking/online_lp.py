@@ -10,8 +10,6 @@ from bandit_lib.blocking.problem import Problem, checked
 
 #: Up to this many pairs of an arm and a context go to the solver at once.
 FEW_PAIRS = 1_000
-#: With more, a vertex takes far longer to find than another optimum.
-FEW_CONTEXTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +35,10 @@ def online_bound(problem: Problem) -> OnlinePlan:
 
 
 def pooled_bound(means: Floats, f: Floats, delays: Ints, units: Ints) -> tuple[Floats, Floats]:
-    """For kinds of arm, whose delays may vary by context: total shares, and a round's worth."""
+    """The online LP for `units[i]` identical arms of each kind i, with delays[kind, context].
+
+    It returns each kind's total shares, and the dual's value of one blocked round.
+    """
     money = means.max() or 1
     mu, d = in_units_of(means, money), np.broadcast_to(delays, means.shape)
     # A solution uses few pairs. So solve on some, and add those that beat the resulting prices.
@@ -68,7 +69,7 @@ def _solve_on(pairs: Bools, mu: Floats, f: Floats, d: Ints, units: Ints) -> tupl
     blocked = eye_array(units.size, format="csc")[:, arms] @ cp.multiply(d[pairs] - 1, z)
     served_once = eye_array(f.size, format="csc")[:, contexts] @ z <= f
     limits = [free + blocked == units, z <= cp.multiply(f[contexts], free[arms])]
-    solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits], vertex=f.size <= FEW_CONTEXTS)
+    solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits])
     shares[pairs] = np.maximum(z.value, 0)
     return shares, np.asarray(served_once.dual_value)
 

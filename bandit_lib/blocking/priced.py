@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_engine import Bools, Floats, Simplex, best_free, checks
-from bandit_lib._parts.labels import align, kept
+from bandit_lib._parts.labels import align, with_labels
 from bandit_lib._solve.fleet import net_rewards
 from bandit_lib.blocking.greedy import TIE_NOISE, Optimistic, Scored
 from bandit_lib.blocking.prices import best_prices
@@ -27,7 +27,7 @@ class Priced(Scored):
 
     def __init__(self, prices: ArrayLike | None = None) -> None:
         if prices is not None:
-            self.prices = kept("prices", prices, "arms")
+            self.prices = with_labels("prices", prices, "arms")
 
     def score_table(self, problem: Problem) -> Floats:
         prices = self.prices if "prices" in vars(self) else best_prices(problem)

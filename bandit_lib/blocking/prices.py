@@ -8,7 +8,7 @@ from bandit_engine import Floats, Ints
 from bandit_lib._solve.fleet import Fleet, net_rewards
 from bandit_lib._solve.lp import in_units_of
 from bandit_lib._solve.mdp import MOST_STATES
-from bandit_lib._solve.price_search import Search, best_of
+from bandit_lib._solve.price_search import PriceSearch, best_of
 from bandit_lib.blocking.online_lp import arm_kinds, break_even, online_bound
 from bandit_lib.blocking.problem import Problem, checked
 from bandit_lib.blocking.rates import optimal_rate, scored_rate, states
@@ -48,7 +48,7 @@ def rounding_prices(problem: Problem) -> Floats:
 
 
 def _search(problem: Problem, dual: Floats, firsts: Ints, kinds: Ints, units: Ints) -> Floats:
-    """Search with one price for each kind of arm. The last three are as from `arm_kinds`."""
+    """PriceSearch with one price for each kind of arm. The last three are as from `arm_kinds`."""
     # On a standard copy, neither the currency nor the arms' numbering can steer the search.
     money, f, delays = _unit_of_money(problem), problem.frequencies, problem.delays[firsts]
     means = in_units_of(problem.means[firsts], money)
@@ -56,8 +56,9 @@ def _search(problem: Problem, dual: Floats, firsts: Ints, kinds: Ints, units: In
     # Pooling the shares of identical arms leaves a solution of the LP.
     shares = np.zeros(means.shape)
     np.add.at(shares, kinds, problem.plan.shares)
-    starts = dual[firsts] / money, break_even(means, shares / units[:, None], delays), 0.0 * units
-    search = Search(
+    improved = break_even(means, shares / units[:, None], delays)
+    starts = dual[firsts] / money, improved, np.zeros(units.size)
+    search = PriceSearch(
         Fleet(units, f, means, np.repeat(delays[:, None], f.size, axis=1)),
         [in_units_of(start, 1, means.max(axis=1)) for start in starts],
         functools.partial(scored_rate, standard),

@@ -4,6 +4,8 @@ After Basu, Papadigenopoulos, Caramanis and Shakkottai (2021).
 """
 
 import contextlib
+from collections.abc import Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,12 @@ class Problem(LPProblem):
         self._define(align("means", means, arms, contexts), frequencies, delays, arms, contexts)
 
     def _define(
-        self, means: Any, frequencies: ArrayLike, delays: ArrayLike, arms: Axis, contexts: Axis
+        self,
+        means: ArrayLike,
+        frequencies: ArrayLike,
+        delays: ArrayLike,
+        arms: Axis,
+        contexts: Axis,
     ) -> None:
         self.means = checks.array("means", means, ("arms", "contexts"), low=0)
         self.arms, self.contexts = self.means.shape
@@ -61,7 +68,9 @@ class Problem(LPProblem):
         self.delays = checks.whole_array("delays", align("delays", delays, arms), (self.arms,), 1)
         self.arm_labels, self.context_labels = arms.labels, contexts.labels
 
-    def _solve_lp(self) -> Plan:
+    @cached_property
+    def plan(self) -> Plan:
+        """`solve_lp` of this problem, solved once."""
         return solve_lp(self)
 
     @property
@@ -97,7 +106,7 @@ class Problem(LPProblem):
 
 class World(LPWorld):
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
+        super().__init__(problem.arms, problem.plan.value)
         self.means, self.waits = problem.means, Waits(problem.delays)
         self.in_money, self.context_labels = problem.in_money, problem.context_labels
         cumulative = np.cumsum(problem.frequencies)
@@ -108,26 +117,26 @@ class World(LPWorld):
         self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
     ) -> int:
         # Both draws are made whatever is played, so that all policies meet the same contexts.
-        context, luck = draw(self.cumulative_frequencies, rng), rng.random()
-        self.context = context
+        self.context, u = draw(self.cumulative_frequencies, rng), rng.random()
         arm, mean = self.ask(policy, t, policy_rng), 0.0
         if arm != NO_ARM:
             self.pulls[arm] += 1
-            mean = self.means[arm, context]
-            self.tell(policy, arm, self.payment(arm, context, luck))
+            mean = self.means[arm, self.context]
+            self.tell(policy, arm, self.payment(arm, self.context, u))
         self.score(mean)
         return 1
 
-    def payment(self, arm: int, context: int, luck: float) -> float:
-        """The reward that the policy is told, where `luck` is uniform on [0, 1)."""
+    def payment(self, arm: int, context: int, u: float) -> float:
+        """The reward that the policy is told, where `u` is uniform on [0, 1)."""
         mean = self.means[arm, context]
-        return mean if self.in_money else 1.0 if luck < mean else 0.0
+        if self.in_money:
+            return mean
+        return 1.0 if u < mean else 0.0
 
     def ask(self, policy: Policy, t: int, rng: Generator) -> int:
-        context = self.context
         for arm in range(self.free.size):
             self.free[arm] = self.waits.free(arm, t)
-        arm = policy.select(t, context, self.free, rng) + 0  # As in `checked`.
+        arm = policy.select(t, self.context, self.free, rng) + 0  # Numba may hold it as optional.
         if arm != NO_ARM:
             if not self.waits.free(self.checked(arm), t):
                 raise ValueError("policy selected an arm that is blocked")
@@ -137,7 +146,7 @@ class World(LPWorld):
     def tell(self, policy: Policy, arm: int, reward: float) -> None:
         policy.update(arm, self.context, reward)
 
-    def set_context(self, context: Any) -> None:
+    def set_context(self, context: Hashable) -> None:
         (number,) = numbered("context", [context], self.context_labels)
         self.context = checks.whole("context", number, 0, self.means.shape[1] - 1)
 
@@ -160,8 +169,8 @@ def solve_lp(problem: Problem) -> Plan:
     limits = [cp.sum(z, axis=1) <= 1 / d, cp.sum(z, axis=0) <= f]
     best = solve(cp.Maximize(cp.sum(earnings)), limits)
     solution = z.value
-    if d.min() < d.max() and _may_tie(pay, *(limit.dual_value for limit in limits)):
-        # Of tied solutions, take the one of which rounding is sure to keep the most.
+    if d.min() < d.max() and _may_tie(pay, *(np.asarray(limit.dual_value) for limit in limits)):
+        # Of tied solutions, take the one for which rounding's guarantee is largest.
         with contextlib.suppress(ArithmeticError):  # Rounding error can put `best` out of reach.
             solve(cp.Maximize(d / (2 * d - 1) @ earnings), [*limits, cp.sum(earnings) >= best])
             solution = z.value
@@ -169,8 +178,8 @@ def solve_lp(problem: Problem) -> Plan:
     return Plan(float(np.sum(problem.means * shares)), shares)
 
 
-def _may_tie(pay: Floats, arm_values: Any, context_values: Any) -> bool:
-    """A vertex has a variable for each limit. It is the only optimum if any other would lose."""
+def _may_tie(pay: Floats, arm_values: Floats, context_values: Floats) -> bool:
+    """Whether the optimum may not be unique: more reduced costs are 0 than a basis accounts for."""
     losses = [np.ravel(arm_values[:, None] + context_values - pay), arm_values, context_values]
     return bool(np.sum(abs(np.concatenate(losses)) < 1e-9) != sum(pay.shape))
 
@@ -182,7 +191,6 @@ def guarantee(problem: Problem) -> float:
 
 
 def checked(problem: Problem) -> Problem:
-
     return checks.instance("problem", problem, Problem, "blocking.Problem")
 
 

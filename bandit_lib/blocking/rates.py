@@ -10,6 +10,8 @@ from bandit_lib._solve import mdp
 from bandit_lib._solve.waits import Process, process_of_waits
 from bandit_lib.blocking.problem import Policy, Problem, checked
 
+NOT_KNOWN = "so its rate is not known. Use measured_rate."
+
 
 def rate(problem: Problem, policy: Policy) -> float:
     """The exact long-run reward per round of `policy`, starting with every arm free.
@@ -21,14 +23,15 @@ def rate(problem: Problem, policy: Policy) -> float:
     0.375
     """
     checked(problem).admit(policy)
+    if not policy.knows_means:
+        raise TypeError(f"policy {policy} learns, {NOT_KNOWN}")
     # A rate is worked out for one rule of play, so a subclass that changes the rule loses it.
-    for cls in type(policy).__mro__ if policy.knows_means else ():
+    for cls in type(policy).__mro__:
         if "exact_rate" in vars(cls):
             return float(policy.exact_rate(problem))  # type: ignore[attr-defined]
         if vars(cls).keys() & {"start", "begin", "select", "update"}:
             break
-    reason = "defines no exact_rate(problem) for its rule" if policy.knows_means else "learns"
-    raise TypeError(f"policy {policy} {reason}, so its rate is not known. Use measured_rate.")
+    raise TypeError(f"policy {policy} defines no exact_rate(problem) for its rule, {NOT_KNOWN}")
 
 
 def scored_rate(problem: Problem, scores: Floats) -> float:
@@ -39,7 +42,7 @@ def scored_rate(problem: Problem, scores: Floats) -> float:
     offers = np.where(free[:, :, None], scores[:, None, :], 0)
     best = offers.max(axis=0)
     chosen = np.concatenate([(offers == best) & (best > 0), [best <= 0]])
-    policy, payoffs = chosen / chosen.sum(axis=0), _payoffs(problem)[:, None, :]
+    policy, payoffs = chosen / chosen.sum(axis=0), _payoffs(problem)
     chances = (policy @ problem.frequencies).T
     rewards = np.sum(policy * payoffs, axis=0) @ problem.frequencies
     rates, _ = mdp.long_run(successors.T, chances[set_of_state], rewards[set_of_state])
@@ -60,12 +63,13 @@ def optimal_rate(problem: Problem) -> float:
     >>> round(optimal_rate(Problem([[100, 50, 20, 0]], [0.1, 0.2, 0.4, 0.3], [3])), 9)
     12.5
     """
-    return _process(checked(problem)).best_rate(_payoffs(problem)[:, None, :], problem.frequencies)
+    _, successors, chances = _process(checked(problem))
+    return mdp.best_rate(successors, chances, _payoffs(problem), problem.frequencies)
 
 
 def _payoffs(problem: Problem) -> Floats:
-    """[move, context]. The moves are the arms and, last, playing none."""
-    return np.vstack([problem.means, np.zeros(problem.contexts)])
+    """[move, 1, context], the same in every state. The moves are the arms and, last, no arm."""
+    return np.vstack([problem.means, np.zeros(problem.contexts)])[:, None, :]
 
 
 def _process(problem: Problem) -> Process:

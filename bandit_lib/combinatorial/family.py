@@ -3,7 +3,6 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -12,10 +11,6 @@ from numpy.typing import ArrayLike
 from bandit_engine import Bools, Floats, Ints, State, argmax, checks
 from bandit_lib._parts.labels import Axis, Labels, align
 from bandit_lib._solve.lp import solve
-
-MOST_ARMS = 10**6
-#: The most entries in a table that a family scans in every round.
-MOST_ENTRIES = 10**7
 
 #: Up to this many arms, every set is tried. Beyond, a fault can escape the spot checks.
 ARMS_CHECKED_IN_FULL = 12
@@ -28,11 +23,8 @@ class Family(State, ABC):
     #: Each arm's label, if the family or its problem was made from labelled input.
     arm_labels: Labels = None
 
-    #: The arrays that a class writes before it reads them. They are no part of a sweep's key.
-    _scratch = ""
-
     def __init__(self, arms: int) -> None:
-        self.arms = checks.whole("arms", arms, 1, MOST_ARMS)
+        self.arms = checks.whole("arms", arms, 1)
 
     @abstractmethod
     def allows(self, chosen: Bools) -> bool:
@@ -54,7 +46,7 @@ class Family(State, ABC):
         """The same family, with arm order[i] renamed i."""
 
     def check(self) -> None:
-        """Refuse a family that breaks its promises. `Problem` calls this."""
+        """Refuse a family that is not closed under subsets. `Problem` calls this."""
         check_axioms(self, matroid=False)
 
     def heaviest_set(self, weights: ArrayLike, rng: Generator) -> Bools:
@@ -63,7 +55,7 @@ class Family(State, ABC):
         self.heaviest(self.by_arm("weights", weights), chosen, rng)
         return chosen
 
-    def by_arm(self, name: str, values: Any) -> Floats:
+    def by_arm(self, name: str, values: ArrayLike) -> Floats:
         """A number for each arm, in their order."""
         # The exact rates call this for every set, so their own arrays skip the checks.
         if not (type(values) is np.ndarray and values.dtype.kind in "bf"):
@@ -87,8 +79,6 @@ class Listed(Family):
     True
     """
 
-    _scratch = "totals"
-
     def __init__(
         self, arms: int, sets: Iterable[Iterable[int]], with_subsets: bool = False
     ) -> None:
@@ -108,8 +98,6 @@ class Listed(Family):
                 f"{sorted(subset)} is not. Pass with_subsets=True to add them all."
             )
         largest = sorted(map(sorted, listed - smaller.keys()))
-        if len(largest) * self.arms > MOST_ENTRIES:
-            raise ValueError(f"sets are too many: sets × arms must be at most {MOST_ENTRIES:,}")
         self.members = np.zeros((len(largest), self.arms), dtype=bool)
         for row, members in zip(self.members, largest, strict=True):
             row[members] = True
@@ -148,24 +136,12 @@ def best_mixture(sets: Bools, means: Floats, caps: Floats) -> tuple[Floats, Floa
     import cvxpy as cp
 
     mixture = cp.Variable(len(sets), nonneg=True)
-    z, covered = _maximise(means, caps, lambda z: [z <= mixture @ sets, cp.sum(mixture) <= 1])
-    # An arm that is in no set yet is worth its mean, though the solver may have left it out.
-    return z, np.maximum(covered[0].dual_value, means / (means.max() or 1) * ~sets.any(axis=0))
-
-
-def best_packing(loads: Any, means: Floats, caps: Floats) -> Floats:
-    """The LP over the z with loads @ z ≤ 1."""
-    return _maximise(means, caps, lambda z: [loads @ z <= 1])[0]
-
-
-def _maximise(means: Floats, caps: Floats, hull: Any) -> tuple[Floats, list[Any]]:
-    import cvxpy as cp
-
     z = cp.Variable(len(means), bounds=[np.zeros(len(means)), caps])
-    limits = hull(z)
     # The solver's tolerances are absolute, so tiny means must not reach it.
-    solve(cp.Maximize(means / (means.max() or 1) @ z), limits)
-    return np.clip(z.value, 0, caps), limits
+    gains, covered = means / (means.max() or 1), z <= mixture @ sets
+    solve(cp.Maximize(gains @ z), [covered, cp.sum(mixture) <= 1])
+    # An arm that is in no set yet is worth its mean, though the solver may have left it out.
+    return np.clip(z.value, 0, caps), np.maximum(covered.dual_value, gains * ~sets.any(axis=0))
 
 
 def checked_edges(edges: ArrayLike) -> tuple[Ints, Labels]:
@@ -175,18 +151,15 @@ def checked_edges(edges: ArrayLike) -> tuple[Ints, Labels]:
     return checks.whole_array("edges", edges, ("arms", 2), low=0), arms.labels
 
 
-def renumbered(labels: Ints) -> Ints:
-    """The labels as 0, 1, 2 and so on, so that a large one costs no memory."""
-    return np.unique(labels, return_inverse=True)[1].reshape(labels.shape)
+def renumbered(nodes: Ints) -> Ints:
+    """The nodes as 0, 1, 2 and so on, so that a large number costs no memory."""
+    return np.unique(nodes, return_inverse=True)[1].reshape(nodes.shape)
 
 
-def check_axioms(family: "Family", matroid: bool) -> None:
-    """Raise an error that names the sets at fault, if any are found."""
-    nothing = np.zeros(family.arms, dtype=bool)
-    if not family.allows(nothing):
-        raise ValueError("family must be closed under subsets, but it refuses the empty set")
+def check_axioms(family: Family, matroid: bool) -> None:
+    """Test closure under subsets and, for a matroid, augmentation. An error names the sets."""
     if family.arms <= ARMS_CHECKED_IN_FULL:
-        _check_around(family, nothing, np.arange(family.arms), matroid)
+        _check_around(family, np.zeros(family.arms, dtype=bool), np.arange(family.arms), matroid)
         return
     rng = np.random.default_rng(0)  # Fixed, so that a family always gets the same answer.
     for _ in range(SPOT_CHECKS):
@@ -194,7 +167,7 @@ def check_axioms(family: "Family", matroid: bool) -> None:
         _check_around(family, base, rng.permutation(family.arms)[:ARMS_IN_A_SPOT_CHECK], matroid)
 
 
-def _check_around(family: "Family", base: Bools, varied: Ints, matroid: bool) -> None:
+def _check_around(family: Family, base: Bools, varied: Ints, matroid: bool) -> None:
     """Try every set that differs from `base` only in the arms `varied`."""
     masks, bits = np.arange(2 ** len(varied)), 2 ** np.arange(len(varied))
     sets = np.tile(base, (len(masks), 1))

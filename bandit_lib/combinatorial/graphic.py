@@ -18,8 +18,6 @@ class Graphic(Incremental):
     The LP takes under a second on 1,000 edges, but its cost grows with their square.
     """
 
-    _scratch = "parents"
-
     def __init__(self, edges: ArrayLike) -> None:
         ends, self.arm_labels = checked_edges(edges)
         self.edges = renumbered(ends)
@@ -43,7 +41,7 @@ class Graphic(Incremental):
         return node
 
     def best_shares(self, means: Floats, caps: Floats) -> Floats:
-        """Give each edge, best first, all that the forest polytope has room for."""
+        """Give each edge, best first, the largest share that stays in the forest polytope."""
         shares, budgets = np.zeros(self.arms), _Budgets(self.parents.size)
         for arm in np.argsort(-means):
             u, v = self.edges[arm].tolist()
@@ -58,7 +56,7 @@ class _Budgets:
     """The forest polytope as a flow, in place of its constraint for every set of nodes.
 
     Each node has a budget of 1, and an edge's share is paid by its ends. The edges inside any s
-    nodes may total s − 1. So a new edge has room for whatever its ends can free, less 1.
+    nodes may total s − 1. So a new edge may take whatever its ends can free, less 1.
     """
 
     def __init__(self, nodes: int) -> None:

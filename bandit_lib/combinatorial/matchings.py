@@ -5,13 +5,8 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_engine import NO_ARM, Bools, Floats, Ints
-from bandit_lib.combinatorial.family import (
-    MOST_ENTRIES,
-    Family,
-    best_packing,
-    checked_edges,
-    renumbered,
-)
+from bandit_lib._solve.lp import solve
+from bandit_lib.combinatorial.family import Family, checked_edges, renumbered
 
 # Far above rounding error, and far below any difference that matters.
 TIE_NOISE = 1e-11
@@ -25,15 +20,11 @@ class Matchings(Family):
     round costs up to r²c.
     """
 
-    _scratch = "gains arm_at owners previous wages prices slack reached busy"
-
     def __init__(self, edges: ArrayLike) -> None:
         self.edges, self.arm_labels = checked_edges(edges)
         super().__init__(len(self.edges))
         self.rows, self.columns = sorted(map(renumbered, self.edges.T), key=np.max)
         height, width = self.rows.max() + 1, self.columns.max() + 1
-        if height * width > MOST_ENTRIES:
-            raise ValueError(f"edges are too many: workers × jobs must be at most {MOST_ENTRIES:,}")
         self.gains, self.arm_at = np.zeros((height, width)), np.full((height, width), NO_ARM)
         # The last column is a stand-in, which holds a row until it has a real one.
         self.owners, self.previous = np.full(width + 1, NOBODY), np.full(width + 1, NOBODY)
@@ -106,11 +97,14 @@ class Matchings(Family):
 
     def best_shares(self, means: Floats, caps: Floats) -> Floats:
         """In a bipartite graph, the convex hull needs only one constraint for each node."""
+        import cvxpy as cp
         from scipy.sparse import csr_array
 
         nodes = np.concatenate([self.rows, self.wages.size + self.columns])
         loads = csr_array((np.ones(len(nodes)), (nodes, np.tile(np.arange(self.arms), 2))))
-        return best_packing(loads, means, caps)
+        z = cp.Variable(self.arms, bounds=[np.zeros(self.arms), caps])
+        solve(cp.Maximize(means / (means.max() or 1) @ z), [loads @ z <= 1])
+        return np.clip(z.value, 0, caps)
 
     def check(self) -> None:
         """Part of a matching is a matching."""

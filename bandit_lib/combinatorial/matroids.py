@@ -27,8 +27,6 @@ class Matroid(Family):
     array([False,  True,  True])
     """
 
-    _scratch = "order"
-
     def __init__(self, arms: int) -> None:
         super().__init__(arms)
         self.order = np.zeros(self.arms, dtype=np.int64)
@@ -75,7 +73,7 @@ class Matroid(Family):
 
 
 class _Renamed(Matroid):
-    _scratch = "renamed"
+    """A user's matroid, with its arm names[i] as arm i."""
 
     def __init__(self, original: Matroid, names: Ints) -> None:
         super().__init__(original.arms)
@@ -89,7 +87,7 @@ class _Renamed(Matroid):
 
 
 class Incremental(Matroid):
-    """A built-in matroid. Its `take` keeps notes, so that a round costs O(n log n) on n arms."""
+    """A matroid whose `take` tests only the new arm, so a round costs O(n log n) on n arms."""
 
     def allows(self, chosen: Bools) -> bool:
         self.clear()
@@ -106,8 +104,6 @@ class Incremental(Matroid):
 class Partition(Incremental):
     """Arm i is in group groups[i]. A set may hold capacities[g] arms of group g."""
 
-    _scratch = "room"
-
     def __init__(self, groups: ArrayLike, capacities: ArrayLike) -> None:
         arms, names = Axis("arms"), Axis("groups")
         capacities = align("capacities", capacities, names)
@@ -115,21 +111,21 @@ class Partition(Incremental):
         groups = numbered("groups", align("groups", groups, arms), names.labels)
         self.groups = checks.whole_array("groups", groups, ("arms",), 0, len(self.capacities) - 1)
         super().__init__(len(self.groups))
-        self.room, self.arm_labels = np.array(self.capacities), arms.labels
+        self.spare, self.arm_labels = np.array(self.capacities), arms.labels
 
     def clear(self) -> None:
-        for group in range(self.room.size):
-            self.room[group] = self.capacities[group]
+        for group in range(self.spare.size):
+            self.spare[group] = self.capacities[group]
 
     def take(self, arm: int, chosen: Bools) -> bool:
-        self.room[self.groups[arm]] -= 1
-        return self.room[self.groups[arm]] >= 0
+        self.spare[self.groups[arm]] -= 1
+        return self.spare[self.groups[arm]] >= 0
 
     def best_shares(self, means: Floats, caps: Floats) -> Floats:
-        shares, room = np.zeros(self.arms), self.capacities.astype(float)
+        shares, spare = np.zeros(self.arms), self.capacities.astype(float)
         for arm in np.argsort(-means):
-            shares[arm] = min(caps[arm], room[self.groups[arm]])
-            room[self.groups[arm]] -= shares[arm]
+            shares[arm] = min(caps[arm], spare[self.groups[arm]])
+            spare[self.groups[arm]] -= shares[arm]
         return shares
 
     def relabelled(self, order: Ints) -> "Partition":
@@ -142,12 +138,6 @@ class Uniform(Partition):
     def __init__(self, arms: int, k: int) -> None:
         Family.__init__(self, arms)
         super().__init__(np.zeros(self.arms), [checks.whole("k", k, 1)])
-
-    def allows(self, chosen: Bools) -> bool:
-        count = 0
-        for arm in range(chosen.size):
-            count += int(chosen[arm])
-        return count <= self.capacities[0]
 
     def heaviest(self, weights: Floats, chosen: Bools, rng: Generator) -> None:
         for place in range(top(weights, self.capacities[0], self.order, rng)):

@@ -1,6 +1,7 @@
 """The combinatorial blocking model, with fixed or random delays, and its linear program."""
 
 import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -73,7 +74,9 @@ class Problem(LPProblem):
             raise ValueError("delays must be fixed for interleaving. Greedy takes random ones.")
         return shortest
 
-    def _solve_lp(self) -> Plan:
+    @cached_property
+    def plan(self) -> Plan:
+        """`solve_lp` of this problem, solved once."""
         return solve_lp(self)
 
     def worth(self, shares: Floats | Bools) -> float:
@@ -84,12 +87,18 @@ class Problem(LPProblem):
         problem = Problem(self.means[order], self.delays[order], self.family.relabelled(order))
         return self._labelled(problem, order)
 
-    def _labelled(self, problem: "Problem", order: Ints) -> Any:
+    def _labelled(self, problem: "Problem", order: Ints) -> "Problem":
         carried(self.arm_labels, problem.family, order)
         return carried(self.arm_labels, problem, order)
 
     def world(self) -> "World":
         return World(self)
+
+    def started(self, policy: engine.Policy) -> engine.Policy:
+        # Whatever computes in the family gets a copy: its scratch arrays are in a sweep's key.
+        problem = copy.copy(self)
+        vars(problem)["family"] = copy.deepcopy(self.family)
+        return LPProblem.started(problem, policy)
 
 
 def checked_delays(delays: ArrayLike, arms: Axis, count: int) -> np.ndarray:
@@ -128,8 +137,8 @@ class World(LPWorld):
     by_arm, tells_once = True, False
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self.means, self.family = problem.means, problem.family
+        super().__init__(problem.arms, problem.plan.value)
+        self.means, self.family = problem.means, copy.deepcopy(problem.family)
         self.shortest, chances = problem.delay_law
         cumulative = np.cumsum(chances, axis=1)
         self.cumulative_chances = cumulative / cumulative[:, -1:]
@@ -137,27 +146,27 @@ class World(LPWorld):
         self.free, self.chosen = np.ones(problem.arms, bool), np.zeros(problem.arms, bool)
         #: The chosen arms, as a list.
         self.played, self.count = np.zeros(problem.arms, np.int64), 0
-        self.luck, self.extras = np.zeros(problem.arms), np.zeros(problem.arms, np.int64)
+        self.uniforms, self.extra_delays = np.zeros(problem.arms), np.zeros(problem.arms, np.int64)
 
     def play(
         self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
     ) -> int:
         self.ask(policy, t, policy_rng)
-        self.draw_luck(rng)
+        self.draw_outcomes(rng)
         for place in range(self.count):
             arm = self.played[place]
-            self.waits.block(arm, t, self.shortest[arm] + self.extras[arm])
+            self.waits.block(arm, t, self.shortest[arm] + self.extra_delays[arm])
             self.pulls[arm] += 1
-            self.tell(policy, arm, 1.0 if self.luck[arm] < self.means[arm] else 0.0)
+            self.tell(policy, arm, 1.0 if self.uniforms[arm] < self.means[arm] else 0.0)
         self.score(self.worth())
         return 1
 
-    def draw_luck(self, rng: Generator) -> None:
-        """Every arm draws, played or not, so that all policies meet the same luck."""
-        for arm in range(self.luck.size):
-            self.luck[arm] = rng.random()
+    def draw_outcomes(self, rng: Generator) -> None:
+        """Every arm draws, played or not, so that all policies meet the same rewards and delays."""
+        for arm in range(self.uniforms.size):
+            self.uniforms[arm] = rng.random()
             if self.cumulative_chances.shape[1] > 1:
-                self.extras[arm] = draw(self.cumulative_chances[arm], rng)
+                self.extra_delays[arm] = draw(self.cumulative_chances[arm], rng)
 
     def ask(self, policy: Policy, t: int, rng: Generator) -> None:
         for arm in range(self.free.size):
@@ -184,7 +193,9 @@ class World(LPWorld):
     def choice(self, answer: None) -> list[int]:
         return np.flatnonzero(self.chosen).tolist()
 
-    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
+    def settle(
+        self, policy: Policy, t: int, arms: list[int], rewards: dict, delays: list[int] | None
+    ) -> None:
         if delays is None and self.cumulative_chances.shape[1] > 1:
             raise ValueError("delays are random in this problem, so update needs those that came")
         for arm, delay in zip(arms, delays or self.shortest[arms], strict=True):
@@ -216,14 +227,12 @@ class Coverage(Problem):
         carried(arms.labels, self)
 
     def worth(self, shares: Floats | Bools) -> float:
-        return float(
-            self.audience @ np.minimum(self.family.by_arm("shares", shares) @ self.covers, 1)
-        )
+        reached = self.family.by_arm("shares", shares) @ self.covers
+        return float(self.audience @ np.minimum(reached, 1))
 
-    def relabelled(self, order: Ints) -> "Coverage":
-        return self._labelled(
-            Coverage(self.covers[order], self.audience, self.delays[order]), order
-        )
+    def relabelled(self, order: Ints) -> Problem:
+        problem = Coverage(self.covers[order], self.audience, self.delays[order])
+        return self._labelled(problem, order)
 
     def world(self) -> "CoverageWorld":
         return CoverageWorld(self)
@@ -248,13 +257,12 @@ def solve_lp(problem: Problem) -> Plan:
     """The best z in the family's convex hull, with each z_i at most 1 / (arm i's mean delay)."""
     # An arm that earns nothing is held at 0.
     caps = (checked(problem).means > 0) / problem.mean_delays
-    shares = problem.family.best_shares(problem.means, caps)
+    shares = copy.deepcopy(problem.family).best_shares(problem.means, caps)
     return Plan(problem.worth(shares), shares)
 
 
 def greedy_guarantee(problem: Problem) -> float:
     """d / (2d − 1) for the largest mean delay d. It holds when rewards add, in any family."""
-
     if isinstance(checked(problem), Coverage):
         raise ValueError("problem must have rewards that add: on Coverage, greedy can earn 1/d")
     d = float(problem.mean_delays.max())
@@ -262,5 +270,4 @@ def greedy_guarantee(problem: Problem) -> float:
 
 
 def checked(problem: Problem) -> Problem:
-
     return checks.instance("problem", problem, Problem, "combinatorial.Problem")

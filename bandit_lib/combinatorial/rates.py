@@ -1,5 +1,6 @@
 """Long-run reward per round: exact on small problems, or by simulation."""
 
+import copy
 import itertools
 
 import numpy as np
@@ -24,7 +25,8 @@ def interleaving_rate(problem: Problem) -> float:
     sets = np.array(list(itertools.product([False, True], repeat=problem.arms)))
     chances = np.where(sets, chance, 1 - chance).prod(axis=1)
     offers = problem.means * sets[chances > 0]
-    earned = [problem.worth(problem.family.heaviest_set(offer, rng)) for offer in offers]
+    family = copy.deepcopy(problem.family)
+    earned = [problem.worth(family.heaviest_set(offer, rng)) for offer in offers]
     return float(chances[chances > 0] @ earned)
 
 
@@ -34,11 +36,11 @@ def optimal_rate(problem: Problem) -> float:
     It takes at most 32 arms, 2,000 feasible sets, 5,000 states and 300,000 transitions.
     """
     mdp.limit(checked(problem).arms, MOST_ARMS, "arms")
-    sets = _feasible_sets(problem.family)
+    sets = _feasible_sets(copy.deepcopy(problem.family))
     shortest, law = problem.delay_law
     process = process_of_waits(sets, shortest.tolist(), law, most_transitions=MOST_TRANSITIONS)
     worths = np.array([problem.worth(_marked(arms, problem.arms)) for arms in sets])
-    return process.best_rate(worths[:, None, None])
+    return mdp.best_rate(process.successors, process.chances, worths[:, None, None], np.ones(1))
 
 
 def _feasible_sets(family: Family) -> list[list[int]]:

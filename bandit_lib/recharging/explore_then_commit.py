@@ -28,12 +28,12 @@ class ExploreThenCommit(Learner):
 
     def samples(self, problem: Problem) -> int:
         """m, of order T^(2/3). With `factor` 1 it makes `regret_bound` least, up to rounding."""
-        best = (self.horizon * _error_of_one_sample(problem) / _sweep(problem)) ** (2 / 3)
+        best = (self.horizon * _error_of_one_sample(problem) / _one_lap_each(problem)) ** (2 / 3)
         return math.ceil(self.factor * best)
 
     def exploration(self, problem: Problem) -> int:
         """L: how many rounds it explores."""
-        return (self.samples(problem) + 1) * _sweep(problem)
+        return (self.samples(problem) + 1) * _one_lap_each(problem)
 
     def regret_bound(self, problem: Problem) -> float:
         """The most by which its expected reward at the horizon can fall short of γ·T·LP."""
@@ -87,7 +87,7 @@ class ExploreThenCommit(Learner):
         self.randomize(t, rng)
 
 
-def _sweep(problem: Problem) -> int:
+def _one_lap_each(problem: Problem) -> int:
     """S: the rounds in which every group, at every wait, makes one lap."""
     waits = range(1, problem.longest_wait + 1)
     return sum(wait * math.ceil(problem.arms / (problem.plays * wait)) for wait in waits)

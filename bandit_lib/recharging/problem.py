@@ -4,6 +4,7 @@ After Papadigenopoulos, Caramanis and Shakkottai (2022).
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,9 @@ from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
 from bandit_lib._solve import lp
-from bandit_lib._solve.lp import solve
 
 #: A share or a chance under this is the solver's rounding error.
-DUST = 1e-10
-
-#: The largest table of payoffs that is made from a list of delays.
-MOST_PAYOFFS = 10**6
+ROUNDING_ERROR = 1e-10
 
 
 class Policy(engine.Policy):
@@ -63,7 +60,9 @@ class Problem(LPProblem):
         self.arms, self.longest_wait = self.payoffs.shape
         self.plays = checks.whole("plays", plays, 1, self.arms)
 
-    def _solve_lp(self) -> "Plan":
+    @cached_property
+    def plan(self) -> "Plan":
+        """`solve_lp` of this problem, solved once."""
         return solve_lp(self)
 
     def relabelled(self, order: Ints) -> "Problem":
@@ -77,7 +76,7 @@ class World(LPWorld):
     by_arm, tells_once = True, False
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
+        super().__init__(problem.arms, problem.plan.value)
         self.payoffs = problem.payoffs
         self.waits = Waits(np.full(problem.arms, problem.longest_wait))
         # The policy gets its own copy of the waits, which it might change.
@@ -138,7 +137,7 @@ class Plan(lp.Plan):
     def irregular(self) -> list[int]:
         """The arms that are used, but have no one certain period."""
         likeliest = self.chances.max(axis=1)
-        return np.flatnonzero((likeliest > 0) & (likeliest < 1 - DUST)).tolist()
+        return np.flatnonzero((likeliest > 0) & (likeliest < 1 - ROUNDING_ERROR)).tolist()
 
 
 def solve_lp(problem: Problem) -> Plan:
@@ -151,13 +150,12 @@ def solve_lp(problem: Problem) -> Plan:
     # Waiting longer for the same payoff never helps, so those shares are held at 0.
     x = cp.Variable(p.shape, bounds=[np.zeros(p.shape), np.sign(np.diff(p, prepend=0))])
     earnings = cp.sum(cp.multiply(p / (p.max() or 1), x))
-    solve(cp.Maximize(earnings), [cp.sum(x) <= problem.plays, x @ waits <= 1])
-    shares = np.where(x.value > DUST, x.value, 0)[np.argsort(order)]
+    lp.solve(cp.Maximize(earnings), [cp.sum(x) <= problem.plays, x @ waits <= 1])
+    shares = np.where(x.value > ROUNDING_ERROR, x.value, 0)[np.argsort(order)]
     return Plan(float(np.sum(problem.payoffs * shares)), shares)
 
 
 def checked(problem: Problem) -> Problem:
-
     return checks.instance("problem", problem, Problem, "recharging.Problem")
 
 
@@ -170,23 +168,20 @@ def from_delays(means: ArrayLike, delays: ArrayLike, plays: int = 1) -> Problem:
     arms = Axis("arms")
     means, delays = align("means", means, arms), align("delays", delays, arms)
     mu = checks.array("means", means, ("arms",), 0, 1)
-    d = checks.whole_array("delays", delays, mu.shape, 1, MOST_PAYOFFS // mu.size)
+    d = checks.whole_array("delays", delays, mu.shape, 1)
     payoffs = mu[:, None] * (np.arange(1, d.max() + 1) >= d[:, None])
     return carried(arms.labels, Problem(payoffs, plays))
 
 
 def tight_problem(wait: int, plays: int = 1) -> Problem:
     """wait × plays arms that pay 1 only after that wait. Taking turns earns `plays` a round."""
-    plays = checks.whole("plays", plays, 1, MOST_PAYOFFS)
-    wait = checks.whole("wait", wait, 1, int((MOST_PAYOFFS / plays) ** 0.5))
+    plays, wait = checks.whole("plays", plays, 1), checks.whole("wait", wait, 1)
     return from_delays(np.ones(wait * plays), np.full(wait * plays, wait), plays)
 
 
 def random_problem(rng: Generator, arms: int, longest_wait: int, plays: int = 1) -> Problem:
     """Each arm climbs to a uniform height, in steps whose shares of it are Dirichlet(1/2)."""
-    arms, longest_wait = (
-        checks.whole("arms", arms, 1),
-        checks.whole("longest_wait", longest_wait, 1),
-    )
+    arms = checks.whole("arms", arms, 1)
+    longest_wait = checks.whole("longest_wait", longest_wait, 1)
     steps = checks.generator(rng).dirichlet(np.full(longest_wait, 0.5), arms)
     return Problem(rng.random((arms, 1)) * np.minimum(steps.cumsum(axis=1), 1), plays)

@@ -8,7 +8,7 @@ import numpy as np
 from bandit_engine import Floats
 from bandit_lib._solve import mdp
 from bandit_lib._solve.waits import process_of_waits
-from bandit_lib.recharging.problem import DUST, Problem, checked
+from bandit_lib.recharging.problem import ROUNDING_ERROR, Problem, checked
 
 #: The most sets of arms that a round may offer: enough for 8 arms and any number of plays.
 MOST_SETS = 256
@@ -28,12 +28,13 @@ def optimal_rate(problem: Problem) -> float:
     process = process_of_waits(sets, full, blocking=False)
     rested = [[dict(state).get(*pair) for pair in enumerate(full)] for state in process.states]
     offers = problem.payoffs[np.arange(problem.arms), np.array(rested) - 1]
-    return process.best_rate(np.array([offers[:, list(x)].sum(axis=1) for x in sets])[:, :, None])
+    payoffs = np.array([offers[:, list(played)].sum(axis=1) for played in sets])
+    return mdp.best_rate(process.successors, process.chances, payoffs[:, :, None], np.ones(1))
 
 
 def greedy_rate(problem: Problem) -> float:
     """The exact rate of `Greedy`, which is interleaving with every period 1."""
-    return _scheduled_rate(problem, len(_sets(problem)), np.ones((problem.arms, 1)))
+    return _scheduled_rate(problem, np.ones((checked(problem).arms, 1)))
 
 
 def interleaving_rate(problem: Problem) -> float:
@@ -42,16 +43,16 @@ def interleaving_rate(problem: Problem) -> float:
     >>> round(27 * interleaving_rate(Problem([[0, 0, 1]] * 3)), 9)
     19.0
     """
-    return _scheduled_rate(problem, len(_sets(problem)), problem.plan.chances)
+    return _scheduled_rate(problem, checked(problem).plan.chances)
 
 
-def _scheduled_rate(problem: Problem, sets: int, chances: Floats) -> float:
+def _scheduled_rate(problem: Problem, chances: Floats) -> float:
     """The rate of playing the best candidates, if periods have chances[arm, period − 1]."""
     full, draws = _full_waits(problem), [_draws(row) for row in chances]
 
     @functools.cache
     def outcomes(state: Schedule) -> list[tuple[float, float, Schedule]]:
-        """(chance, reward, next state). The first steps draw the arms' clocks, one by one."""
+        """(chance, reward, next state). The first steps draw each arm's period and offset."""
         clocks, waits = state
         if len(clocks) < problem.arms:
             return [(chance, 0, ((*clocks, new), waits)) for new, chance in draws[len(clocks)]]
@@ -60,10 +61,12 @@ def _scheduled_rate(problem: Problem, sets: int, chances: Floats) -> float:
         ticked = tuple((period, (left - 1) % (period or 1)) for period, left in clocks)
         best = _best_sets(offers, problem.plays)
         reward = sum(offers[arm] for arm in best[0])
-        return [(1 / len(best), reward, (ticked, _later(waits, one, full))) for one in best]
+        rested = [min(wait + 1, most) for wait, most in zip(waits, full, strict=True)]
+        later = [tuple(1 if arm in one else w for arm, w in enumerate(rested)) for one in best]
+        return [(1 / len(best), reward, (ticked, after)) for after in later]
 
     # Every state needs the same number of moves, so some are added that never happen.
-    width = max(sets, *map(len, draws))
+    width = max(len(_sets(problem)), *map(len, draws))
 
     def padded(state: Schedule) -> list[tuple[float, float, Schedule]]:
         return outcomes(state) + [(0, 0, state)] * (width - len(outcomes(state)))
@@ -77,7 +80,7 @@ def _scheduled_rate(problem: Problem, sets: int, chances: Floats) -> float:
 
 def _draws(chances: Floats) -> list[tuple[tuple[int, int], float]]:
     """One arm's ((period, offset), chance). Period 0 drops it."""
-    draws = [((0, 0), 1 - chances.sum())] if chances.sum() < 1 - DUST else []
+    draws = [((0, 0), 1 - chances.sum())] if chances.sum() < 1 - ROUNDING_ERROR else []
     for period in (np.flatnonzero(chances) + 1).tolist():
         draws += [((period, offset), chances[period - 1] / period) for offset in range(period)]
     return draws
@@ -91,10 +94,6 @@ def _best_sets(offers: dict[int, float], plays: int) -> list[Numbers]:
     sure = tuple(arm for arm, offer in offers.items() if offer > ranked[-1])
     tied = [arm for arm, offer in offers.items() if offer == ranked[-1]]
     return [sure + rest for rest in itertools.combinations(tied, len(ranked) - len(sure))]
-
-
-def _later(waits: Numbers, played: Numbers, full: Numbers) -> Numbers:
-    return tuple(1 if arm in played else min(wait + 1, full[arm]) for arm, wait in enumerate(waits))
 
 
 def _full_waits(problem: Problem) -> Numbers:

@@ -1,14 +1,12 @@
 """Lower bounds on regret: a linear program, and the convex program that sharpens it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_engine import Floats, Simplex, checks
-from bandit_engine.parts.choice import largest
-from bandit_lib._solve.lp import ACCURACY, OUT_OF_RANGE, solve
-from bandit_lib.side_observations.problem import Problem
+from bandit_engine import Floats, Simplex
+from bandit_lib._solve.lp import ACCURACY, solve
+from bandit_lib.side_observations.problem import Problem, checked
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,18 +33,10 @@ def information_needed(gaps: Floats) -> Floats:
 
 def lower_bound(problem: Problem) -> LowerBound:
     """Minimise Σ c·Δ over the plays c that gather the information needed on every arm."""
-    return _solved(_lower_bound, problem)
+    return _lower_bound(checked(problem).gaps, problem.weights)
 
 
-def _solved(program: Callable[[Floats, Floats], LowerBound], problem: Problem) -> LowerBound:
-    checks.instance("problem", problem, Problem, "side_observations.Problem")
-    try:
-        with np.errstate(over="raise", divide="raise", invalid="raise"):
-            return program(problem.gaps, problem.weights)
-    except FloatingPointError:
-        raise ArithmeticError(f"{OUT_OF_RANGE}: (noise / gap)² is beyond a float") from None
-
-
+@np.errstate(over="raise", divide="raise", invalid="raise")
 def _lower_bound(gaps: Floats, weights: Floats) -> LowerBound:
     plays = np.zeros(gaps.size)
     if not gaps.any():
@@ -84,6 +74,7 @@ def _cover(costs: Floats, seen: Floats, needed: Floats) -> Floats:
     return plays
 
 
+@np.errstate(over="raise", divide="raise", invalid="raise")
 def exact_lower_bound(problem: Problem) -> LowerBound:
     """Minimise Σ c·Δ with 1/I_best + 1/I_j ≤ Δ_j²/2 for each worse arm j, where I = c @ weights.
 
@@ -95,10 +86,7 @@ def exact_lower_bound(problem: Problem) -> LowerBound:
     >>> round(exact_lower_bound(Problem([1, 0.5, 0], only_the_last_sees)).value, 4)
     16.0
     """
-    return _solved(_exact_lower_bound, problem)
-
-
-def _exact_lower_bound(gaps: Floats, weights: Floats) -> LowerBound:
+    gaps, weights = checked(problem).gaps, problem.weights
     worse, best = gaps > 0, gaps.argmin()
     if worse.sum() < gaps.size - 1:
         raise ValueError("problem has tied best arms, but the exact bound needs a single best arm")
@@ -132,11 +120,11 @@ def cheapest_plays(gaps: Floats, weights: Floats, best: int, program: Simplex) -
     # The dual program starts feasible, and its multipliers are the plays. Scaled as above.
     rows = np.zeros((arms + 3, arms))  # One allocation costs as much as a small program.
     demand, costs, plays, seen = rows[0], rows[1], rows[2], rows[3:]
-    unit, widest = np.inf, largest(gaps)
+    unit, widest = np.inf, gaps.max()
     for j in range(arms):
         costs[j] = gaps[j] / widest
         if weights[best, j] == 0:
-            sharpest = largest(weights[:, j])
+            sharpest = weights[:, j].max()
             demand[j] = needed[j] / sharpest
             unit = min(unit, demand[j])
             for i in range(arms):

@@ -115,8 +115,7 @@ def independence_number(problem: GraphProblem) -> int:
     """
     import networkx as nx
 
-    if not isinstance(problem, GraphProblem):
-        raise TypeError(f"problem must be a GraphProblem, got a {type(problem).__name__}")
+    checks.instance("problem", problem, GraphProblem, "GraphProblem")
     parts = [problem.graph.subgraph(nodes) for nodes in nx.connected_components(problem.graph)]
     if (size := max(map(len, parts))) > LARGEST_COMPONENT:
         raise ValueError(

@@ -83,5 +83,5 @@ class LPExploration(Estimating):
         return argmax(self.scores, rng)
 
     def update_many(self, arm: int, averages: Floats, rounds: int) -> None:
-        self.weigh(arm, averages, rounds)
+        Estimating.update_many(self, arm, averages, rounds)
         self.diagnostics[self.branch] += rounds

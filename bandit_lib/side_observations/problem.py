@@ -1,7 +1,6 @@
 """The Gaussian model (Wu, György and Szepesvári, 2015)."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -85,6 +84,10 @@ class Problem(engine.Problem):
         return World(self)
 
 
+def checked(problem: Problem) -> Problem:
+    return checks.instance("problem", problem, Problem, "side_observations.Problem")
+
+
 class World(engine.BestArmWorld):
     by_arm = True
 
@@ -113,10 +116,11 @@ class World(engine.BestArmWorld):
     def seen(self, arm: int) -> list[int]:
         return np.flatnonzero(self.noise[arm] < np.inf).tolist()
 
-    def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:
-        self.tell(
-            policy, arms[0], np.array([rewards.get(j, np.nan) for j in range(self.means.size)])
-        )
+    def settle(
+        self, policy: Policy, t: int, arms: list[int], rewards: dict, delays: list[int] | None
+    ) -> None:
+        observations = np.array([rewards.get(j, np.nan) for j in range(self.means.size)])
+        self.tell(policy, arms[0], observations)
 
 
 class Estimating(Policy):
@@ -132,9 +136,6 @@ class Estimating(Policy):
         self.update_many(arm, observations, 1)
 
     def update_many(self, arm: int, averages: Floats, rounds: int) -> None:
-        self.weigh(arm, averages, rounds)
-
-    def weigh(self, arm: int, averages: Floats, rounds: int) -> None:
         self.pulls[arm] += rounds
         for j in range(self.estimates.size):
             gained = rounds * self.weights[arm, j]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bandit_engine import Floats
 from bandit_lib import blocking
 from bandit_lib._solve.fleet import NEVER, Fleet, Rule
-from bandit_lib._solve.fleet_rates import ClosedForm, Simulation, exactly
+from bandit_lib._solve.fleet_rates import ClosedForm, MonteCarlo, exactly
 from bandit_lib._solve.mean_field import iterate_prices
 from bandit_lib._solve.price_search import SCALES
 
@@ -74,7 +74,7 @@ class Search:
 
     def __init__(self, fleet: Fleet, work: float) -> None:
         self.fleet, self.work = fleet, work
-        self.judge = exactly(fleet) or Simulation(fleet, min(ROUNDS, int(5 * work)), seed=0)
+        self.judge = exactly(fleet) or MonteCarlo(fleet, min(ROUNDS, int(5 * work)), seed=0)
         self.rule, self.rates, self.tried = fleet.greedy(), np.array([-1.0]), set[bytes]()
 
     def consider(self, rule: Rule, errors: float = 0) -> bool:
@@ -96,7 +96,7 @@ class Search:
     def try_all(self) -> bool:
         """Every choice of reserves, if there is one resource, exact rates and time enough."""
         fleet = self.fleet
-        if fleet.units.size > 1 or isinstance(self.judge, Simulation):
+        if fleet.units.size > 1 or isinstance(self.judge, MonteCarlo):
             return False
         choices = [[*range(fleet.units[0]), NEVER] if d > 1 else [0] for d in fleet.delays[0]]
         if np.log([*map(len, choices), self.judge.cost]).sum() > np.log(max(self.work, 1)):

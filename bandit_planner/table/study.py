@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_engine import Estimate, Floats, Ints
 from bandit_lib._solve.fleet import Fleet, Rule
-from bandit_lib._solve.fleet_rates import Simulation, exactly
+from bandit_lib._solve.fleet_rates import MonteCarlo, exactly
 from bandit_planner.limits import MOST_UNITS
 from bandit_planner.table.search import Found, best_rule
 
@@ -117,8 +117,8 @@ class Study:
     def _rates(self, fleet: Fleet, rule: Rule) -> Floats:
         return (exactly(fleet) or self._simulation(fleet)).rates(rule)
 
-    def _simulation(self, fleet: Fleet) -> Simulation:
-        return Simulation(fleet, self.rounds, seed=1)
+    def _simulation(self, fleet: Fleet) -> MonteCarlo:
+        return MonteCarlo(fleet, self.rounds, seed=1)
 
 
 def sizes_around(size: int, nearby: int) -> list[int]:

@@ -49,7 +49,7 @@ def test_feedback_is_scaled_and_never_shifted():
 
 
 def test_a_learner_keeps_the_contract_and_sees_no_data():
-    bl.check_policy(HIRE, blocking.UCBPriced(), horizon=100, runs=100)
+    bl.check_policy(HIRE, blocking.UCBGreedy(), horizon=100, runs=100)
     public = HIRE._as_a_learner_sees_it()
     assert not {"means", "plan", "samples", "_resampler"} & vars(public).keys()
     assert repr(public).startswith("Empirical(<arms: 2, contexts: 2>, frequencies=[0.25, 0.75]")

@@ -99,7 +99,7 @@ def test_the_problem_refuses_a_blocked_arm():
             return 0
 
     with pytest.raises(ValueError, match="blocked"):
-        bl.simulate(BOAT, Impatient(), 2)
+        bl.trace(BOAT, Impatient(), 2)
 
 
 @pytest.mark.parametrize(("eps", "d"), [(0.1, 3), (0.01, 20)])
@@ -114,19 +114,3 @@ def test_one_arm_rates():
     chances = [1, 0.5, 0.25, 0]
     simulated = blocking.measured_rate(BOAT, one_arm.Accept(chances), 20_000)
     assert_near(simulated, one_arm.accept_rate(BOAT, chances))
-
-
-@pytest.mark.parametrize("digits", [1, 12])
-def test_many_contexts_get_the_answers_of_the_simplex_method(digits, monkeypatch):
-    drawn = blocking.random_problem(np.random.default_rng(3), 3, 1600, 9)
-    problem = blocking.Problem(drawn.means.round(digits), drawn.frequencies, drawn.delays)
-
-    def answers():
-        online = blocking.online_bound(problem)
-        assert np.all(online.shares.sum(axis=0) <= problem.frequencies * (1 + 1e-9))
-        return blocking.solve_lp(problem).value, online.value
-
-    quick = answers()
-    monkeypatch.setattr("bandit_lib._solve.lp.MANY_ROWS", 10**9)
-    monkeypatch.setattr("bandit_lib.blocking.online_lp.FEW_CONTEXTS", 10**9)
-    assert quick == pytest.approx(answers(), rel=1e-9)

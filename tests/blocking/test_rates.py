@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+import bandit_lib as bl
 from bandit_lib import blocking, stochastic
 from bandit_lib._solve import mdp
 from bandit_lib.blocking import Greedy, Problem, Rounding, hardness, one_arm
@@ -83,7 +84,8 @@ def test_a_table_of_scores_is_all_that_a_policy_needs():
     assert blocking.rate(BOAT, Charged([100])) == 0
     assert blocking.rate(BOAT, one_arm.Accept([1, 1, 0, 0])) == pytest.approx(12.5)
     policy = Charged([0.55, 0.1, 0.35])
-    assert_near(blocking.measured_rate(DESK, policy, 20_000), blocking.rate(DESK, policy))
+    reward = bl.simulate(DESK, policy, 520, runs=30, times=[20], compiled=False).reward
+    assert_near(np.diff(reward) / 500, blocking.rate(DESK, policy))
 
 
 @pytest.mark.parametrize("unit", [0, 1e-12, 1e12])

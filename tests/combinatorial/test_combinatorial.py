@@ -1,5 +1,6 @@
 """Feasible families, their LP, the exact rates and the four policies."""
 
+import copy
 import itertools
 import time
 
@@ -137,11 +138,11 @@ def test_one_arm_a_round_is_blocking_with_one_context():
     rng = np.random.default_rng(0)
     for _ in range(10):
         problem = cb.Problem(rng.random(4), rng.integers(1, 6, 4))
-        twin = bl.blocking.Problem(problem.means[:, None], [1], problem.delays)
-        assert cb.optimal_rate(problem) == pytest.approx(bl.blocking.optimal_rate(twin))
-        assert problem.plan.value == pytest.approx(twin.plan.value)
+        contextual = bl.blocking.Problem(problem.means[:, None], [1], problem.delays)
+        assert cb.optimal_rate(problem) == pytest.approx(bl.blocking.optimal_rate(contextual))
+        assert problem.plan.value == pytest.approx(contextual.plan.value)
         assert plain(problem, cb.Greedy(), 50).regret == pytest.approx(
-            plain(twin, bl.blocking.Greedy(), 50).regret
+            plain(contextual, bl.blocking.Greedy(), 50).regret
         )
 
 
@@ -205,6 +206,17 @@ def test_the_interleaving_learner_shares_the_planners_offsets():
         for policy in (cb.Interleave(), cb.UCBInterleave())
     )
     assert np.diff(planner - learner).min() > -1e-6 and (planner - learner).max() > 1
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_planning_and_playing_leave_the_problems_family_as_it_was(kind):
+    # A sweep's key is a digest of the problem's attributes.
+    problem = cb.random_problem(np.random.default_rng(0), kind, 4, 2)
+    before = copy.deepcopy(vars(problem.family))
+    cb.optimal_rate(problem), cb.interleaving_rate(problem), cb.solve_lp(problem)
+    for policy in cb.Greedy(), cb.UCBGreedy(), cb.Interleave():
+        bl.trace(problem, policy, 5)
+    np.testing.assert_equal(vars(problem.family), before)
 
 
 def test_regret_growth():

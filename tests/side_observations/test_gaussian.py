@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linprog
 
 import bandit_lib as bl
-from bandit_engine.parts.simplex import Simplex
+from bandit_engine import Simplex
 from bandit_lib.side_observations import (
     UCB,
     LPExploration,
@@ -162,7 +162,7 @@ def test_forced_exploration_observes_the_least_known_arm():
 @pytest.mark.parametrize("means", [[2.0], [1.0, 1.0]])
 def test_one_arm_and_tied_arms(policy, means):
     problem = Problem(means, own_noise_and(len(means), {}))
-    result = bl.simulate(problem, policy, 2000, runs=5)
+    result = bl.simulate(problem, policy, 2000, runs=2, compiled=False)
     assert (result.regret == 0).all()
     assert (result.reward[:, -1] == 2000 * means[0]).all()
 

@@ -41,10 +41,13 @@ def test_maxn_plays_the_best_neighbour_of_the_top_index():
     ("on_graph", "plain"), [(UCBN(), UCB1()), (UCBMaxN(), UCB1()), (Exp3SET(500), Exp3(500))]
 )
 def test_without_edges_each_policy_is_its_bandit_form(on_graph, plain):
-    one = bl.simulate(GraphProblem(GRAPH.means, nx.empty_graph(4)), on_graph, 500, runs=5)
-    assert np.array_equal(
-        one.regret, bl.simulate(Bernoulli(GRAPH.means), plain, 500, runs=5).regret
-    )
+    edgeless, coins = GraphProblem(GRAPH.means, nx.empty_graph(4)), Bernoulli(GRAPH.means)
+    for run in range(3):
+        one, other = (
+            bl.trace(edgeless, on_graph, 500, run=run),
+            bl.trace(coins, plain, 500, run=run),
+        )
+        assert one["regret"].equals(other["regret"])
 
 
 def test_a_play_reveals_the_arm_and_its_neighbours_alone():
@@ -75,7 +78,7 @@ def test_labels_weights_loops_and_repeated_edges():
 
 @pytest.mark.parametrize("policy", [UCBN(), UCBMaxN(), Exp3SET(10)])
 def test_one_arm(policy):
-    assert (bl.simulate(fair(nx.empty_graph(1)), policy, 10, runs=2).reward[:, -1] == 5).all()
+    assert bl.trace(fair(nx.empty_graph(1)), policy, 10).loc[10, "reward"] == 5
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from bandit_lib import Estimate, blocking
 from bandit_lib._solve.fleet import NEVER, Fleet, Rule
-from bandit_lib._solve.fleet_rates import Chain, ClosedForm, Simulation
+from bandit_lib._solve.fleet_rates import Chain, ClosedForm, MonteCarlo
 from bandit_lib._solve.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 
@@ -74,7 +74,7 @@ def test_simulation_agrees_with_the_chain_and_neither_beats_the_bound():
     for seed in range(10):
         fleet = random_fleet(rng, 3, lengths=3)
         rule = Rule(np.argsort(rng.random((3, 3))), rng.integers(0, 2, (3, 3)))
-        simulated = Estimate.of(Simulation(fleet, 200_000, seed).rates(rule))
+        simulated = Estimate.of(MonteCarlo(fleet, 200_000, seed).rates(rule))
         (exact,) = Chain(fleet).rates(rule)
         assert abs(simulated.mean - exact) < simulated.margin(0.9999) < 0.05 * exact
         shares, _ = pooled_bound(fleet.rewards, fleet.frequencies, fleet.delays, fleet.units)
@@ -91,13 +91,13 @@ def test_simulation_agrees_with_the_chain_and_neither_beats_the_bound():
     ],
 )
 def test_what_would_bias_a_simulation(fleet, rule):
-    simulated = Estimate.of(Simulation(fleet, 200_000, seed=0).rates(reserving(*rule)))
+    simulated = Estimate.of(MonteCarlo(fleet, 200_000, seed=0).rates(reserving(*rule)))
     (exact,) = ClosedForm(fleet).rates(reserving(*rule))
     assert 0 < abs(simulated.mean - exact) < simulated.margin(0.999) < 0.05 * exact
 
 
 def test_other_units_meet_the_same_requests():
-    # Neither fleet is ever short, so only the luck of the requests is left.
+    # Neither fleet is ever short, so only the randomness of the requests is left.
     fleets = [one_resource(units, (3, 0.2, 5), (2, 0.5, 1)) for units in (3, 4)]
-    first, second = (Simulation(each, 10_000, seed=0).rates(reserving(0, 0)) for each in fleets)
+    first, second = (MonteCarlo(each, 10_000, seed=0).rates(reserving(0, 0)) for each in fleets)
     assert first.tolist() == second.tolist() and first.std() > 0
