@@ -17,7 +17,7 @@ MOST_CHOICES = 10**7
 MOST_ELIMINATED = 1_500
 #: Policy iteration ignores an improvement under this share of the rate, as rounding error.
 TOLERANCE = 1e-11
-MOST_IMPROVEMENTS = 200
+MOST_IMPROVEMENTS, MOST_VALUE_ITERATIONS = 200, 2_000
 
 
 def limit(count: int, most: float, things: str) -> None:
@@ -76,6 +76,14 @@ def best_rate(successors: Ints, chances: Floats, payoffs: Floats, frequencies: F
         if not better.any():
             return float(rates[0])
         choices = np.where(better, worth.argmax(axis=0), choices)
+    # A rare context can leave the steps to circle on rounding error. But whatever the values, no
+    # policy earns more than the most that a round adds to one, and that may prove the rate best.
+    values = np.zeros(allowed.shape[1])
+    for _ in range(MOST_VALUE_ITERATIONS):
+        added = (payoffs + ahead(values)[:, :, None]).max(axis=0) @ frequencies - values
+        if added.max() <= rates[0] * (1 + 1e-9):
+            return float(rates[0])
+        values += 0.7 * (added - added[0])
     raise ArithmeticError("problem has chances too far apart in size for an exact answer")
 
 

@@ -109,6 +109,15 @@ def test_one_arm_switches_at_the_predicted_reward(eps, d):
     assert one_arm.best_chances(one_arm.good_or_meh(switch * 1.001, eps, d)).tolist() == [1, 0]
 
 
+@pytest.mark.parametrize("digits", [1, 12])
+def test_many_contexts_are_solved_with_ties_or_without(digits):
+    drawn = blocking.random_problem(np.random.default_rng(3), 3, 1600, 9)
+    problem = Problem(drawn.means.round(digits), drawn.frequencies, drawn.delays)
+    online = blocking.online_bound(problem)
+    assert np.all(online.shares.sum(axis=0) <= problem.frequencies * (1 + 1e-9))
+    assert blocking.rounding_rate(problem) <= online.value <= problem.plan.value
+
+
 def test_one_arm_rates():
     assert one_arm.accept_rate(BOAT, one_arm.best_chances(BOAT)) == pytest.approx(12.5)
     chances = [1, 0.5, 0.25, 0]

@@ -91,6 +91,12 @@ def test_a_request_that_never_comes_leaves_the_advice_alone():
     assert advice.one_more["Boat"].mean == pytest.approx(9.24, abs=0.005)
 
 
+def test_policy_iteration_that_circles_on_rounding_error():
+    means = [[0.6345317570914428, 13129012.52590333], [0.7410377943365587, 0]]
+    problem = B.Problem(means, [0.9999999999454707, 5.452926488607731e-11], [4, 4])
+    assert B.optimal_rate(problem) == near(B.rate(problem, B.Greedy()))
+
+
 def test_a_wrong_solution_is_refused(monkeypatch):
     solver = lp._highs
     for scale in 0.999, 1.001:  # Short of the dual, and infeasible.
