@@ -23,6 +23,8 @@ OPTIONS = {
 }
 #: Keeps the solver from dropping small entries, and from changing the units that it is given.
 AS_GIVEN = {"small_matrix_value": 1e-12, "presolve": "off", "simplex_scale_strategy": 0}
+#: With many contexts the simplex method takes quadratic time, so an interior point goes first.
+MANY_ROWS = 1_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,10 @@ def _checked_solution(program: MatrixLP, caps: Floats) -> tuple[Floats, Floats]:
     lean = program._replace(upper=np.where(bounded, upper, np.inf))
 
     def attempts() -> Iterator[tuple[Floats, Floats]]:
-        yield _highs(program, np.ones(caps.size), np.ones(rows.size), 1)
+        as_it_is = program, np.ones(caps.size), np.ones(rows.size), 1
+        if rows.size > MANY_ROWS and np.bincount(matrix.indices).max() > MANY_ROWS / 2:
+            yield _highs(*as_it_is, solver="ipm")
+        yield _highs(*as_it_is)
         # Large costs keep small errors from adding up, but can make the solver give up.
         for unit, method in itertools.product([money / 1e3, money], ["simplex", "ipm"]):
             yield _highs(lean, caps, rows, unit, solver=method, **AS_GIVEN)

@@ -145,7 +145,8 @@ def alone(
     worth = np.zeros(units + 2)
     for m in range(likeliest):
         worth[m + 1] = (earned[m] - rate + m * worth[m] * down[m]) / up[m]
-    for m in range(top if taken[top] else units, likeliest, -1):
+    last = top if taken[top] else units
+    for m in range(last, likeliest, -1):
         worth[m] = (rate - earned[m] + up[m] * worth[m + 1]) / (m * down[m])
     prices, highest = np.zeros(units + 1), 0.0
     for m in range(units + 1):

@@ -110,12 +110,18 @@ def test_one_arm_switches_at_the_predicted_reward(eps, d):
 
 
 @pytest.mark.parametrize("digits", [1, 12])
-def test_many_contexts_are_solved_with_ties_or_without(digits):
+def test_many_contexts_get_the_answers_of_the_simplex_method(digits, monkeypatch):
     drawn = blocking.random_problem(np.random.default_rng(3), 3, 1600, 9)
-    problem = Problem(drawn.means.round(digits), drawn.frequencies, drawn.delays)
-    online = blocking.online_bound(problem)
-    assert np.all(online.shares.sum(axis=0) <= problem.frequencies * (1 + 1e-9))
-    assert blocking.rounding_rate(problem) <= online.value <= problem.plan.value
+    problem = blocking.Problem(drawn.means.round(digits), drawn.frequencies, drawn.delays)
+
+    def answers():
+        online = blocking.online_bound(problem)
+        assert np.all(online.shares.sum(axis=0) <= problem.frequencies * (1 + 1e-9))
+        return blocking.solve_lp(problem).value, online.value
+
+    quick = answers()
+    monkeypatch.setattr("bandit_lib._solve.lp.MANY_ROWS", 10**9)
+    assert quick == pytest.approx(answers(), rel=1e-9)
 
 
 def test_one_arm_rates():
