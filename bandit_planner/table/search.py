@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from bandit_engine import Floats
 from bandit_lib import blocking
-from bandit_lib.blocking.fleet import NEVER, Fleet, Rule
-from bandit_lib.blocking.fleet_rates import ClosedForm, Simulation, exactly
-from bandit_lib.blocking.mean_field import iterate_prices
-from bandit_lib.blocking.price_search import SCALES
+from bandit_lib._solve.fleet import NEVER, Fleet, Rule
+from bandit_lib._solve.fleet_rates import ClosedForm, MonteCarlo, exactly
+from bandit_lib._solve.mean_field import iterate_prices
+from bandit_lib._solve.price_search import SCALES
 
 #: Work is the estimated cost of rating rules, and never the clock's time, so that advice repeats.
 #: With less than this, a search by simulation only adapts the rule for a similar fleet.
@@ -66,7 +66,7 @@ def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
 def _likely_prices(fleet: Fleet) -> Iterator[Floats]:
     blocked = fleet.delays[:, 0] - 1
     if fleet.units.size > 1 and fleet.units.max() <= SMALL_POOL and fleet.has_problem:
-        prices = blocking.best_prices(fleet.problem(), alike=True)
+        prices = blocking.best_prices(blocking.problem.from_fleet(fleet), alike=True)
         yield prices[np.cumsum(fleet.units) - 1] / np.maximum(blocked, 1)
     estimate = iterate_prices(fleet, np.zeros(blocked.size), reserving=False)[0].mean_prices
     yield from (scale * estimate for scale in SCALES)
@@ -77,7 +77,7 @@ class RuleSearch:
 
     def __init__(self, fleet: Fleet, work: float) -> None:
         self.fleet, self.work = fleet, work
-        self.judge = exactly(fleet) or Simulation(fleet, min(ROUNDS, int(5 * work)), seed=0)
+        self.judge = exactly(fleet) or MonteCarlo(fleet, min(ROUNDS, int(5 * work)), seed=0)
         self.rule, self.rates, self.tried = fleet.greedy(), np.array([-1.0]), set[bytes]()
 
     def consider(self, rule: Rule, errors: float = 0) -> bool:
@@ -99,7 +99,7 @@ class RuleSearch:
     def try_all(self) -> bool:
         """Try every choice of reserves, given one resource, exact rates and time enough."""
         fleet = self.fleet
-        if fleet.units.size > 1 or isinstance(self.judge, Simulation):
+        if fleet.units.size > 1 or isinstance(self.judge, MonteCarlo):
             return False
         choices = [[*range(fleet.units[0]), NEVER] if d > 1 else [0] for d in fleet.delays[0]]
         if np.log([*map(len, choices), self.judge.cost]).sum() > np.log(max(self.work, 1)):

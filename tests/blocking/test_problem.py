@@ -99,7 +99,7 @@ def test_the_problem_refuses_a_blocked_arm():
             return 0
 
     with pytest.raises(ValueError, match="blocked"):
-        bl.simulate(BOAT, Impatient(), 2)
+        bl.trace(BOAT, Impatient(), 2)
 
 
 @pytest.mark.parametrize(("eps", "d"), [(0.1, 3), (0.01, 20)])
@@ -107,13 +107,6 @@ def test_one_arm_switches_at_the_predicted_reward(eps, d):
     switch = 1 + 1 / (eps * (d - 1))
     assert one_arm.best_chances(one_arm.good_or_meh(switch * 0.999, eps, d)).tolist() == [1, 1]
     assert one_arm.best_chances(one_arm.good_or_meh(switch * 1.001, eps, d)).tolist() == [1, 0]
-
-
-def test_one_arm_rates():
-    assert one_arm.accept_rate(BOAT, one_arm.best_chances(BOAT)) == pytest.approx(12.5)
-    chances = [1, 0.5, 0.25, 0]
-    simulated = blocking.measured_rate(BOAT, one_arm.Accept(chances), 20_000)
-    assert_near(simulated, one_arm.accept_rate(BOAT, chances))
 
 
 @pytest.mark.parametrize("digits", [1, 12])
@@ -128,5 +121,11 @@ def test_many_contexts_get_the_answers_of_the_simplex_method(digits, monkeypatch
 
     quick = answers()
     monkeypatch.setattr("bandit_lib._solve.lp.MANY_ROWS", 10**9)
-    monkeypatch.setattr("bandit_lib.blocking.online_lp.FEW_CONTEXTS", 10**9)
     assert quick == pytest.approx(answers(), rel=1e-9)
+
+
+def test_one_arm_rates():
+    assert one_arm.accept_rate(BOAT, one_arm.best_chances(BOAT)) == pytest.approx(12.5)
+    chances = [1, 0.5, 0.25, 0]
+    simulated = blocking.measured_rate(BOAT, one_arm.Accept(chances), 20_000)
+    assert_near(simulated, one_arm.accept_rate(BOAT, chances))
