@@ -13,6 +13,7 @@ import numpy as np
 
 from bandit_book.book import Book
 from bandit_lib import Estimate, report
+from tests.book.excerpts import excerpt
 
 ROOT = Path(__file__).parent.parent
 BOOK = Book(ROOT, ROOT / "_build")
@@ -32,15 +33,24 @@ def python(code, folder=ROOT):
     return done.stdout.strip()
 
 
-def verdicts(name, solutions=False, drawn=True, **parameters):
+def verdicts(name, solutions=False, drawn=True, only=(), **parameters):
     """The chapter's claims, as {id: Claim}. It runs in this process, so a test can sabotage it.
 
-    Rendering the figures takes seconds, which `drawn=False` saves.
+    Rendering the figures takes seconds, which `drawn=False` saves. With `only`, a list of ids, it
+    runs no more than those claims need.
     """
     chapter = BOOK.chapter(name)
     assert parameters.keys() <= chapter.defaults.keys()
+    cells = [
+        "".join(cell["source"])
+        for cell in chapter.cells
+        if cell["cell_type"] == "code"
+        and "parameters" not in (tags := cell["metadata"].get("tags", []))
+        and (solutions or "solution" not in tags)
+    ]
     module = sys.modules["chapter"] = types.ModuleType("chapter")  # Pickle looks classes up here.
     namespace = vars(module)
+    namespace |= chapter.defaults | parameters
     undrawn = mock.patch.multiple(report, figure=mock.Mock(), slider=mock.Mock())
     with (
         matplotlib.rc_context(),
@@ -48,12 +58,8 @@ def verdicts(name, solutions=False, drawn=True, **parameters):
         mock.patch("bandit_lib.report.script.running", return_value=False),
         contextlib.nullcontext() if drawn else undrawn,
     ):
-        for cell in chapter.cells:
-            tags = cell["metadata"].get("tags", [])
-            if cell["cell_type"] == "code" and (solutions or "solution" not in tags):
-                exec("".join(cell["source"]), namespace)
-            if "parameters" in tags:
-                namespace |= parameters
+        for code in [excerpt("\n".join(cells), only)] if only else cells:
+            exec(code, namespace)
     plt.close("all")
     return namespace["claims"].claims
 

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 import bandit_lib as bl
-from tests.book.rivals import TESTED
+from tests.book.rivals import OVERTURNED
 from tests.helpers import BOOK, ROOT, python, verdicts
 
 SLOW = pytest.mark.slow("whole chapters")
@@ -55,7 +55,10 @@ def assert_every_rival_is_run(chapter, claims):
         importlib.import_module(f"tests.book.rivals.test_{chapter.name.replace('-', '_')}")
     for claim in claims:
         assert claim.rival, claim
-        assert "verdict" in claim.rival or claim.rival["name"] in TESTED[chapter.name], claim
+        if overturned := OVERTURNED[chapter.name].get(claim.rival["name"]):
+            assert claim.id in overturned, claim
+        else:
+            assert "verdict" in claim.rival, claim
     assert any("verdict" in claim.rival for claim in claims)
 
 

@@ -7,27 +7,26 @@ import pytest
 from bandit_lib.report.claims import Claims, opposite
 from tests.helpers import verdicts
 
-#: The names of the rivals that have a test, by chapter.
-TESTED = defaultdict(set)
+#: By chapter and by a rival's name, the ids of the claims that a test has it overturn.
+OVERTURNED = defaultdict(dict)
 
 
-def rival(chapter, name, also=(), **parameters):
-    """Make a test of `sabotage(monkeypatch)`, which puts a mistake into the library.
+def rival(chapter, name, overturns, **parameters):
+    """Make a test of `sabotage(monkeypatch)`, which puts a mistake in the library's place.
 
-    Run with `parameters`, the chapter must then give the opposite verdict to each claim that has
-    this `name` as its rival, and to the claims whose ids are in `also`.
+    Run with `parameters`, the chapter must then give the opposite verdict to each claim in
+    `overturns`, which has their ids less the chapter's name, as in "bound audit".
     """
-    TESTED[chapter].add(name)
+    ids = OVERTURNED[chapter][name] = [f"{chapter}-{id}" for id in overturns.split()]
+    assert ids
 
     def as_a_test(sabotage):
         @pytest.mark.slow("whole chapters")
         def test(monkeypatch):
             sabotage(monkeypatch)
             _expect_the_opposite(monkeypatch)
-            claims = verdicts(chapter, drawn=False, **parameters)
-            named = [id for id, claim in claims.items() if (claim.rival or {}).get("name") == name]
-            assert named or also, f"no claim of {chapter} has the rival {name!r}"
-            for id in (*named, *also):
+            claims = verdicts(chapter, drawn=False, only=ids, **parameters)
+            for id in ids:
                 assert claims[id].verdict == claims[id].expected, claims[id]
 
         return test

@@ -2,14 +2,15 @@ from bandit_lib.blocking import one_arm
 from tests.book.rivals import rival
 
 
-@rival("boat", "a rule that takes every offer", horizon=10, instances=20)
+@rival("boat", "a rule that takes every offer", "threshold", horizon=10, instances=20)
 def test_no_threshold(monkeypatch):
     monkeypatch.setattr(one_arm, "best_chances", lambda problem: 1.0 * (problem.means[0] > 0))
 
 
-@rival("boat", "an owner who never tosses the coin", also=["boat-chain"], runs=20, instances=5)
+@rival("boat", "an owner who never tosses the coin", "chain", runs=20, instances=5)
 def test_chances_rounded_up(monkeypatch):
-    def start(self, problem):
-        self.chances = 1.0 * (self.chances > 0)
+    class NeverTosses(one_arm.Accept):
+        def start(self, problem):
+            self.chances = 1.0 * (self.chances > 0)
 
-    monkeypatch.setattr(one_arm.Accept, "start", start)
+    monkeypatch.setattr(one_arm, "Accept", NeverTosses)

@@ -2,38 +2,36 @@
 
 import numpy as np
 
-from bandit_lib.stochastic import Exp3
+from bandit_lib import stochastic
 from tests.book.rivals import rival
 
 
-@rival("exp3", "the rate of full information", also=["exp3-half", "exp3-audit"], runs=20)
+def scale_the_rate(monkeypatch, factor):
+    class WrongRate(stochastic.Exp3):
+        def start(self, problem):
+            super().start(problem)
+            self.weights.rate *= factor(problem)
+
+    monkeypatch.setattr(stochastic, "Exp3", WrongRate)
+
+
+@rival("exp3", "the rate of full information", "half audit", runs=20)
 def test_a_rate_that_forgets_the_number_of_arms(monkeypatch):
-    start = Exp3.start
-
-    def hasty(self, problem):
-        start(self, problem)
-        self.weights.rate *= problem.arms**0.5
-
-    monkeypatch.setattr(Exp3, "start", hasty)
+    scale_the_rate(monkeypatch, lambda problem: problem.arms**0.5)
 
 
-@rival("exp3", "no learning", also=["exp3-bound", "exp3-audit"], horizon=3000, runs=20)
+@rival("exp3", "no learning", "bound audit", horizon=3000, runs=20)
 def test_a_rate_of_zero(monkeypatch):
-    start = Exp3.start
-
-    def uniform(self, problem):
-        start(self, problem)
-        self.weights.rate = 0.0
-
-    monkeypatch.setattr(Exp3, "start", uniform)
+    scale_the_rate(monkeypatch, lambda problem: 0.0)
 
 
-@rival("exp3", "round robin", also=["exp3-draws"], horizon=1000, runs=20)
+@rival("exp3", "round robin", "draws", horizon=1000, runs=20)
 def test_round_robin_that_keeps_the_weights(monkeypatch):
     # Its regret on the trap is negative, and the same in every run.
-    def in_turn(self, t, rng):
-        self.weights.choose(rng)
-        self.weights.chances[:] = np.maximum(self.weights.chances, 1e-12)
-        return (t + 1) % self.weights.chances.size
+    class InTurn(stochastic.Exp3):
+        def select(self, t, rng):
+            super().select(t, rng)
+            self.weights.chances[:] = np.maximum(self.weights.chances, 1e-12)
+            return (t + 1) % self.weights.chances.size
 
-    monkeypatch.setattr(Exp3, "select", in_turn)
+    monkeypatch.setattr(stochastic, "Exp3", InTurn)

@@ -4,7 +4,9 @@ from bandit_lib.blocking import hardness, one_arm
 from tests.book.rivals import rival
 
 
-@rival("hardness", "a block policy that passes over the good offers", runs=20)
+@rival(
+    "hardness", "a block policy that passes over the good offers", "block-rate simulation", runs=20
+)
 def test_no_second_step(monkeypatch):
     schedule = hardness.block_schedule
 
@@ -14,11 +16,6 @@ def test_no_second_step(monkeypatch):
     monkeypatch.setattr(hardness, "block_schedule", timid)
 
 
-@rival(
-    "hardness",
-    "an instance away from the switch",
-    also=["hardness-limit", "hardness-online"],
-    horizon=10,
-)
+@rival("hardness", "an instance away from the switch", "limit online", horizon=10)
 def test_away_from_the_switch(monkeypatch):
     monkeypatch.setattr(one_arm, "switch", lambda frequency, delay: 1 + 3 / frequency)

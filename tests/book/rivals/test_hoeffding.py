@@ -3,17 +3,17 @@ from bandit_lib.stochastic import hoeffding_bound
 from tests.book.rivals import rival
 
 
-@rival("hoeffding", "the bound for rewards in [−1, 1]", runs=20)
+@rival("hoeffding", "the bound for rewards in [−1, 1]", "sharp", runs=20)
 def test_too_wide_a_range(monkeypatch):
     monkeypatch.setattr(stochastic, "hoeffding_bound", lambda n, x: hoeffding_bound(n, x / 2))
 
 
-@rival("hoeffding", "an exponent a tenth too large", also=["hoeffding-inequality"], runs=20)
+@rival("hoeffding", "an exponent a tenth too large", "inequality", runs=20)
 def test_too_bold_an_exponent(monkeypatch):
     monkeypatch.setattr(stochastic, "hoeffding_bound", lambda n, x: hoeffding_bound(n, x) ** 1.1)
 
 
-@rival("hoeffding", "n − 1 in place of n", also=["hoeffding-best-lambda"], runs=20)
+@rival("hoeffding", "n − 1 in place of n", "best-lambda", runs=20)
 def test_one_sample_short(monkeypatch):
     monkeypatch.setattr(
         stochastic, "hoeffding_bound", lambda n, x: hoeffding_bound(n, x) / hoeffding_bound(1, x)

@@ -1,22 +1,23 @@
 import numpy as np
 
 from bandit_lib import side_observations as side
-from bandit_lib.side_observations import bounds
+from bandit_lib.side_observations import Problem, bounds
 from tests.book.rivals import rival
 
 
 @rival(
-    "lower-bound",
-    "weights of 1/σ in place of 1/σ²",
-    also=["lower-bound-one-mean", "lower-bound-exact"],
-    horizon=10,
-    runs=20,
+    "lower-bound", "weights of 1/σ in place of 1/σ²", "by-hand one-mean exact", horizon=10, runs=20
 )
 def test_weights_by_noise_in_place_of_variance(monkeypatch):
-    monkeypatch.setattr(side.Problem, "weights", property(lambda problem: 1 / problem.noise))
+    class ByNoise(Problem):
+        @property
+        def weights(self):
+            return 1 / self.noise
+
+    monkeypatch.setattr(side, "Problem", ByNoise)
 
 
-@rival("lower-bound", "no constraint for the best arm", horizon=10, runs=40)
+@rival("lower-bound", "no constraint for the best arm", "one-mean", horizon=10, runs=40)
 def test_a_program_that_forgets_the_best_arm(monkeypatch):
     solve = bounds._lower_bound
 
@@ -27,14 +28,12 @@ def test_a_program_that_forgets_the_best_arm(monkeypatch):
     monkeypatch.setattr(bounds, "_lower_bound", forgetful)
 
 
-@rival("lower-bound", "UCB without the 2 in its bonus", also=["lower-bound-ucb-audit"], runs=100)
+@rival("lower-bound", "UCB without the 2 in its bonus", "ucb-audit ucb-above attained", runs=100)
 def test_ucb_with_too_small_a_bonus(monkeypatch):
-    # A patch of the policy's own class would cost it its leaps, and put the horizon out of reach.
-    started = side.Problem.started
+    # A subclass of UCB would not leap, which puts the horizon out of reach. So UCB is told of half
+    # the variance, which comes to the same.
+    class Understated(Problem):
+        def started(self, policy):
+            return Problem(self.means, self.noise / np.sqrt(2)).started(policy)
 
-    def overconfident(problem, policy):
-        player = started(problem, policy)
-        player.weights = 2 * player.weights
-        return player
-
-    monkeypatch.setattr(side.Problem, "started", overconfident)
+    monkeypatch.setattr(side, "Problem", Understated)

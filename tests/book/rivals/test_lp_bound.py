@@ -18,19 +18,19 @@ def solve_with_delays(monkeypatch, change):
 @rival(
     "lp-bound",
     "an LP that rests each arm a round too long",
-    also=["lp-bound-certificate", "lp-bound-one-arm"],
+    "certificate one-arm tight several",
     **SMALL,
 )
 def test_too_strict(monkeypatch):
     solve_with_delays(monkeypatch, lambda delays: delays + 1)
 
 
-@rival("lp-bound", "no limit on arms", also=["lp-bound-certificate"], **SMALL)
+@rival("lp-bound", "no limit on arms", "feasible certificate", **SMALL)
 def test_without_the_first_constraint(monkeypatch):
     solve_with_delays(monkeypatch, np.ones_like)
 
 
-@rival("lp-bound", "no limit on contexts", also=["lp-bound-feasible"], **SMALL)
+@rival("lp-bound", "no limit on contexts", "feasible certificate", **SMALL)
 def test_without_the_second_constraint(monkeypatch):
     def solve_lp(problem):
         z = np.eye(problem.contexts)[problem.means.argmax(axis=1)] / problem.delays[:, None]
@@ -42,7 +42,7 @@ def test_without_the_second_constraint(monkeypatch):
 @rival(
     "lp-bound",
     "a clairvoyant player who returns a round early",
-    also=["lp-bound-several"],
+    "several schedules dynamic-program",
     **SMALL,
 )
 def test_back_too_soon(monkeypatch):

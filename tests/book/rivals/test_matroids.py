@@ -1,29 +1,27 @@
 """Wrong algorithms for the chapter on matroids."""
 
-import math
-
 from bandit_lib import combinatorial as cb
 from tests.book.rivals import rival
+from tests.book.rivals.test_blocking_greedy import explore_by
 
 
 @rival(
     "matroids",
     "interleaving that prefers the worst arms",
-    also=["matroids-interleaving-tight", "matroids-interleaving-random"],
+    "interleaving-tight interleaving-random interleaving-exact interleaving-audit",
     horizon=50,
     runs=500,
     instances=3,
 )
 def test_interleaving_that_prefers_the_worst_arms(monkeypatch):
-    start = cb.Interleave.start
+    class WorstFirst(cb.Interleave):
+        def start(self, problem):
+            super().start(problem)
+            self.means = 2 - problem.means
 
-    def reversed_start(self, problem):
-        start(self, problem)
-        self.means = 2 - problem.means
-
-    monkeypatch.setattr(cb.Interleave, "start", reversed_start)
+    monkeypatch.setattr(cb, "Interleave", WorstFirst)
 
 
-@rival("matroids", "no bonus", runs=80, instances=3)
+@rival("matroids", "no bonus", "learner-audit learner", runs=80, instances=3)
 def test_a_learner_with_no_bonus(monkeypatch):
-    monkeypatch.setattr(cb.UCBInterleave.__init__, "__defaults__", (1e-12, math.inf))
+    explore_by(monkeypatch, "UCBInterleave", 1e-12)

@@ -9,25 +9,24 @@ from tests.book.rivals import rival
 @rival(
     "recharging",
     "drawing the period τ with chance x in place of τx",
-    also=["recharging-guarantee", "recharging-tight-simulated"],
+    "guarantee tight-simulated draw",
     runs=1000,
     horizon=4,
     instances=1,
 )
 def test_shares_taken_for_chances(monkeypatch):
-    start = recharging.RandomizeThenInterleave.start
+    class Thinned(recharging.RandomizeThenInterleave):
+        def start(self, problem):
+            super().start(problem)
+            self.shares = self.shares / np.arange(1, problem.longest_wait + 1)
 
-    def thinned(self, problem):
-        start(self, problem)
-        self.shares = self.shares / np.arange(1, problem.longest_wait + 1)
-
-    monkeypatch.setattr(recharging.RandomizeThenInterleave, "start", thinned)
+    monkeypatch.setattr(recharging, "RandomizeThenInterleave", Thinned)
 
 
 @rival(
     "recharging",
     "interleaving without offsets",
-    also=["recharging-guarantee", "recharging-tight-simulated"],
+    "guarantee tight-simulated",
     runs=400,
     horizon=4,
     instances=1,

@@ -1,16 +1,15 @@
-"""Wrong optimistic learners for recharging payoffs. Only a default changes, so none is compiled."""
+"""Wrong optimistic learners for recharging payoffs."""
 
 from bandit_lib import recharging
+from bandit_lib.recharging import OptimisticInterleave
 from tests.book.rivals import rival
 
-AUDIT = {"also": ["recharging-optimism-audit"], "runs": 2, "horizon": 400}
 
-
-@rival("recharging-optimism", "half the bonus", **AUDIT)
+@rival("recharging-optimism", "half the bonus", "audit", runs=2, horizon=400)
 def test_half_the_bonus(monkeypatch):
-    monkeypatch.setattr(recharging.OptimisticInterleave.__init__, "__defaults__", (0.25,))
+    monkeypatch.setattr(recharging, "OptimisticInterleave", lambda: OptimisticInterleave(0.25))
 
 
-@rival("recharging-optimism", "twice the bonus", **AUDIT)
+@rival("recharging-optimism", "twice the bonus", "audit", runs=2, horizon=400)
 def test_twice_the_bonus(monkeypatch):
-    monkeypatch.setattr(recharging.OptimisticInterleave.__init__, "__defaults__", (4.0,))
+    monkeypatch.setattr(recharging, "OptimisticInterleave", lambda: OptimisticInterleave(4))

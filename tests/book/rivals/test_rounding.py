@@ -2,17 +2,16 @@ import numpy as np
 
 from bandit_lib import NO_ARM, blocking
 from tests.book.rivals import rival
-from tests.book.rivals.test_greedy_ratio import worst_first
+from tests.book.rivals.test_greedy_ratio import WorstFirst
 from tests.book.rivals.test_lp_bound import solve_with_delays
-
-SMALL = {"runs": 20, "instances": 40}
 
 
 @rival(
     "rounding",
     "rounding that lets every tenth round go",
-    also=["rounding-tight-simulated"],
-    **SMALL,
+    "tight-simulated simulation",
+    runs=20,
+    instances=40,
 )
 def test_forgetful(monkeypatch):
     class Forgetful(blocking.Rounding):
@@ -22,28 +21,36 @@ def test_forgetful(monkeypatch):
     monkeypatch.setattr(blocking, "Rounding", Forgetful)
 
 
-@rival("rounding", "rounding an LP that forgets the delays", runs=2, instances=20, horizon=10)
+@rival(
+    "rounding",
+    "rounding an LP that forgets the delays",
+    "guarantee",
+    runs=2,
+    instances=20,
+    horizon=10,
+)
 def test_careless(monkeypatch):
     solve_with_delays(monkeypatch, np.ones_like)
 
 
-@rival("rounding", "a greedy that prefers the worst free arm", runs=20, instances=150)
+@rival(
+    "rounding", "a greedy that prefers the worst free arm", "greedy-wins", runs=20, instances=150
+)
 def test_worst_first(monkeypatch):
-    monkeypatch.setattr(blocking.Greedy, "score_table", worst_first)
+    monkeypatch.setattr(blocking, "Greedy", WorstFirst)
 
 
 @rival(
     "rounding",
     "FI-CBB that takes every arm to be fully booked",
-    also=["rounding-fi-cbb-rounds", "rounding-fi-cbb-rate"],
+    "fi-cbb-rounds fi-cbb-rate",
     runs=20,
     instances=1,
 )
 def test_fully_booked(monkeypatch):
-    start = blocking.FICBB.start
+    class FullyBooked(blocking.FICBB):
+        def start(self, problem):
+            super().start(problem)
+            self.drawn = 1 / problem.delays
 
-    def wrong_start(self, problem):
-        start(self, problem)
-        self.drawn = 1 / problem.delays
-
-    monkeypatch.setattr(blocking.FICBB, "start", wrong_start)
+    monkeypatch.setattr(blocking, "FICBB", FullyBooked)

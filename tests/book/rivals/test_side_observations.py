@@ -2,37 +2,34 @@
 
 import numpy as np
 
-from bandit_engine.parts.choice import argmax
+from bandit_lib import argmax
 from bandit_lib import side_observations as side
 from tests.book.rivals import rival
 
-AUDIT = {"also": ["side-observations-audit"], "horizon": 300, "runs": 12}
+SMALL = {"horizon": 300, "runs": 12}
 
 
-def after_start(monkeypatch, change):
-    """Change the policy's state and not its class, so that nothing is compiled again."""
-    started = side.Problem.started
-
-    def changed(problem, policy):
-        player = started(problem, policy)
-        if isinstance(player, side.LPExploration):
-            change(player)
-        return player
-
-    monkeypatch.setattr(side.Problem, "started", changed)
-
-
-@rival("side-observations", "a floor that is not divided by K", **AUDIT)
+@rival("side-observations", "a floor that is not divided by K", "audit", **SMALL)
 def test_too_much_forced_exploration(monkeypatch):
-    after_start(monkeypatch, lambda self: setattr(self, "floor", self.floor * self.pulls.size))
+    class HighFloor(side.LPExploration):
+        def start(self, problem):
+            super().start(problem)
+            self.floor *= problem.arms
+
+    monkeypatch.setattr(side, "LPExploration", HighFloor)
 
 
-@rival("side-observations", "weights of 1/σ in place of 1/σ²", **AUDIT)
+@rival("side-observations", "weights of 1/σ in place of 1/σ²", "audit", **SMALL)
 def test_estimates_weighted_by_noise(monkeypatch):
-    after_start(monkeypatch, lambda self: setattr(self, "weights", np.sqrt(self.weights)))
+    class ByNoise(side.LPExploration):
+        def start(self, problem):
+            super().start(problem)
+            self.weights = np.sqrt(self.weights)
+
+    monkeypatch.setattr(side, "LPExploration", ByNoise)
 
 
-@rival("side-observations", "exploration that ignores the LP", **AUDIT)
+@rival("side-observations", "exploration that ignores the LP", "audit", **SMALL)
 def test_exploration_that_ignores_the_lp(monkeypatch):
     class Unplanned(side.LPExploration):
         def most_behind_plan(self, t, best, rng):

@@ -1,35 +1,27 @@
 """Wrong algorithms for the chapter on random delays."""
 
-from bandit_lib import combinatorial as cb
 from tests.book.rivals import rival
-
-CHAPTER = "stochastic-delays"
+from tests.book.rivals.test_blocking_greedy import explore_by, greedy_on
 
 
 @rival(
-    CHAPTER,
+    "stochastic-delays",
     "greedy that prefers the worst arms",
-    also=[f"{CHAPTER}-tight"],
+    "half tight guarantee greedy-audit",
     horizon=300,
     runs=25,
     instances=30,
 )
 def test_greedy_that_prefers_the_worst_arms(monkeypatch):
-    start = cb.Greedy.start
-
-    def reversed_start(self, problem):
-        start(self, problem)
-        self.means = 1 - problem.means
-
-    monkeypatch.setattr(cb.Greedy, "start", reversed_start)
+    greedy_on(monkeypatch, lambda problem: 1 - problem.means)
 
 
 @rival(
-    CHAPTER,
+    "stochastic-delays",
     "indices stuck at 1",
-    also=[f"{CHAPTER}-learner-loss", f"{CHAPTER}-learner-audit"],
+    "learner-bound learner-loss learner-audit learner",
     runs=20,
     instances=3,
 )
 def test_a_learner_whose_indices_never_come_down(monkeypatch):
-    monkeypatch.setattr(cb.UCBGreedy.__init__, "__defaults__", (1e9, 1))
+    explore_by(monkeypatch, "UCBGreedy", 1e9)

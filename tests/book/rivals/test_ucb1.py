@@ -4,7 +4,7 @@ from bandit_lib import stochastic
 from tests.book.rivals import rival
 
 
-@rival("ucb1", "a bonus five times too wide", also=["ucb1-audit"], horizon=10**5, runs=20)
+@rival("ucb1", "a bonus five times too wide", "bound audit", horizon=100_000, runs=20)
 def test_a_wide_bonus(monkeypatch):
     class TooWide(stochastic.IndexPolicy):
         monotone = True

@@ -2,7 +2,7 @@ from bandit_lib import argmax, stochastic
 from tests.book.rivals import rival
 
 
-@rival("why-explore", "totals in place of averages", also=["why-explore-exact"], horizon=100)
+@rival("why-explore", "totals in place of averages", "exact", horizon=100)
 def test_totals(monkeypatch):
     class ByTotals(stochastic.Greedy):
         def select(self, t, rng):
