@@ -1,18 +1,20 @@
 """Tools for the tests. The problems and policies that they share are in cases.py."""
 
 import contextlib
+import gc
 import subprocess
 import sys
 import types
 from pathlib import Path
 from unittest import mock
 
+import joblib
 import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 
 from bandit_book.book import Book
-from bandit_lib import Estimate, report
+from bandit_lib import Estimate, plan, report
 from tests.book.excerpts import excerpt
 
 ROOT = Path(__file__).parent.parent
@@ -53,15 +55,38 @@ def verdicts(name, solutions=False, drawn=True, only=(), **parameters):
     namespace |= chapter.defaults | parameters
     undrawn = mock.patch.multiple(report, figure=mock.Mock(), slider=mock.Mock())
     with (
+        _rarely_collecting(),
         matplotlib.rc_context(),
         contextlib.redirect_stdout(None),
         mock.patch("bandit_lib.report.script.running", return_value=False),
+        mock.patch("bandit_lib.plan", _plan_once),
         contextlib.nullcontext() if drawn else undrawn,
     ):
         for code in [excerpt("\n".join(cells), only)] if only else cells:
             exec(code, namespace)
     plt.close("all")
     return namespace["claims"].claims
+
+
+@contextlib.contextmanager
+def _rarely_collecting():
+    """As in the book's kernel. At the usual threshold, a seventh of the time goes on garbage."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+_plans = {}
+
+
+def _plan_once(log, **options):
+    """A plan for the hotel takes seconds, and every run of its chapter asks for much the same."""
+    if (key := joblib.hash((log.to_csv(), options))) not in _plans:
+        _plans[key] = plan(log, **options)
+    return _plans[key]
 
 
 #: For `python`, ahead of other code: the packages of the extra [book] seem not to be installed.

@@ -24,6 +24,7 @@ SMALL_BOAT = {"runs": 20, "horizon": 100, "instances": 1}
         ("lai-robbins", {"means": [0.965, 0], "runs": 20}, "klucb"),
         ("gittins", {"discount": 0.1, "horizon": 3, "instances": 1}, "greedy"),
         ("boat", {"frequencies": [0, 0, 0.5, 0.5]} | SMALL_BOAT, "chain"),
+        ("greedy-ratio", {"delays": [32, 16], "horizon": 100, "runs": 2}, "limit"),
         ("hotel", {"rooms": 200}, "hindsight gain share"),
     ],
     ids=str,
@@ -47,10 +48,10 @@ def test_a_claim_out_of_reach_is_undecided(chapter, parameters, undecided):
     ids=str,
 )
 def test_a_moderate_change_is_still_decided(chapter, parameters, decided):
-    claims = verdicts(chapter, drawn=False, **parameters)
-    for id in decided.split():
-        claim = claims[f"{chapter}-{id}"]
-        assert claim.verdict == claim.expected, claim
+    ids = [f"{chapter}-{id}" for id in decided.split()]
+    claims = verdicts(chapter, drawn=False, only=ids, **parameters)
+    for id in ids:
+        assert claims[id].verdict == claims[id].expected, claims[id]
 
 
 @pytest.mark.parametrize(

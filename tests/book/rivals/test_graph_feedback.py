@@ -1,10 +1,9 @@
 """Side observations that are dropped, or wrongly weighted."""
 
-import networkx as nx
 import numpy as np
 
 from bandit_lib import side_observations as side
-from bandit_lib.side_observations import GraphProblem
+from bandit_lib.side_observations import graph
 from tests.book.rivals import rival
 
 
@@ -16,11 +15,8 @@ from tests.book.rivals import rival
     runs=20,
 )
 def test_only_the_arm_played_is_seen(monkeypatch):
-    class Edgeless(GraphProblem):
-        def world(self):
-            return GraphProblem(self.means, nx.empty_graph(self.arms)).world()
-
-    monkeypatch.setattr(side, "GraphProblem", Edgeless)
+    world = graph.World
+    monkeypatch.setattr(graph, "World", lambda means, _: world(means, np.eye(len(means)) > 0))
 
 
 @rival(

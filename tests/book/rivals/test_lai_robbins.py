@@ -1,5 +1,6 @@
+import numpy as np
+
 from bandit_lib import stochastic
-from bandit_lib.stochastic import Gaussian
 from tests.book.rivals import rival
 
 
@@ -11,12 +12,23 @@ from tests.book.rivals import rival
     runs=100,
 )
 def test_the_variance_for_the_deviation(monkeypatch):
-    # Policies learn σ from the problem, so this misleads them all, and none is compiled again.
-    class Misread(Gaussian):
-        def started(self, policy):
-            return Gaussian(self.means, self.sigma**2).started(policy)
+    def misread(problem):
+        if isinstance(problem, stochastic.Gaussian):
+            return stochastic.Gaussian(np.zeros(problem.arms), problem.sigma**2)
+        return problem
 
-    monkeypatch.setattr(stochastic, "Gaussian", Misread)
+    class MisledKLUCB(stochastic.KLUCB):
+        monotone = True
+
+        def start(self, problem):
+            super().start(misread(problem))
+
+    class MisledThompson(stochastic.Thompson):
+        def start(self, problem):
+            super().start(misread(problem))
+
+    monkeypatch.setattr(stochastic, "KLUCB", MisledKLUCB)
+    monkeypatch.setattr(stochastic, "Thompson", MisledThompson)
 
 
 @rival("lai-robbins", "a Beta(2, 2) prior", "thompson-audit", horizon=30)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from bandit_lib import side_observations as side
-from bandit_lib.side_observations import Problem, bounds
+from bandit_lib.side_observations import bounds
 from tests.book.rivals import rival
 
 
@@ -9,12 +9,11 @@ from tests.book.rivals import rival
     "lower-bound", "weights of 1/σ in place of 1/σ²", "by-hand one-mean exact", horizon=10, runs=20
 )
 def test_weights_by_noise_in_place_of_variance(monkeypatch):
-    class ByNoise(Problem):
-        @property
-        def weights(self):
-            return 1 / self.noise
+    def by_noise(bound):
+        return lambda problem: bound(side.Problem(problem.means, np.sqrt(problem.noise)))
 
-    monkeypatch.setattr(side, "Problem", ByNoise)
+    monkeypatch.setattr(side, "lower_bound", by_noise(side.lower_bound))
+    monkeypatch.setattr(side, "exact_lower_bound", by_noise(side.exact_lower_bound))
 
 
 @rival("lower-bound", "no constraint for the best arm", "one-mean", horizon=10, runs=40)
@@ -30,10 +29,11 @@ def test_a_program_that_forgets_the_best_arm(monkeypatch):
 
 @rival("lower-bound", "UCB without the 2 in its bonus", "ucb-audit ucb-above attained", runs=100)
 def test_ucb_with_too_small_a_bonus(monkeypatch):
-    # A subclass of UCB would not leap, which puts the horizon out of reach. So UCB is told of half
-    # the variance, which comes to the same.
-    class Understated(Problem):
-        def started(self, policy):
-            return Problem(self.means, self.noise / np.sqrt(2)).started(policy)
+    # A subclass of UCB would not leap, which puts the horizon out of reach. So UCB itself starts on
+    # half the variance, which comes to the same.
+    started = side.Problem.started
 
-    monkeypatch.setattr(side, "Problem", Understated)
+    def overconfident(problem, policy):
+        return started(side.Problem(problem.means, problem.noise / np.sqrt(2)), policy)
+
+    monkeypatch.setattr(side.Problem, "started", overconfident)
