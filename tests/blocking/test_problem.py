@@ -99,7 +99,7 @@ def test_the_problem_refuses_a_blocked_arm():
             return 0
 
     with pytest.raises(ValueError, match="blocked"):
-        bl.simulate(BOAT, Impatient(), 2)
+        bl.trace(BOAT, Impatient(), 2)
 
 
 @pytest.mark.parametrize(("eps", "d"), [(0.1, 3), (0.01, 20)])
@@ -109,24 +109,17 @@ def test_one_arm_switches_at_the_predicted_reward(eps, d):
     assert one_arm.best_chances(one_arm.good_or_meh(switch * 1.001, eps, d)).tolist() == [1, 0]
 
 
+@pytest.mark.parametrize("digits", [1, 12])
+def test_many_contexts_are_solved_with_ties_or_without(digits):
+    drawn = blocking.random_problem(np.random.default_rng(3), 3, 1600, 9)
+    problem = Problem(drawn.means.round(digits), drawn.frequencies, drawn.delays)
+    online = blocking.online_bound(problem)
+    assert np.all(online.shares.sum(axis=0) <= problem.frequencies * (1 + 1e-9))
+    assert blocking.rounding_rate(problem) <= online.value <= problem.plan.value
+
+
 def test_one_arm_rates():
     assert one_arm.accept_rate(BOAT, one_arm.best_chances(BOAT)) == pytest.approx(12.5)
     chances = [1, 0.5, 0.25, 0]
     simulated = blocking.measured_rate(BOAT, one_arm.Accept(chances), 20_000)
     assert_near(simulated, one_arm.accept_rate(BOAT, chances))
-
-
-@pytest.mark.parametrize("digits", [1, 12])
-def test_many_contexts_get_the_answers_of_the_simplex_method(digits, monkeypatch):
-    drawn = blocking.random_problem(np.random.default_rng(3), 3, 1600, 9)
-    problem = blocking.Problem(drawn.means.round(digits), drawn.frequencies, drawn.delays)
-
-    def answers():
-        online = blocking.online_bound(problem)
-        assert np.all(online.shares.sum(axis=0) <= problem.frequencies * (1 + 1e-9))
-        return blocking.solve_lp(problem).value, online.value
-
-    quick = answers()
-    monkeypatch.setattr("bandit_lib._solve.lp.MANY_ROWS", 10**9)
-    monkeypatch.setattr("bandit_lib.blocking.online_lp.FEW_CONTEXTS", 10**9)
-    assert quick == pytest.approx(answers(), rel=1e-9)

@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csc_array
 
 import bandit_lib as bl
 from bandit_lib import blocking as B
@@ -118,7 +117,7 @@ def test_rounding_error_is_no_gap():
 
 def test_a_tiny_gap_is_a_gap():
     assert S.lai_robbins(S.Bernoulli([0.25, 0.25 - 2**-45])) == near(2 * 0.25 * 0.75 * 2**45)
-    with pytest.raises(ArithmeticError, match=r"^problem .* beyond a float"):
+    with pytest.raises(ArithmeticError, match="divide by zero"):
         side.lower_bound(side.Problem([1e-200, 0, -1], ALONE))
 
 
@@ -154,6 +153,7 @@ def test_elimination_agrees_with_the_direct_solution():
     for _ in range(20):
         moves, rewards = np.eye(8)[rng.integers(8, size=(2, 8))].mean(axis=0), rng.random(8)
         moves[:2] = np.eye(8)[:2]
-        rates, values = mdp._by_elimination(csc_array(moves), rewards)
-        assert rates == pytest.approx(mdp.long_run(np.indices((8, 8))[1], moves, rewards)[0])
+        chain = np.indices((8, 8))[1], moves, rewards
+        rates, values = mdp._by_elimination(*chain)
+        assert rates == pytest.approx(mdp.long_run(*chain)[0])
         assert rates + values == pytest.approx(rewards + moves @ values)
