@@ -19,7 +19,7 @@ from bandit_lib.stochastic.problem import Stationary
 COUNTING = "update update_many count count_from_zero"
 LARGEST_INDEX = f"begin select indices index_of {COUNTING}"
 WEIGHTS = "weights.choose weights.least weights.weight weights.normalise weights.charge"
-ESTIMATING = "select update update_many weigh"
+ESTIMATING = "select update update_many"
 
 RULES += [
     Rule(

@@ -6,17 +6,17 @@ from tests.book.rivals import rival
 
 
 @rival(
-    "lower-bound",
-    "weights of 1/σ in place of 1/σ²",
-    also=["lower-bound-one-mean", "lower-bound-exact"],
-    horizon=10,
-    runs=20,
+    "lower-bound", "weights of 1/σ in place of 1/σ²", "by-hand one-mean exact", horizon=10, runs=20
 )
 def test_weights_by_noise_in_place_of_variance(monkeypatch):
-    monkeypatch.setattr(side.Problem, "weights", property(lambda problem: 1 / problem.noise))
+    def by_noise(bound):
+        return lambda problem: bound(side.Problem(problem.means, np.sqrt(problem.noise)))
+
+    monkeypatch.setattr(side, "lower_bound", by_noise(side.lower_bound))
+    monkeypatch.setattr(side, "exact_lower_bound", by_noise(side.exact_lower_bound))
 
 
-@rival("lower-bound", "no constraint for the best arm", horizon=10, runs=40)
+@rival("lower-bound", "no constraint for the best arm", "one-mean", horizon=10, runs=40)
 def test_a_program_that_forgets_the_best_arm(monkeypatch):
     solve = bounds._lower_bound
 
@@ -27,14 +27,13 @@ def test_a_program_that_forgets_the_best_arm(monkeypatch):
     monkeypatch.setattr(bounds, "_lower_bound", forgetful)
 
 
-@rival("lower-bound", "UCB without the 2 in its bonus", also=["lower-bound-ucb-audit"], runs=100)
+@rival("lower-bound", "UCB without the 2 in its bonus", "ucb-audit ucb-above attained", runs=100)
 def test_ucb_with_too_small_a_bonus(monkeypatch):
-    # A patch of the policy's own class would cost it its leaps, and put the horizon out of reach.
+    # A subclass of UCB would not leap, which puts the horizon out of reach. So UCB itself starts on
+    # half the variance, which comes to the same.
     started = side.Problem.started
 
     def overconfident(problem, policy):
-        player = started(problem, policy)
-        player.weights = 2 * player.weights
-        return player
+        return started(side.Problem(problem.means, problem.noise / np.sqrt(2)), policy)
 
     monkeypatch.setattr(side.Problem, "started", overconfident)

@@ -1,16 +1,23 @@
-"""Wrong optimistic learners for recharging payoffs. Only a default changes, so none is compiled."""
+"""Wrong optimistic learners for recharging payoffs."""
 
 from bandit_lib import recharging
 from tests.book.rivals import rival
 
-AUDIT = {"also": ["recharging-optimism-audit"], "runs": 2, "horizon": 400}
+
+def scale_the_bonus(monkeypatch, factor):
+    class Rescaled(recharging.OptimisticInterleave):
+        def start(self, problem):
+            super().start(problem)
+            self.exploration *= factor**2
+
+    monkeypatch.setattr(recharging, "OptimisticInterleave", Rescaled)
 
 
-@rival("recharging-optimism", "half the bonus", **AUDIT)
+@rival("recharging-optimism", "half the bonus", "audit", runs=2, horizon=400)
 def test_half_the_bonus(monkeypatch):
-    monkeypatch.setattr(recharging.OptimisticInterleave.__init__, "__defaults__", (0.25,))
+    scale_the_bonus(monkeypatch, 1 / 2)
 
 
-@rival("recharging-optimism", "twice the bonus", **AUDIT)
+@rival("recharging-optimism", "twice the bonus", "audit", runs=2, horizon=400)
 def test_twice_the_bonus(monkeypatch):
-    monkeypatch.setattr(recharging.OptimisticInterleave.__init__, "__defaults__", (4.0,))
+    scale_the_bonus(monkeypatch, 2)
