@@ -5,7 +5,7 @@ import inspect
 import itertools
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn, TypeVar
 
 import numpy as np
 
@@ -22,8 +22,6 @@ HOOKS: tuple[str, ...] = ("start", "begin", "select", "update", "observe", "leap
 HOOKS += ("note_play", "recall_play")
 #: What a subclass of a problem may replace, and still be the same model.
 HARMLESS = ("relabelled", "benchmark", "hidden_from_learners", "rounds", "arm_labels")
-#: What `ABC` and `Problem` set on every subclass.
-SET_FOR_IT = ("_abc_impl", "_is_library")
 
 
 def check_hooks(policy: State, base: type) -> None:
@@ -64,34 +62,27 @@ def check_hooks(policy: State, base: type) -> None:
         refuse("assigns to chosen, which plays nothing. Write into it, as in chosen[:] = ...")
 
 
-def refuse_changed_model(cls: Any, attribute: str | None = None) -> None:
+def refuse_changed_model(cls: type, hooks: tuple[str, ...]) -> None:
     """A problem's score, bounds and shortcuts hold for its own rules, so none may be replaced.
 
-    :param attribute: one that is being set on an instance. By default, the class is examined.
+    :param hooks: the methods that a reader may define all the same.
     """
-    parents = [parent for parent in cls.__mro__ if is_library(parent)]
-    rules = {name for name in dir(parents[0]) if name[:2] != "__"} - {*HARMLESS, *SET_FOR_IT}
-    # On a built-in model these hooks would never be called, and the model silently unchanged.
-    rules |= {name for name in ("draw", "mean", "delay") if _takes_round(getattr(cls, name, None))}
-    for name in sorted(rules & {attribute} if attribute else rules):
-        if attribute and name in cls._open:
-            raise TypeError(
-                f"problem {cls.__name__} sets self.{name}, which hides the method of that name. "
-                "Call it something else."
-            )
-        owner = next(parent for parent in cls.__mro__ if name in vars(parent))
-        if attribute or not (is_library(owner) or name in cls._open):
+    parent = next(filter(is_library, cls.__mro__))
+    rules = {name for name in dir(parent) if not name.startswith(("__", "_abc_"))}
+    # On a built-in model these would never be called, and the model silently unchanged.
+    for name in ("draw", "mean", "delay"):
+        method = getattr(cls, name, None)
+        if inspect.isfunction(method) and "t" in inspect.signature(method).parameters:
+            rules.add(name)
+    for name in sorted(rules - {*HARMLESS, *hooks}):
+        if not is_library(next(owner for owner in cls.__mro__ if name in vars(owner))):
             raise TypeError(
                 f"problem {cls.__name__} defines {name}, but its regret, bounds and shortcuts "
-                f"would still be those of {parents[0].__name__}. For a model of your own, derive "
+                f"would still be those of {parent.__name__}. For a model of your own, derive "
                 "from stochastic.Problem and define draw(self, arm, t, rng): see the guide's "
                 '"A model of your own". For blocking with random delays, give '
                 "combinatorial.Problem a table of delays."
             )
-
-
-def _takes_round(method: object) -> bool:
-    return inspect.isfunction(method) and "t" in inspect.signature(method).parameters
 
 
 def start_with_care(policy: State, start: Callable[[], Started]) -> Started:
@@ -115,12 +106,7 @@ def start_with_care(policy: State, start: Callable[[], Started]) -> Started:
         # Each run works on a copy, in which a view would come apart from its array.
         if any(a is not b and np.shares_memory(a, b) for a, b in itertools.combinations(arrays, 2)):
             raise ValueError(f"policy {name} keeps views of one array. Index the array itself.")
-    clone = copy.deepcopy(started)  # Its parts, too, must share nothing with their classes.
-    if any(x is started for x, _ in _held(clone).found):
-        raise ValueError(
-            f"policy {name} keeps a function of self in a container. Make it a method."
-        )
-    return clone
+    return copy.deepcopy(started)  # Its parts, too, must share nothing with their classes.
 
 
 def _held(policy: State) -> Dependencies:

@@ -157,9 +157,9 @@ class BestArmWorld(World):
 
     def leap(self, policy: Any, t: int, arm: int, max_rounds: int) -> int:
         """How many rounds to play at once: at least one, and at most `max_rounds`."""
-        return (
-            max(1, min(int(policy.leap(t, arm, self.means)), max_rounds)) if max_rounds > 1 else 1
-        )
+        if max_rounds == 1:
+            return 1
+        return max(1, min(int(policy.leap(t, arm, self.means)), max_rounds))
 
     def score(self, arm: int, rounds: int) -> None:
         self.pulls[arm] += rounds
@@ -184,19 +184,13 @@ class Problem(ABC):
     #: Each arm's label, if the problem was made from labelled input.
     arm_labels: tuple[Any, ...] | None = None
     #: The hooks by which a reader's subclass may change the model.
-    _open: ClassVar[tuple[str, ...]] = ()
+    _hooks: ClassVar[tuple[str, ...]] = ()
     #: Whether its means reach a run only through `BestArmWorld`, so that runs can share a start.
     _differs_by_means: ClassVar[bool] = False
-    _is_library: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls._is_library = is_library(cls)
-        refuse_changed_model(cls)
-
-    def _check(self) -> None:
-        """Refuse a reader's subclass that cannot be played as it stands."""
-        refuse_changed_model(type(self))
+        refuse_changed_model(cls, cls._hooks)
 
     def _takes_shortcut(self, same_draws: bool) -> bool:
         """Whether the shortcuts' proofs cover this problem."""
@@ -253,14 +247,13 @@ class Problem(ABC):
     def __setattr__(self, name: str, value: object) -> None:
         if name in self.__dict__:
             raise AttributeError(f"{name} cannot change: make a new problem instead")
-        if not self._is_library or callable(value):
-            refuse_changed_model(type(self), name)
         object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
+        # A reader's class need not keep its arguments as given.
         inits = [cls.__init__ for cls in type(self).__mro__[::-1]]  # type: ignore[misc]
         names = [name for init in inits for name in inspect.signature(init).parameters]
-        if self._is_library:
+        if is_library(type(self)):
             names = list(inspect.signature(type(self)).parameters)
         values = {name: vars(self)[name] for name in names if name in vars(self)}
         settings = [
@@ -273,8 +266,6 @@ class Problem(ABC):
 def checked_problem(problem: object) -> Problem:
     if not isinstance(problem, Problem):
         raise TypeError(f"problem must be one such as stochastic.Bernoulli(means), got {problem!r}")
-    if not problem._is_library:
-        problem._check()
     return problem
 
 

@@ -17,7 +17,7 @@ from bandit_lib.stochastic import IMED, KLUCB, UCB1, Exp3, IndexPolicy, Thompson
 from bandit_lib.stochastic.problem import Stationary
 
 COUNTING = "update update_many count count_from_zero"
-LARGEST_INDEX = f"begin select indices index_of {COUNTING}"
+LARGEST_INDEX = f"begin select leap indices index_of {COUNTING}"
 WEIGHTS = "weights.choose weights.least weights.weight weights.normalise weights.charge"
 ESTIMATING = "select update update_many"
 
@@ -26,28 +26,28 @@ RULES += [
         UCB1,
         LineCeiling,
         f"start index {LARGEST_INDEX}",
-        "7e1edbe0",
+        "aabada55",
         when=lambda setup: setup.bounded,
     ),
     Rule(
         KLUCB,
         TangentCeilings,
         f"start index likelihood.kl likelihood.kl_index likelihood.precision {LARGEST_INDEX}",
-        "822db9c3",
+        "be6f2b7d",
         when=lambda setup: setup.bounded,
     ),
     # These call `index` itself, so they serve a reader's index and an edited one. KL-UCB has a
     # rule apart, since its `index_of` differs.
-    Rule(KLUCB, Ceilings, LARGEST_INDEX, "897e16a9", when=is_monotone, subclasses=True),
-    Rule(IndexPolicy, Ceilings, LARGEST_INDEX, "6c69a829", when=is_monotone, subclasses=True),
+    Rule(KLUCB, Ceilings, LARGEST_INDEX, "11498b3a", when=is_monotone, subclasses=True),
+    Rule(IndexPolicy, Ceilings, LARGEST_INDEX, "56574c4f", when=is_monotone, subclasses=True),
     Rule(
         IndexPolicy,
         IndexKernel,
         LARGEST_INDEX,
-        "cab1ca9e",
+        "c971cf01",
         when=lambda setup: isinstance(setup.problem, Stationary) and is_formula(setup),
         subclasses=True,
-        in_the_world="play ask checked tell score record",
+        in_the_world="play ask checked leap tell score record",
     ),
     Rule(
         Thompson,
@@ -64,6 +64,6 @@ RULES += [
         when=lambda setup: setup.bounded,
     ),
     Rule(Exp3, CachedWeights, f"start begin select update weights.__init__ {WEIGHTS}", "b09d2d92"),
-    Rule(side.UCB, IndexLeaps, f"index {ESTIMATING}", "2625d8e9"),
-    Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "bd75acb5"),
+    Rule(side.UCB, IndexLeaps, f"index {ESTIMATING}", "93a4822a"),
+    Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "27500f88"),
 ]

@@ -36,11 +36,6 @@ def _power(a: int, b: int) -> None:
         raise OverflowError(TOO_LARGE)
 
 
-def _shift(a: int, b: int) -> None:
-    if abs(a) * 2.0**b >= 2.0**63:
-        raise OverflowError(TOO_LARGE)
-
-
 def _quotient(a: int, b: int) -> None:
     if b == 0:
         raise ZeroDivisionError("integer division or modulo by zero")
@@ -73,7 +68,6 @@ GUARDS = {
         ((operator.add,), types.signed_domain, _sum),
         ((operator.mul,), types.signed_domain, _product),
         ((operator.pow, pow), types.signed_domain, _power),
-        ((operator.lshift,), types.signed_domain, _shift),
         ((operator.mod, operator.floordiv, divmod), types.signed_domain, _quotient),
         ((math.log, math.log2, math.log10), types.number_domain, _logarithm),
         ((math.sqrt,), types.number_domain, _root),

@@ -1,11 +1,8 @@
 """Compiles the loop for one program, and keeps the library's own on disk."""
 
-import atexit
 import functools
 import importlib.util
 import os
-import shutil
-import tempfile
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -39,24 +36,12 @@ _TOOLS = digest(
 )
 
 
-def with_a_cache(action: Callable[[], Value]) -> Value:
-    """Do something that uses numba's disk cache, in a scratch folder if no other can be written."""
-    try:
-        return action()
-    except RuntimeError as error:
-        if "no locator available" not in str(error):
-            raise
-    numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, numba.config.CACHE_DIR, ignore_errors=True)
-    return action()
-
-
 def _dispatcher(function: Any, identity: str, on_disk: bool, **options: object) -> Any:
     # Numba names a cache file after its function and watches that function's file alone.
     # With the digest in the name, a change to anything that it reaches leads to a new file.
     label = digest(_TOOLS, identity)
     clone = functions.fill(functions.blank_copy(function, label), function, checked=False)
-    return with_a_cache(lambda: numba.njit(clone, cache=on_disk, no_cfunc_wrapper=True, **options))
+    return numba.njit(clone, cache=on_disk, no_cfunc_wrapper=True, **options)
 
 
 def compiled_function(function: Callable[..., Value]) -> Callable[..., Value]:

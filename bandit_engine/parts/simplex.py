@@ -4,17 +4,16 @@ The pivoting is quantecon's. It is loaded on first use, which takes a second.
 """
 
 import functools
-import importlib
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import njit, types
 from numba.extending import overload
 
-from bandit_engine.compiling.compiler import with_a_cache
 from bandit_engine.compiling.state import State
 from bandit_engine.parts.checks import Floats, Ints
 
@@ -78,7 +77,7 @@ vars(_pivot)["overloaded"] = True  # Compiled code gets the form below, not the 
 
 
 @overload(_pivot, strict=False)
-def _pivot_in_the_loop(tableau: Any, basis: Any) -> Any:
+def _pivot_in_the_loop(tableau: types.Array, basis: types.Array) -> Callable:
     return _compiled_pivot().py_func
 
 
@@ -89,7 +88,6 @@ def _compiled_pivot() -> Any:
     # Two processes that first load quantecon together corrupt its disk cache for good.
     user = os.getuid() if hasattr(os, "getuid") else ""  # On Windows the folder is the user's own.
     with FileLock(Path(tempfile.gettempdir(), f"bandit-lib-{user}.lock")):
-        with_a_cache(lambda: importlib.import_module("quantecon.optimize"))
         from quantecon.optimize import PivOptions, solve_tableau
 
         tolerances = PivOptions(fea_tol=1e-11)

@@ -17,37 +17,6 @@ WEAKEST_PRIOR = 0.5
 LARGEST_COUNT = 10**5
 
 
-def beta(a: float, b: float, rng: Generator) -> float:
-    """The very number that `rng.beta(a, b)` gives, with fewer powers and logarithms."""
-    if a >= 1 and b >= 1 and a + b > 2:
-        x = gamma(a, rng)
-        return x / (x + gamma(b, rng))
-    while a == b == 1:
-        x, y = rng.random(), rng.random()
-        if 0 < x + y <= 1:
-            return x / (x + y)
-    return rng.beta(a, b)
-
-
-def gamma(shape: float, rng: Generator) -> float:
-    """By Marsaglia and Tsang's method. The first test accepts only what the others would."""
-    if shape == 1:
-        return rng.standard_exponential()
-    d = shape - 1 / 3
-    c = 1 / math.sqrt(9 * d)
-    while True:
-        x = rng.standard_normal()
-        root, square = 1 + c * x, x * x
-        if root > 0:
-            v, u = root * root * root, rng.random()
-            # The second test's right side is at least −x⁴ / (108 d min(root, 1)).
-            is_sure = (1 - u - 1e-14 * d) * (108 * d) * min(root, 1.0) > square * square
-            if is_sure or u < 1 - 0.0331 * square * square:
-                return d * v
-            if u == 0 or math.log(u) < 0.5 * x * x + d * (1 - v + math.log(v)):
-                return d * v
-
-
 class LeaderDrawsFirst(Shortcut):
     """The arm played last draws first. Most rivals then need one coin to learn that they lose."""
 
@@ -60,7 +29,7 @@ class LeaderDrawsFirst(Shortcut):
     def select(self, t: int, rng: Generator) -> int:
         last = self.leader
         a, b = self.policy.posterior(last)
-        top = beta(a, b, rng)
+        top = rng.beta(a, b)
         for arm in range(self.policy.pulls.size):
             if arm != last:
                 draw = self.rivals.draw(arm, top, rng)
@@ -105,7 +74,7 @@ class BetaTails(State):
         if to_beat > self.cutoffs[arm] and math.isnan(self.areas[arm]):
             self.measure(arm)
         if to_beat <= self.cutoffs[arm]:
-            return beta(self.a[arm], self.b[arm], rng)
+            return rng.beta(self.a[arm], self.b[arm])
         return self.in_tail(arm, rng) if rng.random() < self.areas[arm] else 0.0
 
     def in_tail(self, arm: int, rng: Generator) -> float:

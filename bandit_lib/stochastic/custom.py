@@ -44,7 +44,7 @@ class Problem(engine.Problem, State):
     'the best arm'
     """
 
-    policy_type, _open, _role = Policy, HOOKS, "problem"
+    policy_type, _hooks, _role = Policy, HOOKS, "problem"
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -109,21 +109,20 @@ class Problem(engine.Problem, State):
     def _defines(self, hook: str) -> bool:
         return getattr(type(self), hook) is not getattr(Problem, hook)
 
-    def _takes(self, hook: str, arguments: int) -> bool:
-        try:
-            inspect.signature(getattr(type(self), hook)).bind(*range(arguments))
-        except TypeError:
-            return False
-        return self._defines(hook)
-
     def _check(self) -> None:
-        super()._check()
         fault = f"problem {type(self).__name__}"
         if "longest_delay" not in vars(self) or "bounds" not in vars(self):
             raise TypeError(f"{fault} must call super().__init__(means) in its own __init__")
         for hook in HOOKS:
-            arguments = inspect.signature(getattr(Problem, hook)).parameters
-            if (hook == "draw" or self._defines(hook)) and not self._takes(hook, len(arguments)):
+            if hook in vars(self):
+                raise TypeError(f"{fault} sets self.{hook}, which hides the method of that name")
+            arguments = list(inspect.signature(getattr(Problem, hook)).parameters)
+            try:
+                inspect.signature(getattr(self, hook)).bind(*arguments[1:])
+                fits = hook != "draw" or self._defines(hook)
+            except TypeError:
+                fits = False
+            if not fits:
                 raise TypeError(f"{fault} must define {hook}({', '.join(arguments)})")
         if self._defines("total") and (
             self._defines("mean") or self.longest_delay or self.bounds != (0, 1)
@@ -141,6 +140,7 @@ class Problem(engine.Problem, State):
         return self._limits
 
     def admit(self, policy: engine.Policy) -> None:
+        self._check()
         super().admit(policy)
         # The library's other such policies take rewards without bounds to be Gaussian.
         owner: Any = next(cls for cls in type(policy).__mro__ if "any_rewards" in vars(cls))

@@ -1,7 +1,6 @@
 """The code that runs is the code that was written: helpers, patches, globals and the disk cache."""
 
 import math
-import os
 import random
 import types
 
@@ -125,18 +124,6 @@ def test_the_disk_cache_follows_patches_edits_and_upgrades(tmp_path, monkeypatch
             source.read_text("utf-8").replace("argmax(self.averages, rng)", "1"), "utf-8"
         )
     assert run() == (100, 3)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="it needs folders that cannot be made")
-def test_with_nowhere_to_keep_a_cache_the_library_still_runs(tmp_path, monkeypatch):
-    copy_library(tmp_path)
-    for module in tmp_path.rglob("__init__.py"):
-        module.with_name("__pycache__").touch()  # A file in its place stops even root.
-    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
-    for name in ("HOME", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(name, os.devnull)
-    code = "import bandit_lib as bl; print(round(bl.stochastic.gittins_index(1, 1, 0.9), 4))"
-    assert python(code, tmp_path) == "0.7029"
 
 
 def late(choice):
@@ -359,19 +346,12 @@ def test_state_in_slots_is_fresh_in_each_run(compiled):
     assert regret(Slotted(), compiled=compiled) == [6, 6, 6]
 
 
-@pytest.mark.parametrize(
-    ("keep", "message"),
-    [
-        (lambda self: list(self.table), "views of one array"),
-        (lambda self: [lambda: self], "of self"),
-    ],
-)
-def test_what_a_copy_would_cut_off_is_refused(keep, message):
+def test_views_that_a_copy_would_cut_off_are_refused():
     def start(self, problem):
         self.table = np.zeros((2, 2))
-        self.kept = keep(self)
+        self.rows = list(self.table)
 
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(ValueError, match="views of one array"):
         regret(policy_with(Policy, start=start), compiled=False)
 
 

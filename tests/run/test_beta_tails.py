@@ -5,19 +5,11 @@ import pytest
 from scipy import integrate, stats
 
 import bandit_lib as bl
-from bandit_engine.shortcuts.beta_tails import BetaTails, beta
+from bandit_engine.shortcuts.beta_tails import BetaTails
 from bandit_lib import stochastic
 from bandit_lib.stochastic import Bernoulli, Table, Thompson
 from tests.cases import bare, same_law, with_shortcut
 from tests.helpers import assert_near
-
-
-@pytest.mark.parametrize(
-    ("a", "b"), [(1, 1), (1, 2), (0.5, 3), (1.01, 1.5), (2, 2), (7, 300), (1e12, 1e9)]
-)
-def test_the_quick_beta_draws_numpys_numbers(a, b):
-    rng, expected = np.random.default_rng(0), np.random.default_rng(0).beta(a, b, 20_000)
-    assert [beta(a, b, rng) for _ in expected] == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 2), (1, 30), (4, 9), (120, 30), (2.5, 7.5)])

@@ -157,7 +157,10 @@ def writes(self, arm, t, rng):
         ({"total": lambda self, arm, rounds, rng: rng.random()}, "total whose mean"),
         ({"total": lambda self, arm, n, rng: n * (rng.random() < 0.5)}, "total whose variance"),
         ({"__init__": lambda self, means: None}, r"super\(\).__init__"),
-        ({"__init__": lambda self, means: setattr(self, "delay", 3)}, "hides the method"),
+        (
+            {"__init__": lambda self, x: st.Problem.__init__(self, x) or setattr(self, "delay", 3)},
+            "hides the method",
+        ),
     ],
 )
 def test_a_faulty_model_is_refused(hooks, message):
@@ -222,7 +225,6 @@ def test_a_subclass_may_add_to_a_model_but_not_change_it(base, arguments, policy
         lambda: variant(base, world=print),
         lambda: variant(base, draw=Coins.draw),
         lambda: type("Mixed", (mixin, base), {}),
-        lambda: setattr(base(*arguments), "world", print),
     ):
         with pytest.raises(TypeError, match=way):
             change()
