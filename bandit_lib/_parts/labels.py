@@ -27,6 +27,9 @@ class Axis:
         self.labels: Labels = None
         #: For errors: the argument that gave the labels, and one that had none.
         self.source = self.unlabelled = ""
+        #: Pandas' names for the labels' levels, and for those of the same table's other axis.
+        self.names: list[Hashable] = []
+        self.other_names: list[Hashable] = []
         #: Whether the order is fixed beforehand, and whether the labels are only pandas' default.
         self.settled = self.default = False
 
@@ -54,13 +57,19 @@ class Axis:
         return slice(None) if index is None else [places[label] for label in labels]
 
     def _places(self, name: str, index: Iterable[Hashable]) -> dict[Hashable, int]:
-        labels = tuple(index)
+        labels, names = tuple(index), [n for n in getattr(index, "names", []) if n is not None]
         if repeated := [label for label, count in Counter(labels).items() if count > 1]:
             raise ValueError(f"{name} repeats labels of the {self.things}: {_some(repeated)}")
         if self.labels is None:
-            self.labels, self.source = labels, name
-            unnamed = checks.is_pandas(index, "RangeIndex") and getattr(index, "name", None) is None
-            self.default = unnamed and labels == tuple(range(len(labels)))
+            self.labels, self.source, self.names = labels, name, names
+            counted = labels == tuple(range(len(labels)))
+            self.default = checks.is_pandas(index, "RangeIndex") and not names and counted
+        # With 0, 1, 2, … on both axes, only these names show that a table is transposed.
+        if names and names != self.names and set(names) in (set(self.names), set(self.other_names)):
+            raise ValueError(
+                f"{name} is indexed by {names}, but {self.source} has its {self.things} by "
+                f"{self.names}. Transpose the table, or reorder the levels."
+            )
         places, known = {label: place for place, label in enumerate(labels)}, set(self.labels)
         faults = {
             "lacks": [label for label in self.labels if label not in places],
@@ -92,9 +101,16 @@ def align(name: str, values: Any, rows: Axis, columns: Axis | None = None) -> An
         order = rows.order(name, values.index if labelled else None)
         return values.iloc[order] if labelled else values
     if checks.is_pandas(values, "DataFrame"):
-        return values.iloc[rows.order(name, values.index), columns.order(name, values.columns)]
+        table = values.iloc[rows.order(name, values.index), columns.order(name, values.columns)]
+        if rows is not columns:
+            rows.other_names, columns.other_names = columns.names, rows.names
+        return table
     if isinstance(values, list | tuple):
-        return [align(name, row, columns) for row in align(name, values, rows)]
+        # Series that stand for rows are labelled by their names, as pandas would have it.
+        names = [row.name if checks.is_pandas(row, "Series") else None for row in values]
+        named = None not in names and len(set(names)) == len(names) > 1
+        listed = align(name, dict(zip(names, values, strict=True)) if named else values, rows)
+        return [align(name, row, columns) for row in listed]
     return align(name, align(name, values, rows), columns) if np.ndim(values) == 2 else values
 
 

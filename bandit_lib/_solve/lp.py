@@ -1,6 +1,8 @@
 """Solves the linear programs that the book writes in cvxpy, and checks every solution."""
 
+import contextlib
 import itertools
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -50,7 +52,10 @@ class MatrixLP(NamedTuple):
 
 
 def solve(
-    objective: "Maximize | Minimize", constraints: "list[Constraint]", most: Floats | float = np.inf
+    objective: "Maximize | Minimize",
+    constraints: "list[Constraint]",
+    most: Floats | float = np.inf,
+    vertex: bool = True,
 ) -> float:
     """Solve a cvxpy program in which nothing can be negative.
 
@@ -58,6 +63,7 @@ def solve(
     If its answer fails the check, it tries again in units that make everything about 1.
 
     :param most: a cap on the variable at an optimum, for a program whose constraints set none.
+    :param vertex: False if any optimum will do. That is far quicker if a variable is in many rows.
     """
     import cvxpy as cp
     from scipy.sparse import vstack
@@ -74,7 +80,7 @@ def solve(
         -infinite if data.get("lower_bounds") is None else data["lower_bounds"],
         infinite if data.get("upper_bounds") is None else data["upper_bounds"],
     )
-    x, y = _checked_solution(program, _caps(program, most))
+    x, y = _checked_solution(program, _caps(program, most), vertex)
     duals = {"eqlin": {"marginals": y[program.equal]}, "ineqlin": {"marginals": y[~program.equal]}}
     problem.unpack_results({"status": 0, "x": x, "fun": data["c"] @ x, **duals}, chain, inverse)
     return float(problem.value)
@@ -104,7 +110,7 @@ def _caps(program: MatrixLP, most: Floats | float) -> Floats:
     return caps
 
 
-def _checked_solution(program: MatrixLP, caps: Floats) -> tuple[Floats, Floats]:
+def _checked_solution(program: MatrixLP, caps: Floats, vertex: bool) -> tuple[Floats, Floats]:
     """x and the duals y, which between them prove that x is feasible and optimal."""
     costs, matrix, limits, equal, _, upper = program
     sizes = np.maximum(abs(limits), abs(matrix) @ caps * (limits <= 0))
@@ -115,7 +121,9 @@ def _checked_solution(program: MatrixLP, caps: Floats) -> tuple[Floats, Floats]:
 
     def attempts() -> Iterator[tuple[Floats, Floats]]:
         as_it_is = program, np.ones(caps.size), np.ones(rows.size), 1
-        if rows.size > MANY_ROWS and np.bincount(matrix.indices).max() > MANY_ROWS / 2:
+        if not vertex:
+            yield _interior(lean, caps, rows)
+        elif rows.size > MANY_ROWS and np.bincount(matrix.indices).max() > MANY_ROWS / 2:
             yield _highs(*as_it_is, solver="ipm")
         yield _highs(*as_it_is)
         # Large costs keep small errors from adding up, but can make the solver give up.
@@ -135,6 +143,25 @@ def _checked_solution(program: MatrixLP, caps: Floats) -> tuple[Floats, Floats]:
     raise ArithmeticError(
         "problem is too badly scaled: no solution passed the check against the dual"
     )
+
+
+def _interior(program: MatrixLP, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """x and y from Clarabel, which works in the given units."""
+    import cvxpy as cp
+    from scipy.sparse import diags_array
+
+    matrix = (diags_array(1 / rows) @ program.matrix @ diags_array(columns)).tocsr()
+    costs, limits, equal = program.costs * columns, program.limits / rows, program.equal
+    money = np.mean(abs(costs)) or 1
+    x, y = cp.Variable(columns.size, nonneg=True), np.zeros(rows.size)
+    held = [matrix[equal] @ x == limits[equal], matrix[~equal] @ x <= limits[~equal]]
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
+        tolerances = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
+        cp.Problem(cp.Minimize(costs / money @ x), held).solve(cp.CLARABEL, **tolerances)
+    if x.value is None:
+        return columns * np.nan, rows * np.nan
+    y[equal], y[~equal] = (constraint.dual_value for constraint in held)
+    return columns * x.value, -money / rows * y
 
 
 def _highs(

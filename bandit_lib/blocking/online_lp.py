@@ -10,6 +10,8 @@ from bandit_lib.blocking.problem import Problem, checked
 
 #: Up to this many pairs of an arm and a context go to the solver at once.
 FEW_PAIRS = 1_000
+#: With more, a vertex takes far longer to find than another optimum.
+FEW_CONTEXTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ def _solve_on(pairs: Bools, mu: Floats, f: Floats, d: Ints, units: Ints) -> tupl
     blocked = eye_array(units.size, format="csc")[:, arms] @ cp.multiply(d[pairs] - 1, z)
     served_once = eye_array(f.size, format="csc")[:, contexts] @ z <= f
     limits = [free + blocked == units, z <= cp.multiply(f[contexts], free[arms])]
-    solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits])
+    solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits], vertex=f.size <= FEW_CONTEXTS)
     shares[pairs] = np.maximum(z.value, 0)
     return shares, np.asarray(served_once.dual_value)
 

@@ -59,7 +59,8 @@ def test_the_order_of_labelled_arguments_makes_no_difference(make, index):
         return DataFrame(values, index).iloc[rng.permutation(3)]
 
     def table(values):
-        return DataFrame(values, index, index).iloc[rng.permutation(3), rng.permutation(3)]
+        frame = DataFrame(values, index, index).iloc[rng.permutation(3), rng.permutation(3)]
+        return [row for _, row in frame.iterrows()] if rng.random() < 0.3 else frame
 
     for _ in range(4):
         problem = make(vector, table, rows)
@@ -135,6 +136,10 @@ def test_a_player_takes_rewards_by_number_or_label():
     assert [bl.Player(BOAT, B.Greedy()).select(context) for context in "ab"] == [0, bl.NO_ARM]
 
 
+SQUARE = DataFrame(np.eye(2)).rename_axis(index="context", columns="arm")
+PAIRS = Series([1, 1], pd.MultiIndex.from_tuples([(0, 1), (1, 0)], names=["worker", "job"]))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -142,6 +147,8 @@ def test_a_player_takes_rewards_by_number_or_label():
         (lambda: B.Problem(NAMED, {"a": 1, "b": 0, "c": 0}, [1, 1]), r"freq.* extra \['c'\]"),
         (lambda: B.Problem(NAMED, [1, 0], Series([1, 1])), r"delays .* lacks \['u', 'v'\]"),
         (lambda: B.Problem(NAMED.T, {"a": 1, "b": 0}, [1, 1]), "frequencies must label"),
+        (lambda: B.Problem(SQUARE, SQUARE[0], [1, 1]), "frequencies .* Transpose"),
+        (lambda: C.Problem(PAIRS, PAIRS.swaplevel()), "delays .* reorder the levels"),
         (lambda: S.Bernoulli(Series([1, 0], ["a", "a"])), r"means repeats .* \['a'\]"),
         (lambda: B.Problem([[1, 0]], Series({1: 0.9, 0: 0.1}), [1]), "frequencies .* out of order"),
         (lambda: C.Problem(Series(MEANS).sort_values(), DELAYS), "means .* delays has no labels"),
