@@ -28,7 +28,6 @@ class Policy(State):
     diagnostic_names: tuple[str, ...] = ()
     diagnostics: Floats
     select: Callable[..., Any]
-    _role = "policy"
 
     def __init_subclass__(cls) -> None:
         # A leap is proved for one rule of play, so a subclass must not inherit it.

@@ -1,9 +1,12 @@
+import gc
 import os
 
 import matplotlib
 import pytest
 
 matplotlib.use("agg")
+# As in the book's kernel. At the usual threshold, a seventh of the time goes on garbage.
+gc.set_threshold(100_000)
 
 
 @pytest.hookimpl(tryfirst=True)

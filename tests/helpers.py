@@ -1,7 +1,6 @@
 """Tools for the tests. The problems and policies that they share are in cases.py."""
 
 import contextlib
-import gc
 import shutil
 import subprocess
 import sys
@@ -62,7 +61,6 @@ def verdicts(name, solutions=False, drawn=True, only=(), **parameters):
     namespace |= chapter.defaults | parameters
     undrawn = mock.patch.multiple(report, figure=mock.Mock(), slider=mock.Mock())
     with (
-        _rarely_collecting(),
         matplotlib.rc_context(),
         contextlib.redirect_stdout(None),
         mock.patch("bandit_lib.report.script.running", return_value=False),
@@ -73,17 +71,6 @@ def verdicts(name, solutions=False, drawn=True, only=(), **parameters):
             exec(code, namespace)
     plt.close("all")
     return namespace["claims"].claims
-
-
-@contextlib.contextmanager
-def _rarely_collecting():
-    """As in the book's kernel. At the usual threshold, a seventh of the time goes on garbage."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 _plans = {}

@@ -55,7 +55,7 @@ def level(module):
 def test_the_graph_has_imports_of_every_form():
     assert GRAPH.has_edge("bandit_engine.running.trace", "bandit_engine.model")
     assert GRAPH.has_edge("bandit_lib._shortcuts", "bandit_engine.shortcuts.ceilings")
-    assert GRAPH.has_edge("bandit_book", "bandit_book.commands.build")  # Inside a function.
+    assert GRAPH.has_edge("bandit_book", "bandit_book.commands.plan")  # Inside a function.
 
 
 def test_no_module_imports_from_a_higher_layer():

@@ -71,10 +71,9 @@ class Dependencies:
     def digest(self) -> str:
         return digest(self._labels)
 
-    def attributes(self, readers_only: bool = False) -> set[str]:
+    def attributes(self) -> set[str]:
         """Every name that the code has after a dot."""
-        functions = [f for f in self.functions if not (readers_only and is_library(f))]
-        return {name for function in functions for name in names(function.__code__).attributes}
+        return {name for f in self.functions for name in names(f.__code__).attributes}
 
     def use_other_randomness(self) -> bool:
         """Whether the code draws from anything but an `rng` that it is given."""

@@ -58,19 +58,17 @@ class Program:
         self._loop = Dependencies(loop.advance)
         self.dependencies = {id(state): Dependencies() for state in self.layout.states}
         self._used: dict[int, dict[str, Any]] = {id(state): {} for state in self.layout.states}
-        wanted, by_readers, grown = self._loop.attributes(), set[str](), True
+        wanted, grown = self._loop.attributes(), True
         while grown:
             grown = False
             for state in self.layout.states:
                 members, used = self.layout.members[id(state)], self._used[id(state)]
                 code = self.dependencies[id(state)]
                 for name in sorted((wanted & members.keys()) - used.keys()):
-                    is_meant = name in by_readers or _library_can_mean(state, name)
-                    if is_meant and not is_field(members[name]):
+                    if not is_field(members[name]):
                         used[name], grown = members[name], True
                         code.add((name, *_unwrapped(members[name])))
                 wanted |= code.attributes()
-                by_readers |= code.attributes(readers_only=True)
 
     def _has_readers_code(self, state: State) -> bool:
         methods = filter(inspect.isfunction, self.layout.members[id(state)].values())
@@ -81,7 +79,7 @@ class Program:
     def blamed(self) -> str:
         """The reader's policy, problem or both, as an error names them."""
         own = [type(state) for state in self.layout.states if not is_library(type(state))]
-        problems = [cls for cls in own if getattr(cls, "_role", None) == "problem"]
+        problems = [cls for cls in own if hasattr(cls, "policy_type")]
         named = [f"problem {cls.__name__}" for cls in problems[:1]]
         if not problems or len(own) > len(problems):
             named.append(f"policy {self.name}")
@@ -152,12 +150,6 @@ class _Bindings:
         return all(space.get(name) is value for space, name, value in self._bound) and all(
             f.__code__ is code and f.__defaults__ is defaults for f, code, defaults in self._code
         )
-
-
-def _library_can_mean(state: State, name: str) -> bool:
-    """The library calls a reader's policy only by the names that its own base classes have."""
-    bases = filter(is_library, type(state).__mro__)
-    return getattr(state, "_role", None) != "policy" or any(name in vars(base) for base in bases)
 
 
 def _unwrapped(member: object) -> tuple[type, object]:

@@ -100,7 +100,7 @@ class IndexKernel(State):
 
     def pull(self, rng: Generator) -> None:
         for run in range(RUNS):
-            arm = self.chosen[run]
+            arm = np.uint64(self.chosen[run])  # Unsigned, an index needs no test of its sign.
             if self.pulls[arm, run] >= self.most_pulls:
                 raise PlayAlone
             self.world.means[arm] = self.means[run, arm]

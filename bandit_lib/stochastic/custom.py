@@ -44,7 +44,7 @@ class Problem(engine.Problem, State):
     'the best arm'
     """
 
-    policy_type, _hooks, _role = Policy, HOOKS, "problem"
+    policy_type, _hooks = Policy, HOOKS
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

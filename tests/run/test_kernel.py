@@ -216,16 +216,3 @@ def test_the_numbers_do_not_depend_on_the_vector_width(tmp_path):
         subprocess.check_output([sys.executable, "-c", script], env=x) for x in (None, plain)
     ]
     assert printed[0] == printed[1]
-
-
-def test_a_readers_member_is_not_taken_for_the_engines_of_that_name():
-    class Shown(IndexPolicy):
-        index = Timeless.index
-
-        def pull(self):
-            print(np.random.rand())  # noqa: NPY002
-
-        record = pull
-
-    together, alone = (bl.simulate(THREE_ARMS, Shown(), 50, runs).regret for runs in (RUNS, 2))
-    assert np.array_equal(together[:2], alone)

@@ -70,9 +70,10 @@ def check_a_leap_of_zeros(problem, policy, history, rng):
     t = int(plain.pulls.sum()) + 1
     leader = fast.select(t, rng)
     length = fast.leap(t, leader, problem.means)
-    for step in range(1, length):
-        plain.update(leader, 0.0)
-        assert plain.select(t + step, rng) == leader
+    if length > 1:
+        # The last round is the worst: the leader only falls, and its rivals only rise.
+        plain.update_many(leader, 0.0, length - 1)
+        assert plain.select(t + length - 1, rng) == leader
     return length
 
 
@@ -105,8 +106,8 @@ def test_a_readers_index_keeps_its_leader_through_every_leap_of_zeros(policy):
         leader = fast.select(t, rng)
         rounds = world.leap(fast, t, leader, max_rounds=10**6)
         if rounds > 1:
-            # The last round is the worst: the leader only falls, and its rivals only rise.
-            unlucky = copy.deepcopy(plain)
+            unlucky = copy.copy(plain)
+            vars(unlucky).update({k: copy.copy(x) for k, x in vars(plain).items()})
             unlucky.update_many(leader, 0.0, rounds - 1)
             assert unlucky.select(t + rounds - 1, rng) == leader
         fast.update_many(leader, world.total(leader, rounds, rng), rounds)

@@ -26,10 +26,16 @@ def test_a_run_depends_on_the_seed_and_its_number_alone(monkeypatch):
     assert np.array_equal(regret(runs=30)[:12], expected)
     assert np.array_equal(regret(n_jobs=2), expected)
     assert np.array_equal(regret(compiled=False), expected)
-    with joblib.parallel_config(backend="loky"):
-        assert np.array_equal(regret(n_jobs=2), expected)
     monkeypatch.setattr(job, "SLICE_SECONDS", 1e-9)  # The loop pauses after every step.
     assert np.array_equal(regret(), expected)
+
+
+@pytest.mark.slow("other processes")
+def test_worker_processes_give_the_same_numbers():
+    for runs in 12, 70:  # Alone, and in the kernel.
+        expected = regret(runs=runs)
+        with joblib.parallel_config(backend="loky"):
+            assert np.array_equal(regret(runs=runs, n_jobs=2), expected)
 
 
 def test_reseeding_in_place_sets_the_whole_generator():
