@@ -5,11 +5,11 @@ from typing import Any
 
 from bandit_planner.cells import SheetError
 from bandit_planner.inputs import Log
-from bandit_planner.log import log_advice
-from bandit_planner.log.log_advice import LogAdvice
+from bandit_planner.log import study as log_study
+from bandit_planner.log.advice import LogAdvice
 from bandit_planner.reading.dates import moment
 from bandit_planner.reading.reader import read
-from bandit_planner.table import advice
+from bandit_planner.table import study as table_study
 from bandit_planner.table.advice import Advice
 
 __all__ = ["Advice", "LogAdvice", "SheetError", "plan"]
@@ -43,7 +43,7 @@ def plan(
         source, units=units, columns=columns, date_order=date_order, sheet=sheet, encoding=encoding
     )
     if isinstance(found, Log):
-        return log_advice.advise(found, first_tested)
+        return log_study.advise(found, first_tested)
     if first_tested is not None:
         raise SheetError("a date to test from was given, but this is a table, which has no dates.")
-    return advice.advise(found)
+    return table_study.advise(found)

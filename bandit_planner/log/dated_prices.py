@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_engine import Bools, Floats, Ints
+from bandit_engine import Floats, Ints
 from bandit_planner.log import packing
 from bandit_planner.log.packing import Jobs
 from bandit_planner.reading.numerals import DAY
@@ -196,21 +196,18 @@ def _best_prices(jobs: Jobs, capacity: Ints) -> Floats:
     return max(candidates, key=earned)
 
 
-class Replay(NamedTuple):
-    """For each booking that was tested."""
+def replay(bookings: Bookings, units: int, opens: int, closes: int) -> dict[str, np.ndarray]:
+    """Offer an empty fleet the bookings that start from `opens` on, and before `closes`.
 
-    quote: Floats
-    recommended: Bools
-    greedy: Bools
-    hindsight: Bools
-
-
-def replay(bookings: Bookings, units: int, opens: int, closes: int) -> Replay:
-    """Offer an empty fleet the bookings that start from `opens` on, and before `closes`."""
+    For each of them, this gives its quote, and whether each of the three rules took it.
+    """
     test = bookings.only((bookings.start >= opens) & (bookings.start < closes))
-    jobs, moments = exactly(test)
+    # There is a period for each start time, since only then can units run out.
+    moments, first = np.unique(test.start, return_inverse=True)
+    jobs = Jobs(first, np.searchsorted(moments, test.end), test.reward, np.ones_like(first))
+    fleet = np.full(moments.size, units)
     quote, taken = np.zeros(test.made.size), np.zeros(test.made.size, bool)
-    free, done = np.full(moments, units, np.int32), 0
+    free, done = fleet.astype(np.int32), 0
     while done < test.made.size:
         now = test.made[done] // DAY * DAY
         known = bookings.only(slice(np.searchsorted(bookings.made, now)))
@@ -220,13 +217,6 @@ def replay(bookings: Bookings, units: int, opens: int, closes: int) -> Replay:
         quote[batch] = prices.quote(test.start[batch], test.end[batch])
         first, last, reward, weight = jobs.only(batch)
         taken[batch] = packing.admit(first, last, weight * (reward >= quote[batch]), free)
-    greedy = packing.admit(jobs.first, jobs.last, jobs.weight, np.full(moments, units, np.int32))
-    hindsight, _ = packing.best(jobs, np.full(moments, units), untie=True)
-    return Replay(quote, taken, greedy > 0, hindsight > 0)
-
-
-def exactly(bookings: Bookings) -> tuple[Jobs, int]:
-    """As jobs, with a period for each start time, since only then can units run out."""
-    moments, first = np.unique(bookings.start, return_inverse=True)
-    last = np.searchsorted(moments, bookings.end)
-    return Jobs(first, last, bookings.reward, np.ones_like(first)), moments.size
+    greedy = packing.admit(jobs.first, jobs.last, jobs.weight, fleet.astype(np.int32))
+    hindsight, _ = packing.best(jobs, fleet, untie=True)
+    return {"quote": quote, "recommended": taken, "greedy": greedy > 0, "hindsight": hindsight > 0}

@@ -1,32 +1,65 @@
-"""The advice for a table: a rule, what it and its rivals earn, and the best size of fleet."""
+"""The advice for a table, and the words for it. Every sentence must hold on every table."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from bandit_engine import Estimate, Floats, checks
-from bandit_lib._solve.fleet import Fleet, Rule
-from bandit_lib._solve.fleet_rates import ClosedForm
-from bandit_lib._solve.lp import solve
-from bandit_lib._solve.mean_field import iterate_prices
-from bandit_lib.blocking.online_lp import pooled_bound
-from bandit_planner.cells import SheetError, known
+from bandit_engine import Estimate, checks
+from bandit_planner.cells import known
 from bandit_planner.inputs import Sheet
-from bandit_planner.limits import MOST_SIZED
+from bandit_planner.limits import MOST_UNITS
 from bandit_planner.output import Report, Section
-from bandit_planner.table import wording
-from bandit_planner.table.study import Study, estimate
-from bandit_planner.table.wording import Findings, Sizes
 
-#: Requests at random moments are taken as rounds that are this many times shorter.
-FINER = 10**6
+#: If the file does not say over how many rounds it counted, this many serve as an example.
+SUPPOSED_ROUNDS = 1_000
+
+
+class Sizes(NamedTuple):
+    #: The units of each resource.
+    best: dict[str, int]
+    #: Earnings less costs, "now" and at "best".
+    net: dict[str, Estimate]
+    #: The same for each resource and some numbers of its units, with the others at their best.
+    by_size: dict[str, dict[int, Estimate]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice(Findings, Report):
+class Advice(Report):
     """What `plan` returns for a table. Rates are per round, and an exact one has a margin of 0."""
+
+    sheet: Sheet
+    #: For each request, the resources in order. One takes it if more units than this are free.
+    reserves: dict[str, dict[str, int]]
+    #: The same for one who knows only which resources have a unit free. Every reserve is 0.
+    rule_by_names: dict[str, dict[str, int]]
+    #: For each resource's longest job. They are those of the best rule without reserves.
+    prices: dict[str, float]
+    #: The rate of each resource that has one unit and shares no requests: a round's exact worth.
+    lone: dict[str, float]
+    #: Of "recommended", "greedy" and "rounding".
+    rate: dict[str, Estimate]
+    #: The upper bounds "online" and "lp".
+    bound: dict[str, float]
+    #: What the rule earns above greedy.
+    gain: Estimate
+    #: Whether no rule was found to gain. The rule is then greedy's.
+    take_everything: bool
+    #: Whether no other lists and reserves earn more.
+    best_of_its_form: bool
+    #: What one more unit of each resource would add to the rate, under the rule found for it.
+    one_more: dict[str, Estimate]
+    #: If the table has costs.
+    sizes: Sizes | None
+    #: The rate's standard error, for frequencies counted over one round.
+    spread: float
+    #: The rate if requests come at any moment, where it is known.
+    at_random_moments: float | None
+
+    @property
+    def rule(self) -> dict[str, list[str]]:
+        """For each request, the resources to try in order. See `reserves` too."""
+        return {request: list(resources) for request, resources in self.reserves.items()}
 
     def choose(self, request: str, free: Mapping[str, int] | Iterable[str]) -> str | None:
         """Who takes `request`. None means refuse.
@@ -56,14 +89,14 @@ class Advice(Findings, Report):
             amounts |= {"net": self.sizes.net, "net_by_size": self.sizes.by_size}
             best = {"best_size": self.sizes.best}
         return {
-            **_plain(amounts),
-            "bound": _plain(self.bound),
-            "prices": _plain(self.prices),
+            **plain(amounts),
+            "bound": plain(self.bound),
+            "prices": plain(self.prices),
             "rule": self.rule,
             "reserves": {request: dict(each) for request, each in self.reserves.items()},
             "take_everything": self.take_everything,
             **best,
-            "margin": _plain(amounts, margins=True),
+            "margin": plain(amounts, margins=True),
             "notes": list(self.sheet.notes),
         }
 
@@ -72,164 +105,167 @@ class Advice(Findings, Report):
         return self.sheet
 
     def sections(self) -> dict[str, Section]:
-        return wording.sections(self)
-
-
-@dataclass(frozen=True)
-class Part:
-    """Resources that share no requests with the others, and so are planned on their own."""
-
-    resources: list[str]
-    requests: list[str]
-    costs: Floats
-    study: Study
-
-    def reserves(self, rule: Rule) -> dict[str, dict[str, int]]:
         return {
-            self.requests[j]: {
-                self.resources[i]: int(rule.reserves[i, j]) for i in listed if i >= 0
-            }
-            for j, listed in enumerate(self.study.fleet.lists(rule))
-            if listed[0] >= 0
+            "verdict": _verdict(self),
+            "rule": _rule(self),
+            "rates": _rates(self),
+            "resources": _resources(self),
+            **(_sizes(self, self.sizes) if self.sizes else {}),
+            "assumptions": _assumptions(self),
         }
 
-    def rule_by_names(self) -> dict[str, dict[str, int]]:
-        found = self.study.found
-        reserves = self.reserves(found.rule)
-        reserving = any(any(each.values()) for each in reserves.values())
-        return self.reserves(self.study.fleet.priced(found.prices)) if reserving else reserves
 
-    def each(self, values: Iterable[Any]) -> dict[str, Any]:
-        return dict(zip(self.resources, values, strict=True))
-
-
-def advise(sheet: Sheet) -> Advice:
-    parts = list(_parts(sheet))
-    studies = [part.study for part in parts]
-    lp, rounding = _lp(sheet.fleet)
-    ceiling = np.sum(
-        sheet.rewards * pooled_bound(sheet.rewards, sheet.frequencies, sheet.delays, sheet.units)[0]
-    )
-
-    def rate(rates: Iterable[Floats]) -> Estimate:
-        # Noise can lift a simulated rate over the ceiling, where the true one cannot be.
-        total = _total(rates)
-        return replace(total, mean=float(min(total.mean, ceiling)))
-
-    prices = (s.found.prices * (s.fleet.delays.max(axis=1) - 1) for s in studies)
-    return Advice(
-        sheet=sheet,
-        reserves=_merged(sheet.requests, (p.reserves(p.study.found.rule) for p in parts)),
-        rule_by_names=_merged(sheet.requests, (part.rule_by_names() for part in parts)),
-        prices=_plain(_merged(sheet.resources, map(Part.each, parts, prices))),
-        lone={p.resources[0]: p.study.rates[0] for p in parts if p.study.fleet.units.sum() == 1},
-        rate={
-            "recommended": rate(study.rates for study in studies),
-            "greedy": rate(study.greedy for study in studies),
-            "rounding": estimate(np.array([rounding])),
-        },
-        bound={"online": float(ceiling), "lp": lp},
-        gain=_total(study.rates - study.greedy for study in studies),
-        take_everything=not any(study.pays for study in studies),
-        best_of_its_form=all(study.found.best for study in studies),
-        one_more=_merged(
-            sheet.resources, (p.each(map(estimate, p.study.one_more())) for p in parts)
-        ),
-        sizes=None if sheet.costs is None else _sizes(sheet, parts),
-        spread=_spread(studies),
-        at_random_moments=_at_random_moments(studies),
-    )
-
-
-def _parts(sheet: Sheet) -> Iterator[Part]:
-    """The independent parts, each sorted by name, so that the rows' order changes nothing."""
-    from scipy.sparse.csgraph import connected_components
-
-    serves = sheet.rewards > 0
-    count, labels = connected_components(serves @ serves.T)
-    if sheet.costs is not None and np.bincount(labels).max() > MOST_SIZED:
-        raise SheetError(f"with a cost column, at most {MOST_SIZED} resources may share requests.")
-    for label in range(count):
-        rows = sorted(np.flatnonzero(labels == label).tolist(), key=sheet.resources.__getitem__)
-        # A resource that earns nothing is given a request to refuse.
-        served = np.flatnonzero(serves[rows].any(axis=0)).tolist() or [0]
-        columns = sorted(served, key=sheet.requests.__getitem__)
-        pairs = np.ix_(rows, columns)
-        fleet = Fleet(
-            sheet.units[rows], sheet.frequencies[columns], sheet.rewards[pairs], sheet.delays[pairs]
-        )
-        yield Part(
-            [sheet.resources[i] for i in rows],
-            [sheet.requests[j] for j in columns],
-            np.zeros(len(rows)) if sheet.costs is None else sheet.costs[rows],
-            Study(fleet, share=len(rows) / len(labels)),
-        )
-
-
-def _sizes(sheet: Sheet, parts: list[Part]) -> Sizes:
-    best = [part.study.best_units(part.costs) for part in parts]
-    nets = [part.study.net(units, part.costs) for part, units in zip(parts, best, strict=True)]
-    by_size = []
-    for part, units, net in zip(parts, best, nets, strict=True):
-        elsewhere = sum(other for other in nets if other is not net)
-        tables = part.study.nets_around(units, part.costs)
-        by_size.append(part.each({n: estimate(elsewhere + t[n]) for n in t} for t in tables))
-    now = _total(part.study.net(part.study.fleet.units, part.costs) for part in parts)
-    return Sizes(
-        _merged(sheet.resources, map(Part.each, parts, (units.tolist() for units in best))),
-        {"now": now, "best": _total(nets)},
-        _merged(sheet.resources, by_size),
-    )
-
-
-def _merged(names: tuple[str, ...], by_part: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    """The parts' rules as one, in the sheet's order. A request in no part has no resources."""
-    found = {name: value for each in by_part for name, value in each.items()}
-    return {name: found.get(name, {}) for name in names}
-
-
-def _lp(fleet: Fleet) -> tuple[float, float]:
-    """The LP bound, and the rate of rounding a solution that shares work equally among units."""
-    import cvxpy as cp
-
-    r, d = fleet.rewards, fleet.delays
-    z = cp.Variable(r.shape, bounds=[np.zeros(r.shape), (r > 0).astype(float)])
-    limits = [
-        cp.sum(cp.multiply(d, z), axis=1) <= fleet.units,
-        cp.sum(z, axis=0) <= fleet.frequencies,
-    ]
-    solve(cp.Maximize(cp.sum(cp.multiply(r / (r.max() or 1), z))), limits)
-    earned, blocked = np.sum(r * z.value, axis=1), np.sum((d - 1) * z.value, axis=1)
-    return float(earned.sum()), float(np.sum(earned / (1 + blocked / fleet.units)))
-
-
-def _spread(studies: list[Study]) -> float:
-    """Frequencies counted over n rounds give the rate a standard error of about this over √n."""
-    f = np.concatenate([study.fleet.frequencies for study in studies])
-    values = np.concatenate([iterate_prices(s.fleet, s.found.prices)[0].values for s in studies])
-    return float(np.sqrt(max(f @ values**2 - (f @ values) ** 2, 0)))
-
-
-def _at_random_moments(studies: list[Study]) -> float | None:
-    """The rule's rate if requests do not wait for a round to begin, where a formula gives it."""
-    total = 0.0
-    for study in studies:
-        fleet = study.fleet
-        fine = replace(fleet, frequencies=fleet.frequencies / FINER, delays=fleet.delays * FINER)
-        if not ClosedForm.fits(fine):
-            return None
-        total += FINER * ClosedForm(fine).rates(study.found.rule)[0]
-    return total
-
-
-def _total(rates: Iterable[Floats]) -> Estimate:
-    return estimate(sum(rates, np.zeros(1)))
-
-
-def _plain(amounts: Any, margins: bool = False) -> Any:
+def plain(amounts: Any, margins: bool = False) -> Any:
     """For JSON, without the digits that are only rounding error."""
     if isinstance(amounts, dict):
-        return {str(name): _plain(each, margins) for name, each in amounts.items()}
+        return {str(name): plain(each, margins) for name, each in amounts.items()}
     if isinstance(amounts, Estimate):
         amounts = amounts.margin() if margins else amounts.mean
     return float(f"{amounts:.12g}")
+
+
+def _money(found: Advice, amount: float | Estimate) -> str:
+    """To the cent, or finer if the rate is small. A simulated amount has its 95% margin."""
+    if isinstance(amount, Estimate):
+        mean = _money(found, amount.mean)
+        return f"{mean} ± {_money(found, amount.margin())}" if amount.runs > 1 else mean
+    scale = found.bound["online"] / found.sheet.units.sum() or 1
+    return found.sheet.money(amount, decimals=max(2, 2 - math.floor(math.log10(scale))))
+
+
+def _verdict(found: Advice) -> Section:
+    earned, greedy = _money(found, found.rate["recommended"]), found.rate["greedy"].mean
+    if found.take_everything:
+        advice = (
+            "Just keep taking everything that pays, with the best-paying free resource. That earns "
+            f"{earned} a round, and no rule was found that measurably beats it."
+        )
+    else:
+        share = found.gain.mean / greedy
+        more = f"{_money(found, found.gain)} ({share:.1%})" if share >= 0.001 else "under 0.1%"
+        advice = (
+            f"Follow the rule below. It earns {earned} a round, which is {more} more than taking "
+            "everything with the best-paying free resource."
+        )
+    named = f"A round is: {found.sheet.round}." if found.sheet.round else ""
+    unnamed = "A round is the stretch of time in which the table counts its delays and frequencies."
+    return Section("Advice", [advice, named or unnamed])
+
+
+def _rule(found: Advice) -> Section:
+    def remark(reserve: int) -> str:
+        return f"if at least {reserve + 1} of its units are free" if reserve else ""
+
+    lists = [
+        (request, [(name, remark(reserve)) for name, reserve in resources.items()])
+        for request, resources in found.reserves.items()
+    ]
+    reserving = any(any(resources.values()) for resources in found.reserves.values())
+    can = "has enough units free" if reserving else "has a unit free"
+    line = f"Give a request to the first resource on its list that {can}. If none has, refuse."
+    return Section("The rule", [line], lists=lists)
+
+
+def _rates(found: Advice) -> Section:
+    rate, ceiling = found.rate["recommended"], found.bound["online"]
+    amounts = {"This rule": rate, "Taking everything": found.rate["greedy"]}
+    if rate.runs == 1 and rate.mean >= ceiling * (1 - 1e-9):
+        standing = "No rule earns more, unless it knows which requests will come."
+    else:
+        standing = (
+            "No other choice of lists and reserves earns more, but a rule that also watches when "
+            "each unit returns might."
+            if found.best_of_its_form
+            else "This is the best rule that a search found, and there may be a better one."
+        ) + (
+            f" Unless it knows which requests will come, none earns over {_money(found, ceiling)}, "
+            "and that may be out of reach."
+        )
+    rows = [(name, _money(found, amount)) for name, amount in amounts.items()]
+    bars = [amount.mean for amount in amounts.values()]
+    return Section("Earnings in the long run", [standing], ("Rule", "Per round"), rows, bars)
+
+
+def _resources(found: Advice) -> Section:
+    sheet, headings = found.sheet, ["Resource", "Units", "One more unit"]
+    lines = [
+        "One more unit adds the amount shown to each round, before its own costs, once the rule is "
+        "found afresh for it. A later unit may add more than that, or less."
+    ]
+    rows = [
+        [name, f"{units:,}", _money(found, found.one_more[name])]
+        for name, units in zip(sheet.resources, sheet.units, strict=True)
+    ]
+    if found.lone:
+        headings.append("Break-even price")
+        lines.append(
+            "Where a break-even price is shown, a job that pays more is worth taking, and one that "
+            "pays less is not."
+        )
+        for i, row in enumerate(rows):
+            row.append(_break_even(found, i) if row[0] in found.lone else "")
+    bars = [gain.mean for gain in found.one_more.values()] if len(rows) > 1 else []
+    return Section("The resources", lines, headings, rows, bars)
+
+
+def _break_even(found: Advice, resource: int) -> str:
+    worth, delays = found.lone[found.sheet.resources[resource]], found.sheet.delays[resource]
+    if len(set(delays)) == 1:
+        return _money(found, worth * (delays[0] - 1))
+    return f"{_money(found, worth)} × (delay − 1)"
+
+
+def _sizes(found: Advice, sizes: Sizes) -> dict[str, Section]:
+    now = dict(zip(found.sheet.resources, found.sheet.units.tolist(), strict=True))
+    best, today = (_money(found, sizes.net[when]) for when in ("best", "now"))
+    lines = [
+        f"After the cost of the units, today's fleet earns {today} a round. No size was found that "
+        "earns more."
+        if sizes.best == now
+        else f"After the cost of the units, the best size found earns {best} a round, and today's "
+        f"earns {today}. Each size has a rule of its own, so plan again once you change it."
+    ]
+    if max(sizes.best.values()) >= MOST_UNITS:
+        lines.append(f"No size over {MOST_UNITS:,} was tried.")
+
+    def table(name: str, title: str, lines: list[str]) -> Section:
+        nets, marked = sizes.by_size[name], {"today": now[name], "best": sizes.best[name]}
+        rows = [
+            (f"{n:,}" + "".join(f", {m}" for m in marked if marked[m] == n), _money(found, net))
+            for n, net in nets.items()
+        ]
+        bars = [net.mean for net in nets.values()]
+        return Section(title, lines, ("Units", "Net per round"), rows, bars)
+
+    if len(now) == 1:
+        return {"sizes": table(next(iter(now)), "Fleet size", lines)}
+    lines.append("Each table below is for the whole fleet, with the other resources at their best.")
+    rows = [(name, f"{units:,}", f"{sizes.best[name]:,}") for name, units in now.items()]
+    return {
+        "sizes": Section("Fleet size", lines, ("Resource", "Today", "Best"), rows),
+        **{f"sizes-{i}": table(name, f"Sizes of {name}", []) for i, name in enumerate(now, 1)},
+    }
+
+
+def _assumptions(found: Advice) -> Section:
+    rounds = found.sheet.observed or SUPPOSED_ROUNDS
+    error = _money(found, 1.96 * found.spread / rounds**0.5)
+    counted = "They were counted" if found.sheet.observed else "If they were counted"
+    moments = "If they come at any moment instead, "
+    if found.at_random_moments is None:
+        moments += "earnings may differ. A shorter round comes closer to that."
+    else:
+        moments += f"this rule earns {_money(found, found.at_random_moments)}."
+    return Section(
+        "Assumptions",
+        [
+            "Amounts are calculated from the table. One with ± is simulated, and that is its 95% "
+            "interval.",
+            f"The frequencies are taken as true. {counted} over {rounds:,} rounds, "
+            f"{'so ' * bool(found.sheet.observed)}chance alone puts a further ± {error} or so on "
+            "the earnings.",
+            f"Requests come as a round begins, one at most, and independently. {moments}",
+            "A refused request is lost. A unit used in round t is free in round t + delay.",
+            "Demand never changes. If yours has seasons, plan from a log of bookings instead.",
+        ],
+    )

@@ -50,12 +50,14 @@ def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
     for candidate in _likely_prices(fleet):
         # Prices that lead to the same rule are kept too: they tell what a new request must pay.
         rule = fleet.priced(candidate)
-        if search.consider(rule) or (search.holds(rule) and not prices.any()):
+        if search.consider(rule) or (
+            fleet.key(rule) == fleet.key(search.rule) and not prices.any()
+        ):
             prices = candidate
-    for rule in [field.rule for field in iterate_prices(fleet, prices)] + (
-        [near.rule] if near else []
-    ):
-        search.consider(rule)
+    for field in iterate_prices(fleet, prices):
+        search.consider(field.rule)
+    if near:
+        search.consider(near.rule)
     # For the closed form, those steps were exact policy iteration.
     best = isinstance(search.judge, ClosedForm) or search.try_all()
     if not best:
@@ -92,9 +94,6 @@ class RuleSearch:
         if better:
             self.rule, self.rates = rule, rates
         return bool(better)
-
-    def holds(self, rule: Rule) -> bool:
-        return self.fleet.key(rule) == self.fleet.key(self.rule)
 
     def try_all(self) -> bool:
         """Try every choice of reserves, given one resource, exact rates and time enough."""

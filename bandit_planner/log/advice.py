@@ -1,14 +1,17 @@
-"""What was found for a log, and the words for it. Every sentence must hold on every log."""
+"""The advice for a log, and the words for it. Every sentence must hold on every log."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bandit_planner.cells import known
 from bandit_planner.inputs import Log
 from bandit_planner.log.dated_prices import DAY, PERIODS, WEEK, Prices
-from bandit_planner.output import Section
+from bandit_planner.output import Report, Section
+from bandit_planner.reading.dates import moment
 
 POLICIES = {"recommended": "Dated prices", "greedy": "Taking everything", "hindsight": "Hindsight"}
 #: The report shows this many resources' prices. A terminal gets this many periods of each.
@@ -16,7 +19,9 @@ MOST_CALENDARS, MOST_LISTED = 12, 14
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LogFindings:
+class LogAdvice(Report):
+    """What `plan` returns for a log of bookings."""
+
     log: Log
     #: The bookings that start from then on were replayed.
     test_from: np.datetime64
@@ -35,16 +40,60 @@ class LogFindings:
     prices: pd.DataFrame
     plans: dict[str, Prices]
 
+    def quote(self, start: Any, end: Any, resource: str | None = None) -> float:
+        """The least that a booking should pay. It does not tell whether a unit is free."""
+        names = self.log.resources
+        if resource is not None or len(names) > 1:
+            names = tuple(known("resource", [str(resource)], names))
+        first, last = (as_seconds(moment(when)) for when in (start, end))
+        prices = self.plans[names[0]]
+        if not prices.origin <= first < last:
+            earliest = as_dates(prices.origin)
+            raise ValueError(f"start must be before end, and not before {earliest}, got {start}")
+        return float(f"{prices.quote(first, last):.8g}")
 
-def sections(found: LogFindings) -> dict[str, Section]:
-    return {
-        "verdict": _verdict(found),
-        **({} if found.take_everything else _prices(found)),
-        "assumptions": _assumptions(found),
-    }
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {
+            "replay": self.replay,
+            "test_from": str(self.test_from),
+            "tested": len(self.decisions),
+            "take_everything": self.take_everything,
+            "prices": self.prices.astype({"start": str, "end": str}).to_dict("records"),
+            "notes": list(self.log.notes),
+        }
+
+    def write_prices(self, path: str | PathLike[str]) -> None:
+        """Write `prices` as CSV."""
+        table = self.prices.astype({"start": str, "end": str})
+        # A spreadsheet would run such a name as a formula.
+        table["resource"] = table.resource.str.replace(r"^(?=[-=+@])", "'", regex=True)
+        shown = table if any(self.log.resources) else table.drop(columns="resource")
+        self._write(path, shown.to_csv(index=False, lineterminator="\n"), "the prices", ".csv")
+
+    @property
+    def source(self) -> Log:
+        return self.log
+
+    def sections(self) -> dict[str, Section]:
+        return {
+            "verdict": _verdict(self),
+            **({} if self.take_everything else _prices(self)),
+            "assumptions": _assumptions(self),
+        }
 
 
-def _verdict(found: LogFindings) -> Section:
+def as_seconds(dates: Any) -> Any:
+    return dates.astype("datetime64[s]").astype(np.int64)
+
+
+def as_dates(seconds: Any) -> Any:
+    """The times as dates, with no time of day if all are at midnight."""
+    dates = np.asarray(seconds).astype("datetime64[s]")
+    return (dates if np.any(seconds % DAY) else dates.astype("datetime64[D]"))[()]
+
+
+def _verdict(found: LogAdvice) -> Section:
     money, (earned, greedy, hindsight) = found.log.money, found.replay.values()
     if greedy >= hindsight:
         advice = "Keep taking everything. In the replay, no rule could have earned more."
@@ -63,11 +112,8 @@ def _verdict(found: LogFindings) -> Section:
         f"{'start' if found.log.booked is None else 'were made'}. Each is decided from earlier "
         "ones alone. Hindsight is the most that any choice among them earns.",
     ]
-    if found.left_out or found.unfinished:
-        count, fate = (
-            found.left_out or found.unfinished,
-            "left out" if found.left_out else "tested too",
-        )
+    if count := found.left_out or found.unfinished:
+        fate = "left out" if found.left_out else "tested too"
         lines.append(
             f"Bookings that start after the log's last day of booking were {fate}: {count:,}. The "
             "log may lack the later demand for their dates, for which prices keep units free."
@@ -79,7 +125,7 @@ def _verdict(found: LogFindings) -> Section:
     return Section("Advice", lines, ("Replay", "Earned", "Taken"), rows, [*found.replay.values()])
 
 
-def _prices(found: LogFindings) -> dict[str, Section]:
+def _prices(found: LogAdvice) -> dict[str, Section]:
     weekly = all(plan.life == WEEK for plan in found.plans.values())
     lines = [
         "Accept a booking if a unit is free throughout, and it pays at least the sum of the prices "
@@ -99,12 +145,10 @@ def _prices(found: LogFindings) -> dict[str, Section]:
     result = {"prices": Section("The prices", lines)}
     for i, (name, plan) in enumerate(list(found.plans.items())[:MOST_CALENDARS], 1):
         table = found.prices[found.prices.resource == name]
-        first = table.head(MOST_LISTED)
+        first = table.head(MOST_LISTED).astype({"start": str})
         rows = [
-            (when, _amount(price) if free else "full", f"{free:,}")
-            for when, price, free in zip(
-                first.start.astype(str), first.price, first.free, strict=True
-            )
+            (when, _amount(price, free), f"{free:,}")
+            for when, price, free in zip(first.start, first.price, first.free, strict=True)
         ]
         result[f"prices-{i}"] = Section(
             f"Prices of {name}" if name else "Calendar",
@@ -121,12 +165,9 @@ def _calendar(table: pd.DataFrame, daily: bool) -> dict[str, Any]:
     table = table.resample("D" if daily else "h", on="start").agg({"price": "sum", "free": "min"})
     times, highest = table.index, table.price[table.free > 0].max()
     if daily:
-        rows, columns = (
-            times.normalize() - pd.to_timedelta(times.day_of_week, "D"),
-            times.day_of_week,
-        )
+        columns = times.day_of_week
         headings = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
-        labels = rows.strftime("%d %b")
+        labels = (times - pd.to_timedelta(columns, "D")).strftime("%d %b")
     else:
         columns, labels = (times - times[0]).days, times.strftime("%H:%M")
         headings = list(times[::24][:7].strftime("%a %d %b"))
@@ -134,17 +175,18 @@ def _calendar(table: pd.DataFrame, daily: bool) -> dict[str, Any]:
     for label, column, price, free in zip(labels, columns, table.price, table.free, strict=True):
         if column < len(headings):
             shade = price / highest if free and price else 0
-            cell = _amount(price) if free else "full", shade
-            cells.setdefault(label, [None] * len(headings))[column] = cell
+            cells.setdefault(label, [None] * len(headings))[column] = _amount(price, free), shade
     corner = "Week of" if daily else "Sum for the hour"
     return {"headings": [corner, *headings], "rows": cells}
 
 
-def _amount(price: float) -> str:
+def _amount(price: float, free: int) -> str:
+    if not free:
+        return "full"
     return f"{price:,.0f}" if price >= 100 else f"{price:.3g}"
 
 
-def _assumptions(found: LogFindings) -> Section:
+def _assumptions(found: LogAdvice) -> Section:
     lines = [
         "A replay is one stretch of the past, and no promise. Try other dates with --test-from.",
         "Demand is forecast from the same dates of earlier years where the log has them, and "
