@@ -39,9 +39,7 @@ def plan(
     :param encoding: that of a CSV file, if it is neither Unicode nor Windows-1252.
     """
     first_tested = None if test_from is None else moment(test_from, date_order)
-    found = read(
-        source, units=units, columns=columns, date_order=date_order, sheet=sheet, encoding=encoding
-    )
+    found = read(source, units, columns, date_order, sheet, encoding)
     if isinstance(found, Log):
         return log_study.advise(found, first_tested)
     if first_tested is not None:

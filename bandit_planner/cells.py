@@ -84,6 +84,6 @@ def known(argument: str, names: Iterable[str], spelled: tuple[str, ...]) -> list
     spellings, found = {name.casefold(): name for name in spelled}, []
     for name in names:
         if (key := tidy(str(name)).casefold()) not in spellings:
-            raise ValueError(f"{argument} must be among {listed(spelled)}, got {name!r}")
+            raise SheetError(f"{argument} must be among {listed(spelled)}, got {name!r}")
         found.append(spellings[key])
     return found

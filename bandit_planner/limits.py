@@ -20,6 +20,5 @@ MOST_GAP_YEARS = 5
 
 MOST_BYTES = 300 * 10**6
 MOST_UNPACKED = 200 * 10**6
-LARGEST_NUMBER = 10**15
 #: The header is among this many rows.
 TITLE_ROWS = 100

@@ -13,7 +13,7 @@ import pandas as pd
 
 from bandit_engine import Ints
 from bandit_planner import limits
-from bandit_planner.cells import Cell, Grid, SheetError, listed, place, quoted, text_of
+from bandit_planner.cells import Cell, SheetError, listed, place, quoted, text_of
 from bandit_planner.reading import numerals
 from bandit_planner.reading.header import NAMED, Header
 from bandit_planner.reading.numerals import NUMBER, PARTS_OF
@@ -23,9 +23,8 @@ TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum"}
 
 
 class Columns:
-    def __init__(self, grid: Grid, header: Header) -> None:
-        self.grid, self.headings, self.notes = grid, header.headings(), list(grid.notes)
-        self.mapped = header.mapped
+    def __init__(self, header: Header) -> None:
+        self.header, self.headings, self.notes = header, header.headings(), list(header.grid.notes)
         #: The first currency that was met, and its row.
         self.currency = "", 0
         self.units = {column: header.unit(heading) for column, heading in self.headings.items()}
@@ -33,7 +32,7 @@ class Columns:
         self.ignored = {i: text for i, text in enumerate(header.texts) if text and i not in read}
         self.width = max([*read, *self.ignored]) + 1
         #: Indexed by row, as a spreadsheet numbers them.
-        self.cells = pd.DataFrame(self._rows(header), columns=list(self.headings), dtype=object)
+        self.cells = pd.DataFrame(self._rows(), columns=list(self.headings), dtype=object)
         self.cells.index += header.row + 2
         blank = self.cells
         for column in self.headings:
@@ -93,7 +92,6 @@ class Columns:
         heading, marks = self.units[column], lambda: self._marks
         found = self.each(column, lambda cell: numerals.parse(cell, column, heading, marks), NUMBER)
         self.refuse(found["value"] < 0, column, "{} is negative.")
-        self.refuse(found["value"] > limits.LARGEST_NUMBER, column, "{} is too large.")
         symbols = pd.Series(found["symbol"]).drop_duplicates()
         for at, symbol in symbols[~symbols.isin(["", "%"])].items():
             first, row = self.currency = self.currency if self.currency[0] else (symbol, at)
@@ -124,9 +122,10 @@ class Columns:
         cells = (cell for c in PARTS_OF if c in self for cell in self.cells[c].unique())
         return numerals.decimal_marks(text_of(cell) for cell in cells if isinstance(cell, str))
 
-    def _rows(self, header: Header) -> Iterator[tuple[str | Cell, ...]]:
+    def _rows(self) -> Iterator[tuple[str | Cell, ...]]:
         """Only the cells that are read, so that other columns take up no memory."""
-        grid, first, table = self.grid, header.row + 1, header.kind == "table"
+        header = self.header
+        grid, first, table = header.grid, header.row + 1, header.kind == "table"
         most = limits.MOST_ROWS if table else limits.MOST_BOOKINGS
         positions = [heading.position for heading in self.headings.values()]
         pick, padding = operator.itemgetter(*positions), [""] * len(header.texts)
@@ -137,7 +136,7 @@ class Columns:
             if row - first >= most:
                 raise SheetError(f"the {header.kind} is over the limit of {most:,} rows.")
             if grid.delimiter:
-                self._check_text(row, cells, header)
+                self._check_text(row, cells)
             cells = [*cells, *padding]
             label = next(filter(None, cells), "")
             if isinstance(label, str) and label.strip().lower() in TOTALS:
@@ -148,9 +147,9 @@ class Columns:
                     cells = [*padding]
             yield pick(cells)
 
-    def _check_text(self, row: int, cells: Any, header: Header) -> None:
+    def _check_text(self, row: int, cells: Any) -> None:
         """A stray quotation mark swallows the rows below it, and a stray delimiter shifts cells."""
-        delimiter, joined = self.grid.delimiter, "".join(cells)
+        header, delimiter, joined = self.header, self.header.grid.delimiter, "".join(cells)
         reward = self.headings["reward"].position
         for column, cell in enumerate(cells if "\n" in joined or "\r" in joined else ()):
             last = max(heading.position for heading in self.headings.values())
@@ -160,7 +159,7 @@ class Columns:
         long = len(cells) > len(header.texts)
         # The 250 of 1,250 may land in an ignored column, and push only an empty cell off the end.
         split = long and reward + 1 in self.ignored and bool(THOUSANDS.match(cells[reward + 1]))
-        split = split and len(header.texts) in map(len, self.grid.top[header.row + 1 :])
+        split = split and len(header.texts) in map(len, header.grid.top[header.row + 1 :])
         for column in range(self.width, len(cells)):
             if split or ((text := text_of(cells[column])) and (long or text[0].isdigit())):
                 raise SheetError(

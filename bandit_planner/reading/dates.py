@@ -8,6 +8,7 @@ from math import isnan, nan
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from bandit_planner.cells import Cell, SheetError, quoted, tidy
 from bandit_planner.reading.numerals import DAY
@@ -80,8 +81,6 @@ def _day(text: str, layouts: tuple[str, ...]) -> float:
 
 @functools.lru_cache(200_000)
 def _clock(text: str) -> tuple[float, float]:
-    import pandas as pd
-
     time = pd.Timestamp(f"1970-01-01 {text.upper().replace('.', '')}")
     offset = time.utcoffset().total_seconds() if time.tz else nan
     return time.hour * 3600 + time.minute * 60 + time.second, offset

@@ -105,6 +105,7 @@ class Heading(NamedTuple):
 
 
 class Header(NamedTuple):
+    grid: Grid
     kind: str
     row: int
     #: Every heading that names a column, be it outranked or not.
@@ -149,11 +150,10 @@ class Header(NamedTuple):
         raise SheetError(f"{place(self.row, position)} ({quoted(text)}): {fault}. {mend}")
 
 
-def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> tuple[Grid, Header]:
+def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> Header:
     """The first row with the most required headings, in the grid that has the best such row."""
     headers = {title: _likeliest(grid, columns) for title, grid in grids.items()}
-    title = min(headers, key=lambda title: headers[title].distance)
-    grid, header = grids[title], headers[title]
+    header = min(headers.values(), key=lambda header: header.distance)
     if len(header.missing) == len(REQUIRED[header.kind]):
         widest = max((row for g in grids.values() for row in g.top[:10]), key=len, default=[])
         seen = f" among cells such as {listed(map(text_of, widest))}" * bool(widest)
@@ -169,14 +169,14 @@ def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> tuple[Grid, Head
         lacks = f"lacks {', '.join(header.missing)}: it has {listed(texts)}"
         raise SheetError(f"row {header.row + 1} {lacks}. {NEEDED}")
     rivals = [title for title in headers if headers[title].distance == header.distance]
-    if len(rivals) > 1 and not grid.delimiter:
+    if len(rivals) > 1 and not header.grid.delimiter:
         raise SheetError(f"sheets {listed(rivals)} each hold a {header.kind}. Choose with --sheet.")
-    return grid, header
+    return header
 
 
 def _likeliest(grid: Grid, columns: Mapping[str, str]) -> Header:
     headers = (
-        Header(kind, row, _candidates(kind, texts, columns), texts, columns)
+        Header(grid, kind, row, _candidates(kind, texts, columns), texts, columns)
         for row, texts in enumerate([*map(text_of, cells)] for cells in grid.top or [[]])
         for kind in SPELLINGS
     )

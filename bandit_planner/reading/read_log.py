@@ -180,13 +180,12 @@ def _on_one_clock(cells: Columns, ends: Parts, parts: Parts) -> bool:
 
 
 def _check_unread_times(cells: Columns) -> None:
-    for position, heading in cells.ignored.items() if "start time" not in cells.mapped else ():
-        texts = [text_of(row[position]) for row in cells.grid.top if position < len(row)]
-        if any(map(dates.CLOCK.match, texts)):
+    for position, heading in cells.ignored.items():
+        texts = [text_of(row[position]) for row in cells.header.grid.top if position < len(row)]
+        if "start time" not in cells.header.mapped and any(map(dates.CLOCK.match, texts)):
+            fault = f"{{}} is a day, but {quoted(heading)} seems to hold times"
             mend = f'Give --column "start time={heading}", or "start time=" to plan in whole days.'
-            cells.fail(
-                0, "start", f"{{}} is a day, but {quoted(heading)} seems to hold times. {mend}"
-            )
+            cells.fail(0, "start", f"{fault}. {mend}")
 
 
 def _check_years(cells: Columns, times: dict[str, Floats]) -> None:
@@ -216,7 +215,7 @@ def _rewards(cells: Columns, lengths: Floats) -> Floats:
     cells.refuse(np.isnan(paid["value"]), "reward", EMPTY)
     unfit = (paid["symbol"] == "%") | (paid["per"] == ROUND)
     cells.refuse(unfit, "reward", "{} is not an amount of money for a booking.")
-    merged = [row + 1 for row, column in cells.grid.merged if column == heading.position]
+    merged = [row + 1 for row, column in cells.header.grid.merged if column == heading.position]
     shared = cells.cells.index.isin(merged) & (paid["per"] == 0)
     cells.refuse(shared, "reward", "{} is merged with the cell above. Give each row its share.")
     if "currency" in cells:

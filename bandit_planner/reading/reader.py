@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from bandit_planner import limits
-from bandit_planner.cells import SheetError, listed, quoted, tidy
+from bandit_planner.cells import SheetError, known
 from bandit_planner.inputs import Log, Sheet
-from bandit_planner.reading import dates, header
+from bandit_planner.reading import dates, header, read_log, read_table, sources
+from bandit_planner.reading.columns import Columns
 
 
 def read(
     source: Any,
-    *,
     units: int | Mapping[str, int] | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: str | None = None,
@@ -25,22 +25,16 @@ def read(
     encoding: str | None = None,
 ) -> Sheet | Log:
     """What a CSV file, an xlsx file or a DataFrame holds. A fault raises `SheetError`."""
-    # These import pandas, which is slow.
-    from bandit_planner.reading import read_log, read_table, sources
-    from bandit_planner.reading.columns import Columns
-
     if date_order is not None and date_order not in dates.ORDERS:
         raise SheetError(f"the order of dates must be dmy, mdy or ymd, got {date_order!r}")
     for count in units.values() if isinstance(units, Mapping) else [units] * (units is not None):
-        whole = isinstance(count, numbers.Real) and not isinstance(count, bool) and count % 1 == 0
-        if not whole or count < 1:  # type: ignore[operator]
+        if not isinstance(count, numbers.Real) or count % 1 or count < 1:
             raise SheetError(f"units must be a whole number of 1 or more, got {count!r}")
     if not isinstance(columns or {}, Mapping):
         raise TypeError(f'columns must be a mapping such as {{"start": "From"}}, got {columns!r}')
     mapped = {str(name): "" if to is None else str(to) for name, to in (columns or {}).items()}
-    grid, found_header = header.find(sources.load(source, sheet, encoding), mapped)
-    cells = Columns(grid, found_header)
-    if is_log := found_header.kind == "log":
+    cells = Columns(header.find(sources.load(source, sheet, encoding), mapped))
+    if is_log := cells.header.kind == "log":
         read_log.drop_cancelled(cells)
     resources: tuple[str, ...]
     resource, resources = np.zeros(len(cells.cells), np.int64), ("",)
@@ -57,14 +51,9 @@ def read(
 def _by_resource(units: Any, resources: tuple[str, ...]) -> np.ndarray:
     """The `units` argument, with NaN for a resource that it does not name."""
     if not isinstance(units, Mapping):
-        return np.full(len(resources), min(units or np.nan, limits.LARGEST_NUMBER), float)
-    counts, keys = np.full(len(resources), np.nan), [name.casefold() for name in resources]
-    for name, count in units.items():
-        if (key := tidy(str(name)).casefold()) not in keys:
-            mend = "Give one number, or map a column, as in --column resource=Type"
-            known = f"The resources are {listed(resources)}" if any(resources) else mend
-            raise SheetError(f"units names {quoted(str(name))}, which the file does not. {known}.")
-        if counts[keys.index(key)] > 0:
-            raise SheetError(f"units names {quoted(str(name))} twice.")
-        counts[keys.index(key)] = min(count, limits.LARGEST_NUMBER)
-    return counts
+        return np.full(len(resources), units or np.nan, float)
+    if units and not any(resources):
+        mend = "Give one number, or map a column, as in --column resource=Type."
+        raise SheetError(f"units names a resource, but the file has none. {mend}")
+    given = dict(zip(known("the names in units", units, resources), units.values(), strict=True))
+    return np.array([given.get(name, np.nan) for name in resources], float)

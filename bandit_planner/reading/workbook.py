@@ -48,8 +48,6 @@ def _grids(file: io.BytesIO, sheet: str | None) -> dict[str, Grid]:
     if re.search(rb"=.http://purl.oclc.org/ooxml/spreadsheetml", xml):
         raise SheetError("this is a Strict Open XML workbook. Save it as an ordinary xlsx or CSV.")
     pages = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-    if not pages:
-        raise SheetError("the workbook has no worksheet. Save the table as xlsx or CSV.")
     chosen = [page for page in pages if page.sheet_state == "visible"] or pages
     if sheet is not None and not (chosen := [page for page in pages if page.title == sheet]):
         raise SheetError(f"sheet must be one of {listed(page.title for page in pages)}.")

@@ -52,6 +52,8 @@ class Study:
         self.fleet = fleet = Fleet(
             sheet.units[rows], sheet.frequencies[columns], sheet.rewards[pairs], sheet.delays[pairs]
         )
+        #: For each resource, a fleet of one unit of it.
+        self.singles = np.eye(len(rows), dtype=np.int64)
         #: Of the planner's time, which this part may take.
         self.share = len(rows) / len(sheet.resources)
         self.rounds = min(ROUNDS, int(ALL_ROUNDS * self.share / (len(rows) + 2)))
@@ -91,7 +93,7 @@ class Study:
     def one_more(self) -> Iterator[Floats]:
         """What one more unit of each resource adds."""
         simulated = None
-        for unit in np.eye(len(self.resources), dtype=np.int64):
+        for unit in self.singles:
             larger, base = self.at(self.fleet.units + unit), self.rates
             if larger.size > base.size:
                 # Runs on the same requests differ by less noise than a run and an exact rate do.
@@ -133,21 +135,19 @@ class Study:
 
     def nets_around(self, best: Ints) -> Iterator[dict[int, Floats]]:
         """For each resource: today's size, and some that the search tried around the best."""
-        singles = np.eye(len(self.resources), dtype=np.int64)
-        for single, size, today in zip(singles, best.tolist(), self.fleet.units, strict=True):
+        for single, size, today in zip(self.singles, best.tolist(), self.fleet.units, strict=True):
             sizes = {int(today), *sizes_around(size, 2), *range(size if size <= NEARBY else 0)}
             if len(self.resources) > FEW_RESOURCES:
                 sizes = {max(size - 1, 0), size, size + 1}
             yield {n: self.net(best + single * (n - size)) for n in sorted(sizes)}
 
     def _steps(self, units: Ints) -> Iterator[Ints]:
-        singles = np.eye(len(self.resources), dtype=np.int64)
-        yield from [*singles, *-singles]
+        yield from [*self.singles, *-self.singles]
         if len(self.resources) <= FEW_RESOURCES:
             # Earnings are not concave in the units, so a far size can pay where a near one fails.
-            for single, now, today in zip(singles, units, self.fleet.units, strict=True):
+            for single, now, today in zip(self.singles, units, self.fleet.units, strict=True):
                 yield from (single * (size - now) for size in [*sizes_around(now, NEARBY), today])
-            yield from (one - other for one, other in itertools.permutations(singles, 2))
+            yield from (one - other for one, other in itertools.permutations(self.singles, 2))
 
     def _work(self, fleet: Fleet) -> float:
         return EXACT_WORK * self.share**0.5 if exactly(fleet) else WORK * self.share

@@ -277,12 +277,10 @@ def test_a_format_is_a_currency(book, from_book, style, currency):
         from_book()
 
 
-def test_a_workbook_with_no_sheet_to_read(from_xml):
+def test_a_strict_workbook_is_refused(from_xml):
     ordinary = "schemas.openxmlformats.org/spreadsheetml/2006"
     with pytest.raises(SheetError, match="Strict Open XML"):
         from_xml((ordinary, "purl.oclc.org/ooxml/spreadsheetml"))
-    with pytest.raises(SheetError, match="no worksheet"):
-        from_xml(("<sheet [^>]*>", ""))
 
 
 def test_frequencies_in_single_precision(book):
@@ -503,10 +501,10 @@ def test_units_and_columns(from_text):
     assert "Each of the 2 resources has 4 units." in from_text(text, columns=columns, units=4).notes
     for options, message in [
         ({"units": None}, "--units 100"),
-        *[({"units": bad}, "whole number") for bad in (0, 2.5, True, "3", np.nan, {"Van": -1})],
-        ({"units": 10**400}, "over the limit"),
+        *[({"units": bad}, "whole number") for bad in (0, 2.5, "3", np.nan, {"Van": -1})],
+        ({"units": 10**7}, "over the limit"),
         ({"units": {"Van": 1}}, 'lacks "Car"'),
-        ({"units": {"Bus": 1}}, 'names "Bus"'),
+        ({"units": {"Bus": 1}}, 'among "Van", "Car", got .Bus.'),
         ({"columns": columns | {"end": "Abreise"}}, 'has no "Abreise"'),
         ({"columns": columns | {"colour": "Art"}}, "not 'colour'"),
         ({"date_order": "dym"}, "dmy, mdy or ymd"),
