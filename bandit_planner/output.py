@@ -65,17 +65,24 @@ class Report:
         return ({"notes": notes} if notes.lines else {}) | self.sections()
 
     def _write(self, path: str | PathLike[str], text: str, what: str, *endings: str) -> None:
-        target, source = Path(path).resolve(), self.source.path
-        if target.suffix.lower() not in endings:
-            raise ValueError(f"the name of {what} must end in {endings[0]}, got {target.name!r}")
-        if source and source.exists() and target.exists() and target.samefile(source):
-            raise ValueError(f"{what} would replace the file that was read. Give another name.")
-        if not target.parent.is_dir():
-            raise FileNotFoundError(f"cannot write to {path}: there is no folder {target.parent}")
+        target = checked_target(path, self.source.path, what, *endings)
         try:
             drafts.write(target.parent, {target.name: text.encode()})
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def checked_target(
+    path: str | PathLike[str], source: Path | None, what: str, *endings: str
+) -> Path:
+    target = Path(path).resolve()
+    if target.suffix.lower() not in endings:
+        raise ValueError(f"the name of {what} must end in {endings[0]}, got {target.name!r}")
+    if source and source.exists() and target.exists() and target.samefile(source):
+        raise ValueError(f"{what} would replace the file that was read. Give another name.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write to {path}: there is no folder {Path(path).parent}")
+    return target
 
 
 def _text(section: Section) -> str:

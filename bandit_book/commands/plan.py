@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bandit_book.stopping import BookError
+from bandit_book.writable import require_writable
 
 EXAMPLES = Path(__file__).parents[2] / "bandit_planner/examples"
 #: What follows each example's name in the command that plans it.
@@ -58,6 +59,7 @@ def add_to(commands: Any) -> None:
 def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     from bandit_lib import planner
     from bandit_planner.cells import printable
+    from bandit_planner.output import checked_target
 
     if options.example:
         if options.json or options.report or options.prices or options.units or options.test_from:
@@ -70,6 +72,13 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         parser.error("give a FILE, or write one with --example boat")
     units, columns = _units(parser, options.units), _pairs(parser, "--column", options.column)
     try:
+        # A large plan takes a while, so what cannot be written is refused first.
+        for path, *what in (
+            (options.report, "the report", ".html", ".htm"),
+            (options.prices, "the prices", ".csv"),
+        ):
+            if path:
+                require_writable(checked_target(path, options.file, *what).parent)
         advice = planner.plan(
             options.file,
             units=units,
