@@ -8,7 +8,7 @@ as it is written, and tests/run/test_shortcuts.py names the rule that no longer 
 from bandit_engine.shortcuts.beta_tails import WEAKEST_PRIOR, LeaderDrawsFirst
 from bandit_engine.shortcuts.ceilings import Ceilings, LineCeiling, TangentCeilings
 from bandit_engine.shortcuts.gaussian_leaps import EvidenceLeaps, IndexLeaps
-from bandit_engine.shortcuts.index_kernel import IndexKernel, is_formula
+from bandit_engine.shortcuts.index_kernel import IndexKernel, suits_the_kernel
 from bandit_engine.shortcuts.monotone import is_monotone
 from bandit_engine.shortcuts.resting_arms import CachedWeights, TangentFloors
 from bandit_engine.shortcuts.rules import RULES, Rule
@@ -26,26 +26,26 @@ RULES += [
         UCB1,
         LineCeiling,
         f"start index {LARGEST_INDEX}",
-        "aabada55",
+        "98145561",
         when=lambda setup: setup.bounded,
     ),
     Rule(
         KLUCB,
         TangentCeilings,
         f"start index likelihood.kl likelihood.kl_index likelihood.precision {LARGEST_INDEX}",
-        "be6f2b7d",
+        "7a2e76a1",
         when=lambda setup: setup.bounded,
     ),
     # These call `index` itself, so they serve a reader's index and an edited one. KL-UCB has a
     # rule apart, since its `index_of` differs.
-    Rule(KLUCB, Ceilings, LARGEST_INDEX, "11498b3a", when=is_monotone, subclasses=True),
-    Rule(IndexPolicy, Ceilings, LARGEST_INDEX, "56574c4f", when=is_monotone, subclasses=True),
+    Rule(KLUCB, Ceilings, LARGEST_INDEX, "6a2c6c89", when=is_monotone, subclasses=True),
+    Rule(IndexPolicy, Ceilings, LARGEST_INDEX, "e06e0259", when=is_monotone, subclasses=True),
     Rule(
         IndexPolicy,
         IndexKernel,
         LARGEST_INDEX,
-        "c971cf01",
-        when=lambda setup: isinstance(setup.problem, Stationary) and is_formula(setup),
+        "2031df18",
+        when=lambda setup: isinstance(setup.problem, Stationary) and suits_the_kernel(setup),
         subclasses=True,
         in_the_world="play ask checked leap tell score record",
     ),
@@ -53,17 +53,17 @@ RULES += [
         Thompson,
         LeaderDrawsFirst,
         f"start begin select posterior likelihood.posterior_draw {COUNTING}",
-        "1bdcfb3a",
+        "d6578b62",
         when=lambda setup: setup.bounded and min(setup.policy.prior) >= WEAKEST_PRIOR,
     ),
     Rule(
         IMED,
         TangentFloors,
         f"start begin select select_among index likelihood.kl {COUNTING}",
-        "1019f24e",
+        "912653a6",
         when=lambda setup: setup.bounded,
     ),
-    Rule(Exp3, CachedWeights, f"start begin select update weights.__init__ {WEIGHTS}", "b09d2d92"),
-    Rule(side.UCB, IndexLeaps, f"index {ESTIMATING}", "93a4822a"),
-    Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "27500f88"),
+    Rule(Exp3, CachedWeights, f"start begin select update weights.__init__ {WEIGHTS}", "7127a246"),
+    Rule(side.UCB, IndexLeaps, f"index {ESTIMATING}", "80a7a18b"),
+    Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "fc31c96c"),
 ]

@@ -116,8 +116,7 @@ def linprog_each_round(horizon=600, runs=10):
     limits, seconds = np.concatenate([1 / DESK.delays, DESK.frequencies]), []
 
     class WithLinprog(blocking.UCBCBB):
-        def plan(self, rng):
-            indices = self.noisy_indices(self.recent.oldest, self.gains, rng)
+        def plan(self, indices):
             # The noise that breaks ties must be above this solver's tolerance.
             gains = indices + 1e-5 * rng.random(25)
             took, solution = timed(lambda: linprog(-gains, rows, limits), tries=1)

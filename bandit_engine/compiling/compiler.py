@@ -60,7 +60,7 @@ def compiled_loop(program: Program) -> Callable[..., Any]:
             try:
                 _loops[key] = _compile(program)
             except Exception as error:  # Numba's failures come in many classes.
-                if not program.checked or _was_interrupted(error):
+                if not program.with_readers_code or _was_interrupted(error):
                     raise
                 select = program.policy.select  # type: ignore[attr-defined]
                 raise advice.refusal(
@@ -78,7 +78,7 @@ def _was_interrupted(error: BaseException | None) -> bool:
 def _compile(program: Program) -> Callable[..., Any]:
     cursor = types.UniTuple(types.int64, 3)
     # A reader's code gets a generator with more methods. The policy's may reach a reader's problem.
-    is_checked = id(program.world) in program.checked, bool(program.checked)
+    is_checked = id(program.world) in program.with_readers_code, bool(program.with_readers_code)
     signature = cursor(
         *program.types,
         types.Tuple([FullGenerator() if full else LoopGenerator() for full in is_checked]),
@@ -95,7 +95,9 @@ def _compile(program: Program) -> Callable[..., Any]:
         types.int64,
     )
     identity = f"{program.digest}{list(map(_describe, program.types))}"
-    dispatcher = _dispatcher(loop.advance, identity, on_disk=not program.checked, nogil=True)
+    dispatcher = _dispatcher(
+        loop.advance, identity, on_disk=not program.with_readers_code, nogil=True
+    )
     with helpers_only_linked():
         dispatcher.compile(signature)
     return dispatcher.get_overload(signature)

@@ -109,7 +109,7 @@ class Dependencies:
             is_wrapper = "<locals>" in name[1] or name[0].partition(".")[0] not in EXTERNAL
             return name, [enclosed(function)] if is_wrapper else []
         if is_library(function) and not self._into_library:
-            return name, []
+            return (name, names(function.__code__).digest), []
         self.functions.append(function)
         code, read = names(function.__code__), variables(function)
         self.complete &= all(x in EXTERNAL or x == "bandit_lib" for x in code.imports)

@@ -21,6 +21,8 @@ _seen_before: dict[tuple, tuple["_Bindings", str, tuple[StateType, ...]]] = {}
 class Program:
     """It takes the code as it stands when it is made, so make one for each simulation.
 
+    :param world: or the `IndexKernel` that stands in for it.
+    :param policy: or the `Shortcut` in front of it.
     :param name: the policy's, for errors.
     """
 
@@ -28,7 +30,7 @@ class Program:
         self.world, self.policy, self.name = world, policy, name
         self.layout = Layout(world, policy)
         #: The ids of the states in which a reader's code takes part. They are compiled with checks.
-        self.checked: set[int] = set()
+        self.with_readers_code: set[int] = set()
         #: By a state's id, what its methods depend on. It is left empty for known library code.
         self.dependencies: dict[int, Dependencies] = {}
         # Finding the code takes longer than a short simulation, so the library's is found once.
@@ -45,9 +47,9 @@ class Program:
             )
         for root in self.layout.roots:
             if any(map(self._has_readers_code, self.layout.within(root))):
-                self.checked.update(map(id, self.layout.within(root)))
+                self.with_readers_code.update(map(id, self.layout.within(root)))
         used = [member for members in self._used.values() for member in members.values()]
-        if not self.checked and all(map(inspect.isfunction, used)):
+        if not self.with_readers_code and all(map(inspect.isfunction, used)):
             found = [
                 f for code in (self._loop, *self.dependencies.values()) for f in code.functions
             ]
@@ -102,7 +104,7 @@ class Program:
             return numba.types.Array(kind, array.ndim, "C") if array.ndim else kind
         key = id(value)
         fields = {name: self._type(field) for name, field in self.layout.fields[key].items()}
-        used, checked = self._used[key], key in self.checked
+        used, checked = self._used[key], key in self.with_readers_code
         # A function kept on the object itself is not passed `self`.
         static = [name for name in used if name in vars(value)]
         version = digest(self.dependencies[key].digest, static, checked)

@@ -147,7 +147,7 @@ class Comparison:
 
 
 #: For each kind of saved file, what makes the object from its content.
-READERS: dict[str, Any] = {
+FROM_CONTENT: dict[str, Any] = {
     "result": lambda content: Result(**content),
     "comparison": lambda content: Comparison({name: Result(**x) for name, x in content.items()}),
 }

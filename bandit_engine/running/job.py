@@ -77,14 +77,14 @@ class Job:
         ]
 
     def _side_by_side(self, kernel: Program, seeds: np.ndarray, varying: dict) -> Floats:
-        """To the loop, each group of `RUNS` runs is one run, of a world with that many rows."""
+        """To the loop, each group of `RUNS` runs is one run, which plays that many at once."""
         groups = np.resize(np.arange(len(seeds)), (-(-len(seeds) // RUNS), RUNS))
-        varying = {name: rows[groups] for name, rows in (varying | {"streams": seeds}).items()}
+        varying = {name: x[groups] for name, x in (varying | {"streams": seeds}).items()}
         records = self._compiled(kernel, Block(kernel.layout), seeds[: len(groups)], varying, RUNS)
         return records.reshape(-1, len(self.times), self.width)[: len(seeds)]
 
     def _compiled(
-        self, program: Program, block: Block, seeds: np.ndarray, varying: dict, rows: int = 1
+        self, program: Program, block: Block, seeds: np.ndarray, varying: dict, at_once: int = 1
     ) -> Floats:
         """:param varying: by name, the world's arrays that differ from run to run: [run, ...]."""
         places, words = np.empty(0, np.int64), np.empty((len(seeds), 0), np.uint64)
@@ -93,7 +93,7 @@ class Job:
             words = np.hstack([words, values.reshape(len(seeds), -1).view(np.uint64)])
         states, memory, fresh_memory = block.placed()
         resets = memory, fresh_memory, places, words
-        return self._advance(compiled_loop(program), states, seeds, resets, rows)
+        return self._advance(compiled_loop(program), states, seeds, resets, at_once)
 
     def _as_python(self, seeds: np.ndarray) -> Floats:
         """Plain Python can keep state outside the policy. If it may have, run 0 must repeat."""
@@ -117,13 +117,18 @@ class Job:
         return records
 
     def _advance(
-        self, advance: Callable, states: Sequence, seeds: np.ndarray, resets: tuple, rows: int = 1
+        self,
+        advance: Callable,
+        states: Sequence,
+        seeds: np.ndarray,
+        resets: tuple,
+        at_once: int = 1,
     ) -> Floats:
         """Call the loop, a slice of time after another, until it has played a run for each seed."""
         (rng, state), (policy_rng, policy_state) = reseedable_generator(), reseedable_generator()
         rngs, rng_states = (rng, policy_rng), (state, policy_state)
         given = tuple(map(addresses, rngs)) if self.compiled else rngs
-        records = np.empty((len(seeds), rows * len(self.times), self.width))
+        records = np.empty((len(seeds), at_once * len(self.times), self.width))
         times = self.times.copy()  # Another process may receive it read-only.
         arguments = *states, given, rng_states, seeds, *resets, times, records, self.leaps
         cursor, steps, done = (0, 0, 1), 256, 0
@@ -133,7 +138,7 @@ class Job:
             elapsed = time.perf_counter() - began
             steps = 1 + int(steps * SLICE_SECONDS / max(elapsed, SLICE_SECONDS / 8))
             before, done = done, run * int(times[-1]) + t - 1
-            self.progress.add((done - before) * rows)
+            self.progress.add((done - before) * at_once)
         return records
 
     def __reduce__(self) -> tuple:

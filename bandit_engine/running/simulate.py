@@ -65,7 +65,7 @@ def simulate(
     :param times: rounds after which to record; ten a decade by default. The horizon is added.
     :param count_pulls: also record each arm's plays, in `Result.pulls`.
     :param leaps: allow the shortcuts that change the draws, though not the law of a run. Above
-        all, the rounds in which the policy is sure to repeat itself are drawn at once.
+        all, the rounds in which the policy is all but sure to repeat itself are drawn at once.
     :param compiled: False runs the same code as plain Python, far more slowly.
     :param progress: show a bar once the work has lasted two seconds.
     """
@@ -158,7 +158,7 @@ class Simulation:
         kernel = Program(IndexKernel(setup), setup.policy, name) if with_kernel else None
         options = self.seed, self.times, self.width, self.leaps, self.compiled
         job = Job(program, kernel, range(self.runs), *options)
-        if self.compiled and program.checked:
+        if self.compiled and program.with_readers_code:
             require_same_both_ways(job, setup)
         return job
 

@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 from bandit_engine.compiling.bytecode import digest
 from bandit_engine.compiling.dependencies import Dependencies
 from bandit_engine.compiling.origins import installation
+from bandit_engine.compiling.state import members
 from bandit_engine.model import Policy, Problem
 from bandit_engine.results import archive
 from bandit_engine.results.estimate import Estimate
-from bandit_engine.results.result import READERS, Result
+from bandit_engine.results.result import FROM_CONTENT, Result
 from bandit_engine.running.instances import Draw, is_draw, name_of
 from bandit_engine.running.simulate import Simulation, is_compiled, named
 
@@ -100,7 +101,8 @@ def sweep(
 
 def _file_name(problem: Problem | Draw, cell: Simulation) -> str:
     """A digest of all that decides the cell. If some cannot be seen, the name is never reused."""
-    found = Dependencies(problem, cell.first, cell.policy, into_library=False)
+    # A built-in class is known by its name, so a patch to it shows only in the policy's members.
+    found = Dependencies(problem, cell.first, cell.policy, members(cell.policy), into_library=False)
     options = cell.runs, cell.seed, cell.times.tolist(), cell.leaps, cell.compiled
     return f"{digest(installation(), found.digest, options, found.complete or uuid.uuid4())}.npz"
 
@@ -115,7 +117,9 @@ def load(path: archive.PathLike) -> Any:
         file /= INDEX
     if not file.exists():
         raise FileNotFoundError(f"path {str(path)!r} holds no saved result or sweep")
-    found = archive.read(file, READERS | {"sweep": lambda x: (dict(x["files"]), x["by_round"])})
+    found = archive.read(
+        file, FROM_CONTENT | {"sweep": lambda x: (dict(x["files"]), x["by_round"])}
+    )
     if not isinstance(found, tuple):
         return found
     files, by_round = found
@@ -144,7 +148,7 @@ def _refuse_late_binding(problems: dict[Any, Any]) -> None:
 
 
 def _cell(path: Path) -> Result:
-    return archive.read(path, {"result": READERS["result"]})
+    return archive.read(path, {"result": FROM_CONTENT["result"]})
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """Shortcuts for index policies: a resting arm's index has a ceiling, so most rounds need one index.
 
+The *leader* is the arm being played, and the others are *resting*: only ln n moves their indices.
 `Ceilings` serves any monotone index. The other two know more of the index's shape, and are faster.
 """
 

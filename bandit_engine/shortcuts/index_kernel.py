@@ -29,7 +29,7 @@ QUICK = (math.sqrt, math.fabs, np.sqrt, np.abs, np.minimum, np.maximum)
 
 
 class PlayAlone(Exception):
-    """A run has come to a leap or an error, neither of which the kernel can handle."""
+    """A run has come to a leap or an error. The job then starts again, one run at a time."""
 
 
 class IndexKernel(State):
@@ -135,7 +135,7 @@ def _most_pulls(setup: Setup) -> float:
     return PULLS_BEFORE_LEAPING if setup.policy.monotone else math.inf
 
 
-def is_formula(setup: Setup) -> bool:
+def suits_the_kernel(setup: Setup) -> bool:
     """Whether all the runs can share the policy's `index`, and will gain by it."""
     policy, arms = setup.policy, setup.problem.arms
     counts = [getattr(policy, name, []) for name in ("pulls", "totals")]

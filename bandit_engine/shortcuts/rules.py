@@ -5,14 +5,11 @@ So an edit to a policy takes effect, whether it is made in the file, by a subcla
 
 import ast
 import functools
-import inspect
 import linecache
-import textwrap
-import tokenize
 from collections.abc import Callable
 from operator import attrgetter
 from types import CodeType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bandit_engine.compiling.bytecode import digest
 from bandit_engine.compiling.dependencies import Dependencies
@@ -53,7 +50,8 @@ class Rule(NamedTuple):
         return digest([_source(function.__code__) for function in functions])[:8]
 
 
-#: The engine knows no policy, so `bandit_lib` fills this in. The first rule that applies wins.
+#: The engine knows no policy, so `bandit_lib` fills this in.
+#: A policy gets the first `Shortcut` that applies. The kernel is chosen apart from those.
 RULES: list[Rule] = []
 
 
@@ -71,15 +69,21 @@ def fits_the_kernel(setup: Setup) -> bool:
     return any(rule.shortcut is IndexKernel and rule.applies(setup) for rule in RULES)
 
 
+_parse = functools.lru_cache(ast.parse)
+
+
 @functools.lru_cache(maxsize=1000)
 def _source(code: CodeType) -> str:
-    """A function's source without its comments, docstring or layout, or "" if it has none."""
+    """A function's source without its comments, docstring or layout, or "" if it has none.
+
+    It is found by name, since its lines may have moved after the import.
+    """
     linecache.checkcache(code.co_filename)
-    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
     try:
-        (function,) = ast.parse(textwrap.dedent("".join(inspect.getblock(lines)))).body
-    except (SyntaxError, ValueError, tokenize.TokenError):  # A lambda, or no file.
+        node: Any = _parse("".join(linecache.getlines(code.co_filename)))
+        for name in code.co_qualname.replace(".<locals>", "").split("."):
+            node = {getattr(child, "name", ""): child for child in node.body}[name]
+    except (SyntaxError, KeyError):
         return ""
-    if isinstance(function, ast.FunctionDef) and ast.get_docstring(function):
-        del function.body[0]
-    return ast.unparse(function)
+    statements = node.body[1:] if ast.get_docstring(node) else node.body
+    return "\n".join(map(ast.unparse, [node.args, *statements]))

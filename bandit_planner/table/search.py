@@ -128,9 +128,10 @@ class RuleSearch:
                 yield self.moved(i, [request], step)
                 yield self.moved(i, [request], -step)
             # Requests compete for the last units, so one's gain may need another's loss.
-            for other in range(len(self.rule.order) if fleet.units.size == 1 else 0):
-                for steps in itertools.product([1, -1], repeat=2):
-                    yield self.moved(i, [request, other], steps)
+            if fleet.units.size == 1:
+                for other in range(len(self.rule.order)):
+                    for steps in itertools.product([1, -1], repeat=2):
+                        yield self.moved(i, [request, other], steps)
         for rank in range(min(fleet.units.size - 1, RANKS)):
             pair = fleet.lists(self.rule)[request, rank : rank + 2]
             if pair[1] >= 0:

@@ -136,7 +136,9 @@ class Study:
     def nets_around(self, best: Ints) -> Iterator[dict[int, Floats]]:
         """For each resource: today's size, and some that the search tried around the best."""
         for single, size, today in zip(self.singles, best.tolist(), self.fleet.units, strict=True):
-            sizes = {int(today), *sizes_around(size, 2), *range(size if size <= NEARBY else 0)}
+            sizes = {int(today), *sizes_around(size, 2)}
+            if size <= NEARBY:
+                sizes.update(range(size))
             if len(self.resources) > FEW_RESOURCES:
                 sizes = {max(size - 1, 0), size, size + 1}
             yield {n: self.net(best + single * (n - size)) for n in sorted(sizes)}

@@ -143,8 +143,9 @@ def test_a_global_that_varies_with_the_instance_is_refused():
             return best[0]
 
     assert not bl.simulate(uniform, Leaky(), 5, 8, compiled=False).regret.any()
-    with pytest.raises(ValueError, match="reads a global that changes"):
-        bl.simulate(uniform, Leaky(), 5, 20)
+    for seed in range(4):
+        with pytest.raises(ValueError, match="reads a global that changes"):
+            bl.simulate(uniform, Leaky(), 5, 20, seed)
 
 
 def test_a_readers_start_sees_what_each_draw_has_left_for_it():

@@ -119,6 +119,19 @@ def test_a_comment_costs_no_shortcut(tmp_path):
     assert not changes({st.Thompson.select: "# Why?"}, [st.Thompson], tmp_path).any()
 
 
+def test_nor_does_one_that_is_added_after_the_import(tmp_path):
+    copy_library(tmp_path)
+    code = """
+import pathlib, bandit_lib as bl
+path = pathlib.Path(bl.stochastic.thompson.__file__)
+path.write_bytes(b"# Why?\\n" * 3 + path.read_bytes())
+problem, policy = bl.stochastic.Bernoulli([0.6, 0.5]), bl.stochastic.Thompson()
+print(bl.simulate(problem, policy, 200, 3, compiled=False).regret.sum())
+"""
+    expected = bl.simulate(st.Bernoulli([0.6, 0.5]), st.Thompson(), 200, 3, compiled=False)
+    assert float(python(code, tmp_path)) == expected.regret.sum()
+
+
 def test_an_edited_index_keeps_its_leaps_only_if_it_is_still_monotone(monkeypatch):
     for sign, shortcut in (1, "Ceilings"), (-1, "UCB1"):
         source = f"lambda self, average, pulls, log_n: average + {sign} * log_n / pulls"

@@ -102,6 +102,16 @@ def test_any_changed_argument_makes_a_new_cell(tmp_path, played, monkeypatch):
     assert len(played) == len(changes) + 1
 
 
+@pytest.mark.parametrize(
+    "patch", [("c", 0.1), ("index", lambda self, average, pulls, log_n: average)]
+)
+def test_a_patch_to_a_built_in_policy_makes_a_new_cell(patch, tmp_path, played, monkeypatch):
+    bl.sweep([THREE_ARMS], [UCB1()], 9, 2, folder=tmp_path)
+    monkeypatch.setattr(UCB1, *patch)
+    bl.sweep([THREE_ARMS], [UCB1()], 9, 2, folder=tmp_path)
+    assert len(played) == 2
+
+
 SOURCE = """
 import collections, dataclasses, functools, types
 import numpy as np
