@@ -116,12 +116,14 @@ def linprog_each_round(horizon=600, runs=10):
     limits, seconds = np.concatenate([1 / DESK.delays, DESK.frequencies]), []
 
     class WithLinprog(blocking.UCBCBB):
-        def plan(self, indices):
+        def noisy_indices(self, t, indices, rng):
             # The noise that breaks ties must be above this solver's tolerance.
-            gains = indices + 1e-5 * rng.random(25)
-            took, solution = timed(lambda: linprog(-gains, rows, limits), tries=1)
+            return super().noisy_indices(t, indices, rng) + 1e-5 * rng.random(25)
+
+        def plan(self, indices):
+            took, solution = timed(lambda: linprog(-indices, rows, limits), tries=1)
             seconds.append(took)
-            return solution.x
+            return solution.x.reshape(5, 5)
 
     result = bl.simulate(DESK, WithLinprog(), horizon, runs, compiled=False, progress=False)
     return Timing(sum(seconds), result.regret[:, -1], horizon)
