@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -182,9 +183,10 @@ class Simulation:
         if self.workers == 1:
             return (job.play() for job in jobs)
         pool = joblib.Parallel(self.workers, prefer="threads", return_as="generator", batch_size=1)
-        # As a method's owner, a job travels with its task. As an argument, Dask would keep a large
-        # one on a single worker, and lose it with that worker.
-        return pool([joblib.delayed(job.play)() for job in jobs])
+        # Bound to the function, a job travels with its task. As an argument, Dask would keep a
+        # large one on a single worker, and lose it with that worker.
+        tasks = [functools.partial(operator.methodcaller("play"), job) for job in jobs]
+        return pool([joblib.delayed(task)() for task in tasks])
 
     def _result(self, records: Floats) -> Result:
         names = self.setup.policy.diagnostic_names

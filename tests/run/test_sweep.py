@@ -1,6 +1,7 @@
 """`sweep`, and the key under which it keeps a cell."""
 
 import os
+import runpy
 import subprocess
 import sys
 import types
@@ -236,7 +237,9 @@ bl.sweep(PROBLEMS, POLICIES, 20, 4, folder={str(tmp_path)!r})
 """
     env = os.environ | {"PYTHONHASHSEED": "1"}
     done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, env=env, capture_output=True)
-    assert done.stdout.decode().split() == [key(SOURCE), digest(CONTRACT)]
+    # Other tests call the shared families, which leaves a trace in their scratch arrays.
+    fresh = runpy.run_path(ROOT / "tests/cases.py")["CONTRACT"]
+    assert done.stdout.decode().split() == [key(SOURCE), digest(fresh)]
     table = bl.sweep(PROBLEMS, POLICIES, 20, 4, folder=tmp_path)
     assert len(played) == 2
     assert table.equals(bl.sweep(PROBLEMS, POLICIES, 20, 4))
