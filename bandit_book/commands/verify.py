@@ -53,9 +53,8 @@ def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
     if not notebook and record["chapter"] != chapter.name:
         raise BookError(f"{record['figure']} is in {chapter.name}, not in {record['chapter']!r}")
     given = record["parameters"]
-    if isinstance(
-        chapter, OwnNotebook
-    ):  # Its constants need not be numbers, if they are unchanged.
+    if isinstance(chapter, OwnNotebook):
+        # Its constants need not be numbers, if they are unchanged.
         defaults = chapter.defaults
         given = {k: v for k, v in given.items() if k not in defaults or v != defaults[k]}
     parameters = chapter.parse((name, repr(value)) for name, value in given.items())

@@ -18,11 +18,7 @@ _agreed: set[tuple] = set()
 def require_same_both_ways(job: Job, setup: Setup) -> None:
     """Play the first rounds both ways, once for each version of the code and its settings."""
     program, rounds = job.kernel or job.program, min(setup.horizon, OPENING_ROUNDS)
-    fields = [
-        program.layout.fields[key]
-        for key in program.layout.fields
-        if key in program.with_readers_code
-    ]
+    fields = [x for key, x in program.layout.fields.items() if key in program.with_readers_code]
     settings = [x for values in fields for x in values.values() if np.isscalar(x)]
     key = program.digest, program.types, repr(settings), setup.problem.arms, rounds
     if key in _agreed:

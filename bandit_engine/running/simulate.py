@@ -26,7 +26,7 @@ from bandit_engine.running.job import Job
 from bandit_engine.running.progress import Progress
 from bandit_engine.running.waves import prepared_runs, waves
 from bandit_engine.shortcuts.index_kernel import IndexKernel
-from bandit_engine.shortcuts.rules import fits_the_kernel, shortcut_for
+from bandit_engine.shortcuts.rules import kernel_applies, shortcut_for
 from bandit_engine.shortcuts.shortcut import Setup
 from bandit_engine.version import __version__
 
@@ -131,7 +131,7 @@ class Simulation:
         """All the runs, on the problem of run 0."""
         pays = self.compiled and self.runs >= FEWEST_RUNS_IN_THE_KERNEL * self.workers
         pays &= len(self.times) * self.width <= MOST_RECORDED_IN_THE_KERNEL
-        return self._job_for(self.setup, with_kernel=pays and fits_the_kernel(self.setup))
+        return self._job_for(self.setup, with_kernel=pays and kernel_applies(self.setup))
 
     def run(self, label: str = "") -> Result:
         parts = 1 if self.workers == 1 else self.workers * JOBS_PER_WORKER

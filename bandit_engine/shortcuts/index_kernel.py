@@ -4,7 +4,6 @@ It calls the policy's own `index` and the world's own `total`. Each run draws fr
 streams, and breaks ties as `argmax` does. So its numbers are those of the run played alone.
 """
 
-import copy
 import inspect
 import math
 from typing import Any
@@ -17,6 +16,7 @@ from bandit_engine.compiling.dependencies import Dependencies
 from bandit_engine.compiling.origins import is_external
 from bandit_engine.compiling.state import State, members
 from bandit_engine.parts.checks import Floats
+from bandit_engine.running.randomness import STATE_WORDS
 from bandit_engine.shortcuts.leaps import PULLS_BEFORE_LEAPING
 from bandit_engine.shortcuts.protocols import IndexPolicy
 from bandit_engine.shortcuts.shortcut import Setup
@@ -37,12 +37,12 @@ class IndexKernel(State):
 
     def __init__(self, setup: Setup) -> None:
         world, arms = setup.world, setup.problem.arms
-        self.world: Any = copy.copy(world)
+        self.world: Any = world
         self.means, self.earnings, self.gaps = (
             np.tile(getattr(world, name), (RUNS, 1)) for name in ("means", "earnings", "gaps")
         )
         #: [run, world or policy, word]: the states of the generators.
-        self.streams = np.zeros((RUNS, 2, 5), np.uint64)
+        self.streams = np.zeros((RUNS, 2, STATE_WORDS), np.uint64)
         self.pulls, self.totals, self.averages, self.scores = np.zeros((4, arms, RUNS))
         self.highest, self.reward, self.regret = np.zeros((3, RUNS))
         self.ties, self.chosen = np.zeros((2, RUNS), np.int64)

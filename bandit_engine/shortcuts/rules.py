@@ -65,7 +65,7 @@ def shortcut_for(setup: Setup, leaps: bool) -> Shortcut | None:
     return None
 
 
-def fits_the_kernel(setup: Setup) -> bool:
+def kernel_applies(setup: Setup) -> bool:
     return any(rule.shortcut is IndexKernel and rule.applies(setup) for rule in RULES)
 
 

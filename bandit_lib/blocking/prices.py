@@ -48,7 +48,7 @@ def rounding_prices(problem: Problem) -> Floats:
 
 
 def _search(problem: Problem, dual: Floats, firsts: Ints, kinds: Ints, units: Ints) -> Floats:
-    """PriceSearch with one price for each kind of arm. The last three are as from `arm_kinds`."""
+    """Search with one price for each kind of arm. The last three are as from `arm_kinds`."""
     # On a standard copy, neither the currency nor the arms' numbering can steer the search.
     money, f, delays = _unit_of_money(problem), problem.frequencies, problem.delays[firsts]
     means = in_units_of(problem.means[firsts], money)

@@ -13,7 +13,7 @@ import bandit_lib as bl
 from bandit_engine.running import simulate
 from bandit_engine.running.job import Job
 from bandit_engine.shortcuts.index_kernel import PlayAlone
-from bandit_engine.shortcuts.rules import fits_the_kernel
+from bandit_engine.shortcuts.rules import kernel_applies
 from bandit_lib.stochastic import (
     KLUCB,
     MOSS,
@@ -105,9 +105,9 @@ def test_a_prior_of_integers_truncates_no_posterior():
 
 
 def test_a_patched_world_gets_no_kernel(monkeypatch):
-    assert fits_the_kernel(set_up(THREE_ARMS, UCB1(), 100))
+    assert kernel_applies(set_up(THREE_ARMS, UCB1(), 100))
     monkeypatch.setattr(bl.stochastic.problem.World, "score", lambda self, arm, rounds: None)
-    assert not fits_the_kernel(set_up(THREE_ARMS, UCB1(), 100))
+    assert not kernel_applies(set_up(THREE_ARMS, UCB1(), 100))
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ class Forgetful(Timeless):
     ids=str,
 )
 def test_what_is_more_than_a_quick_formula_gets_no_kernel(problem, policy):
-    assert not fits_the_kernel(set_up(problem, policy, horizon=3))
+    assert not kernel_applies(set_up(problem, policy, horizon=3))
 
 
 def test_an_error_in_the_kernel_is_the_one_that_python_would_raise():
