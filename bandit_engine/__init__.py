@@ -12,6 +12,7 @@ from bandit_engine.compiling.compiler import compiled_function
 from bandit_engine.compiling.functions import jitable
 from bandit_engine.compiling.numpy_extras import elementwise
 from bandit_engine.compiling.origins import is_library
+from bandit_engine.compiling.overloads import plain_copy
 from bandit_engine.compiling.state import State
 from bandit_engine.model import BestArmWorld, Policy, Problem, World
 from bandit_engine.parts import checks
@@ -54,6 +55,7 @@ __all__ = [
     "jitable",
     "load",
     "marked",
+    "plain_copy",
     "simulate",
     "sort_positive",
     "sweep",

@@ -195,6 +195,9 @@ class Problem(ABC):
         """Whether the shortcuts' proofs cover this problem."""
         return True
 
+    def _check_draws(self, horizon: int, runs: int, compiled: bool) -> None:  # noqa: B027
+        """Before a simulation: refuse a reader's model whose draws lack its declared means."""
+
     @abstractmethod
     def world(self) -> World:
         """A fresh run."""

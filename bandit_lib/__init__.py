@@ -34,7 +34,7 @@ from bandit_lib import (
     side_observations,
     stochastic,
 )
-from bandit_lib.stochastic.check_problem import check_problem
+from bandit_lib.stochastic.custom import check_problem
 
 if TYPE_CHECKING:
     from bandit_lib.planner import plan

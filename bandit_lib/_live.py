@@ -1,6 +1,8 @@
 """How a `Player` has the stochastic policies choose among some arms, or ahead of the rewards."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -76,7 +78,10 @@ class ByDraw(ByIndex):
 
 
 class ByChance(BuiltIn):
-    """Exp3 draws by the available arms' weights, and divides a loss by the chance of its draw."""
+    """Exp3 draws by the available arms' weights, and divides a loss by the chance of its draw.
+
+    An absent arm is charged the round's loss. Charged nothing, it would return as the favourite.
+    """
 
     def batch(self, pending: Ints) -> Choose:
         weights = self.policy.weights
@@ -91,6 +96,17 @@ class ByChance(BuiltIn):
             return arms[draw(weights.chances[arms[:-1]].cumsum(), rng)]
 
         return choose
+
+    def note(self, arm: int, t: int, available: Bools | None = None) -> tuple[float, Any]:
+        return super().note(arm, t), [] if available is None else np.flatnonzero(~available)
+
+    @contextmanager
+    def recalling(self, arm: int, note: tuple[float, Any]) -> Iterator[None]:
+        (chance, absent), losses = note, self.policy.weights.losses
+        before = losses[arm]
+        with super().recalling(arm, chance):
+            yield
+        losses[absent] += (losses[arm] - before) * chance
 
 
 def _typical(policy: Any) -> Floats:

@@ -20,8 +20,6 @@ class Names(NamedTuple):
     read: frozenset[str]
     assigned: frozenset[str]
     sets_attributes: bool
-    #: The packages that it imports. A relative import gives a module of its own package, or "".
-    imports: frozenset[str]
     #: Of the code itself. Comments and line numbers do not count.
     digest: str
 
@@ -52,7 +50,6 @@ def names(code: CodeType) -> Names:
         if step.opname.startswith("STORE_FAST") and not _is_in_place(before)
         for name in _operands(step)[: step.opname.count("STORE")]
     }
-    imports = {step.argval.partition(".")[0] for step in steps if step.opname == "IMPORT_NAME"}
     sets_attributes = any(step.opname == "STORE_ATTR" for step in steps)
     contents: list[object] = [code.co_code, code.co_exceptiontable, code.co_argcount]
     contents += [code.co_names, code.co_varnames, code.co_freevars]
@@ -61,7 +58,7 @@ def names(code: CodeType) -> Names:
             inner = names(constant)
             paths.update(inner.paths)
             attributes.update(inner.attributes)
-            read, imports = read | inner.read, imports | inner.imports
+            read |= inner.read
             sets_attributes |= inner.sets_attributes
             constant = inner.digest
         # The order of a set differs from one process to the next.
@@ -74,7 +71,6 @@ def names(code: CodeType) -> Names:
         frozenset(read),
         frozenset(assigned),
         sets_attributes,
-        frozenset(imports),
         digest(contents),
     )
 

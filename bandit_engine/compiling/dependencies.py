@@ -1,7 +1,6 @@
 """Finds all that some code depends on: its helpers, however nested, and the values that they read.
 
-The digest of all that names the compiled code, and a sweep's stored cells. So an edit to any of it
-takes effect.
+The digest of all that names the compiled code, so an edit to any of it takes effect.
 """
 
 import contextlib
@@ -39,8 +38,6 @@ class Dependencies:
         #: Each value, with the function that reads it, if one does.
         self.found: list[tuple[object, FunctionType | None]] = []
         self.functions: list[FunctionType] = []
-        #: False if something could not be looked into, so that the digest may miss a change.
-        self.complete = True
         self._into_library = into_library
         self._labels: list[object] = []
         self._seen: dict[tuple, int] = {}
@@ -112,7 +109,6 @@ class Dependencies:
             return (name, names(function.__code__).digest), []
         self.functions.append(function)
         code, read = names(function.__code__), variables(function)
-        self.complete &= all(x in EXTERNAL or x == "bandit_lib" for x in code.imports)
         ends = [_follow(read[first], rest) for first, *rest in code.paths if first in read]
         return code.digest, [function.__defaults__, function.__kwdefaults__, vars(function), *ends]
 
@@ -124,15 +120,12 @@ class Dependencies:
             return name, []
         if isinstance(space, type) and not is_library(space):
             return space.__qualname__, [*space.__bases__, *_class_members(space)]
-        # A module that is passed around can be looked into from anywhere.
-        self.complete &= is_library(space)
         return name, [members_named(space, attributes)]
 
     def _split_as_pickle_would(self, value: object) -> tuple[object, list]:
         try:
             recipe = pickle.dumps(value) if isinstance(value, np.ufunc) else value.__reduce_ex__(4)
         except Exception:  # A file or a lock, say. Each refuses in its own way.
-            self.complete = False
             return type(value).__name__, [type(value), getattr(value, "__dict__", None)]
         if isinstance(recipe, str | bytes):
             return (module_of(value), recipe), []
@@ -140,6 +133,11 @@ class Dependencies:
         if isinstance(state, dict):
             state = _without_caches(type(value), state)
         return "object", [make, arguments, state, list(items or ()), list(pairs or ())]
+
+
+def digest_of(*values: object) -> str:
+    """Of some data and a reader's code. The library's code is known by its name."""
+    return Dependencies(*values, into_library=False).digest
 
 
 def variables(function: FunctionType) -> dict[str, Any]:

@@ -13,12 +13,12 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.np.random.distributions import random_beta
 from numba.np.random.generator_core import next_double, next_uint32, next_uint64
 
-from bandit_engine.compiling.vectors import INLINE
+from bandit_engine.compiling.overloads import INLINE
 
 _WORDS = types.CPointer(types.uint64)
-_BINOMIAL = "bandit_lib_binomial"
 
 
 class NumbasGenerator(types.NumPyRandomGeneratorType):
@@ -106,19 +106,32 @@ def absent(argument: types.Type | None) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
+def _call_numpy(builder: ir.IRBuilder, name: str, rng: ir.Value, *arguments: ir.Value) -> ir.Value:
+    """Call one of NumPy's C functions. Both return the type of their second argument."""
+    given = builder.extract_value(rng, 1), *arguments
+    kind = ir.FunctionType(arguments[1].type, [x.type for x in given])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"np_{name}"), given)
+
+
 @extending.intrinsic
 def _numpys_binomial(_: object, rng: LoopGenerator, n: types.Type, p: types.Type) -> tuple:
     def call(_: object, builder: ir.IRBuilder, signature: object, arguments: list) -> ir.Value:
         rng, n, p = arguments
         notes = cgutils.alloca_once(builder, n.type, size=32, zfill=True)  # For NumPy's binomial_t.
-        given = builder.extract_value(rng, 1), p, n, notes
-        kind = ir.FunctionType(n.type, [x.type for x in given])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, _BINOMIAL), given)
+        return _call_numpy(builder, "binomial", rng, p, n, notes)
 
     return types.int64(rng, types.int64, types.float64), call
 
 
+@extending.intrinsic
+def _numpys_beta(_: object, rng: LoopGenerator, a: types.Type, b: types.Type) -> tuple:
+    signature = types.float64(rng, types.float64, types.float64)
+    return signature, lambda _, builder, signature, given: _call_numpy(builder, "beta", *given)
+
+
 def _binomial(rng: types.Type, n: types.Type, p: types.Type, size: types.Type = None) -> Callable:
+    """Numba's own takes most of a second to compile."""
+
     def one(rng: LoopGenerator, n: int, p: float, size: None = None) -> int:
         if not (n >= 0 and 0 <= p <= 1):
             raise ValueError("rng.binomial needs n ≥ 0, and p from 0 to 1")
@@ -129,7 +142,15 @@ def _binomial(rng: types.Type, n: types.Type, p: types.Type, size: types.Type = 
     return lambda rng, n, p, size=None: numbas(rng).binomial(n, p, size)
 
 
-# Numba's copy of this function takes most of a second to compile. It serves if NumPy's is hidden.
-if _exported := getattr(ctypes.CDLL(np.random._generator.__file__), "random_binomial", None):
-    llvmlite.binding.add_symbol(_BINOMIAL, ctypes.cast(_exported, ctypes.c_void_p).value)
-    extending.overload_method(LoopGenerator, "binomial", strict=False)(_binomial)
+def _beta(rng: types.Type, a: types.Type, b: types.Type) -> Callable:
+    """Numba's own tries again when a draw underflows, which for tiny a and b is for ever."""
+    return lambda rng, a, b: (
+        _numpys_beta(rng, a, b) if max(a, b) <= 1 else random_beta(rng.bit_generator, a, b)
+    )
+
+
+for _kind, _name, _draw in (LoopGenerator, "binomial", _binomial), (NumbasGenerator, "beta", _beta):
+    # Numba's serves if NumPy's is hidden.
+    if _exported := getattr(ctypes.CDLL(np.random._generator.__file__), f"random_{_name}", None):
+        llvmlite.binding.add_symbol(f"np_{_name}", ctypes.cast(_exported, ctypes.c_void_p).value)
+        extending.overload_method(_kind, _name, **INLINE)(_draw)

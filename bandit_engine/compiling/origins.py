@@ -53,4 +53,4 @@ def module_of(value: object) -> str:
 @functools.cache
 def installation() -> str:
     """A digest of the library's source, and of the versions that its numbers depend on."""
-    return digest(_SOURCE, list(map(importlib.metadata.version, _NUMERICAL)))
+    return digest(_SOURCE, sys.version_info[:3], list(map(importlib.metadata.version, _NUMERICAL)))

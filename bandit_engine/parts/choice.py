@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_engine.compiling.functions import jitable, outlined
-from bandit_engine.compiling.vectors import larger
+from bandit_engine.compiling.overloads import larger
 from bandit_engine.parts.checks import Bools, Floats, Ints
 
 NO_ARM = -1

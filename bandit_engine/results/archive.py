@@ -2,7 +2,8 @@
 
 Format 1 is NumPy's .npz. Its array "header" is UTF-8 JSON, with "format", "kind" and "content". In
 the content, {"array": name} stands for another array of the file, {"tuple": items} for a tuple,
-and {"dict": pairs} for a dictionary, whose keys need not be text.
+and {"dict": pairs} for a dictionary, whose keys need not be text. JSON has no infinity or NaN, so
+such a number is an array with no axes.
 """
 
 import json
@@ -61,7 +62,7 @@ def write(path: PathLike, kind: str, content: Any) -> None:
         raise ValueError(f"path {str(path)!r} must name a file, such as result.npz")
 
     def encoded(value: Any) -> Any:
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray) or (isinstance(value, float) and not np.isfinite(value)):
             arrays[name := f"array{len(arrays)}"] = value
             return {"array": name}
         if isinstance(value, dict):
@@ -110,7 +111,7 @@ def read(path: Path, makers: Mapping[str, Any]) -> Any:
 def _decoded(value: Any, arrays: Any) -> Any:
     match value:
         case {"array": name}:
-            return arrays[name]
+            return array if (array := arrays[name]).ndim else array.item()
         case {"dict": pairs}:
             return dict(_decoded(pairs, arrays))
         case {"tuple": items}:

@@ -61,11 +61,15 @@ class Result:
         return np.diff(self.pulls[run], axis=0, prepend=0) > 0
 
     def table(self, confidence: float = 0.95) -> "pd.DataFrame":
-        """Mean reward and regret with their confidence intervals, a row for each checkpoint."""
+        """Mean reward and regret with their confidence intervals, a row for each checkpoint.
+
+        The last two columns are the regrets of the median run and of the worst.
+        """
         import pandas as pd
 
         columns = Estimate.of(self.reward).columns("reward", confidence)
         columns |= Estimate.of(self.regret).columns("regret", confidence)
+        columns |= median_and_worst(self.regret)
         return pd.DataFrame(columns, index=pd.Index(self.times, name="round"))
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95, **line: Any) -> "Axes":
@@ -79,10 +83,17 @@ class Result:
         return ax
 
     def __repr__(self) -> str:
+        median, worst = median_and_worst(self.regret[:, -1]).values()
         return (
             f"<{self.policy}, {len(self.regret):,} runs of {self.times[-1]:,} rounds: "
-            f"regret {Estimate.of(self.regret[:, -1]):,.2f} against {self.benchmark}>"
+            f"regret {Estimate.of(self.regret[:, -1]):,.2f} against {self.benchmark}; "
+            f"median run {median:,.2f}, worst {worst:,.2f}>"
         )
+
+
+def median_and_worst(regret: Floats) -> dict[str, Any]:
+    """Columns that show when a mean rests on a few bad runs, and its interval is too narrow."""
+    return {"regret_median": np.median(regret, axis=0), "regret_worst": regret.max(axis=0)}
 
 
 def band(ax: "Axes", x: Any, estimate: Estimate, confidence: float = 0.95, **line: Any) -> None:
@@ -111,14 +122,20 @@ class Comparison:
         return Estimate.of(self._named(name).regret - self._named(baseline).regret)
 
     def table(self, baseline: str | None = None, confidence: float = 0.95) -> "pd.DataFrame":
-        """Each policy's final regret, and its difference from the baseline's, with intervals."""
+        """Each policy's final regret, and its difference from the baseline's, with intervals.
+
+        The last two columns are the regrets of the median run and of the worst.
+        """
         import pandas as pd
 
         regrets = [Estimate.of(result.regret[:, -1]) for result in self.results.values()]
         differences = [self.difference(name, baseline)[-1] for name in self.results]
         columns = Estimate.stack(regrets).columns("regret", confidence)
         columns |= Estimate.stack(differences).columns("difference", confidence)
-        return pd.DataFrame(columns, index=pd.Index(list(self.results), name="policy"))
+        spreads = pd.DataFrame(median_and_worst(x.regret[:, -1]) for x in self.results.values())
+        return (
+            pd.DataFrame(columns).join(spreads).set_axis(pd.Index([*self.results], name="policy"))
+        )
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95) -> "Axes":
         """Every policy's mean regret against time, in its confidence band."""

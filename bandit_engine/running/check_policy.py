@@ -14,19 +14,23 @@ from bandit_engine.running.simulate import simulate
 RISK = 1e-5
 
 
-def check_policy(problem: Problem, policy: Policy, horizon: int = 200, runs: int = 400) -> None:
+def check_policy(
+    problem: Problem, policy: Policy, horizon: int = 200, runs: int = 400, *, compiled: bool = True
+) -> None:
     """Raise an error that says how `policy` breaks the library's contract, if it does.
 
     The same seed gives the same result, compiled or not. No forbidden arm is played. There is
     no NaN or warning, and global random state is untouched. Renumbering the arms leaves the
     mean regret unchanged.
 
+    :param compiled: False checks a policy that numba cannot compile, far more slowly.
+
     >>> from bandit_lib.stochastic import UCB1, Bernoulli
     >>> check_policy(Bernoulli([0.9, 0.6, 0.5]), UCB1())
     """
 
-    def play(instance: Problem = problem, count: int = runs, **options: Any) -> np.ndarray:
-        result = simulate(instance, policy, horizon, count, progress=False, **options)
+    def play(instance: Problem = problem, count: int = runs, fast: bool = compiled) -> np.ndarray:
+        result = simulate(instance, policy, horizon, count, compiled=fast, progress=False)
         return np.stack([result.regret, *result.diagnostics.values()], axis=-1)
 
     def require(holds: Any, fault: str) -> None:
@@ -34,18 +38,18 @@ def check_policy(problem: Problem, policy: Policy, horizon: int = 200, runs: int
             raise AssertionError(f"policy {policy} {fault}")
 
     before = global_random_state()
-    compiled = play()
+    first = play()
     with warnings.catch_warnings(), np.errstate(divide="raise", invalid="raise", over="raise"):
         warnings.simplefilter("error", RuntimeWarning)
-        plain = play(count=min(runs, 3), compiled=False)
+        plain = play(count=min(runs, 3), fast=False)
     require(global_random_state() == before, "uses global randomness: draw from rng instead")
-    require(np.isfinite(compiled).all(), "gives a regret or a diagnostic that is not finite")
-    require(np.array_equal(compiled, play()), "gives different results with the same seed")
-    require(np.allclose(compiled[:3], plain, 1e-9), "plays differently compiled and uncompiled")
+    require(np.isfinite(first).all(), "gives a regret or a diagnostic that is not finite")
+    require(np.array_equal(first, play()), "gives different results with the same seed")
+    require(np.allclose(first[:3], plain, 1e-9), "plays differently compiled and uncompiled")
 
     arms = np.arange(problem.arms)
     for order in (arms[::-1], np.roll(arms, 1)):
-        change = Estimate.of(play(problem.relabelled(order))[:, -1, 0] - compiled[:, -1, 0])
+        change = Estimate.of(play(problem.relabelled(order))[:, -1, 0] - first[:, -1, 0])
         require(
             abs(change.mean) <= change.margin(1 - RISK / 2) + 1e-9 * horizon,
             f"depends on how the arms are numbered: its regret changes by {change:.2f}. "

@@ -1,6 +1,7 @@
 """How `Player` has a policy choose among some of the arms, or ahead of its rewards."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from numpy.random import Generator
@@ -39,14 +40,16 @@ class Chooser:
         """Whether it has a `note_play` of its own, without which a reward is of no use."""
         return sum("note_play" in vars(owner) for owner in type(self.policy).__mro__) > 1
 
-    def note(self, arm: int, t: int) -> Any:
+    def note(self, arm: int, t: int, available: Bools | None = None) -> Any:
         """What the policy will need to know of the choice just made, when its reward comes."""
         return self.policy.note_play(arm, t) if self.needs_notes else None
 
-    def recall(self, arm: int, note: Any) -> None:
-        """Remind the policy of a choice, just before its reward."""
+    @contextmanager
+    def recalling(self, arm: int, note: Any) -> Iterator[None]:
+        """Remind the policy of a choice. Its reward is given inside the `with`."""
         if self.needs_notes:
             self.policy.recall_play(arm, note)
+        yield
 
 
 class InTurn(Chooser):

@@ -6,13 +6,18 @@ from collections.abc import Callable, Iterator
 
 from numpy.random import Generator, SeedSequence, default_rng
 
-from bandit_engine.compiling.dependencies import Dependencies, variables
-from bandit_engine.model import Problem, checked_problem
+from bandit_engine.compiling.dependencies import (
+    Dependencies,
+    digest_of,
+    stored_attributes,
+    variables,
+)
+from bandit_engine.model import Problem
 from bandit_engine.running.randomness import global_random_state
 
 #: A function that draws a problem.
 Draw = Callable[[Generator], Problem]
-#: So many runs' instances are drawn twice, to see that they repeat.
+#: So many runs' instances are drawn again, before and after the rest, to see that they repeat.
 REPEATED = 3
 
 
@@ -48,7 +53,8 @@ class Instances:
             ) from None
         if Dependencies(draw, into_library=False).use_other_randomness():
             raise self._refusal()
-        self._require_repeats(REPEATED)
+        self._first = self._digests(REPEATED)
+        self._require_repeats(self._first)
 
     def __getitem__(self, run: int) -> Problem:
         try:
@@ -60,26 +66,27 @@ class Instances:
             raise TypeError(
                 f"problem must return one such as stochastic.Bernoulli(means), got {problem!r:.200}"
             )
-        return checked_problem(problem)
+        return problem
 
     def each(self, runs: int) -> Iterator[Problem]:
         before = global_random_state()
         yield from map(self.__getitem__, range(runs))
         # Another thread may have moved the global state, so that alone is no fault.
         if global_random_state() != before:
-            self._require_repeats(runs)
+            self._require_repeats(self._digests(runs))
+        self._require_repeats(self._first)
 
-    def _require_repeats(self, runs: int) -> None:
-        once, again = (
-            [Dependencies(self[run], into_library=False).digest for run in range(runs)]
-            for _ in range(2)
-        )
-        if once != again:
+    def _digests(self, runs: int) -> list[str]:
+        return [digest_of(stored_attributes(self[run])) for run in range(runs)]
+
+    def _require_repeats(self, digests: list[str]) -> None:
+        if self._digests(len(digests)) != digests:
             raise self._refusal()
 
     def _refusal(self) -> ValueError:
         return ValueError(
             f"problem {name_of(self.draw)} uses global randomness, a generator of its own or what "
             "it kept from an earlier call, so policies would meet different instances. Draw from "
-            "the rng that it is given, as in rng.random(10) or rvs(random_state=rng)."
+            "the rng that it is given, as in rng.random(10) or rvs(random_state=rng), and copy "
+            "an array before you change it."
         )

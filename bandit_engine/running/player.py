@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+import secrets
 from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
@@ -17,6 +18,10 @@ from bandit_engine.running.randomness import run_generators
 
 #: Each choice takes a round of plain Python.
 MOST_CHOICES = 10**5
+AMBIGUOUS = (
+    "could be by number or by label, since the labels are numbers too. Make the Player with "
+    "labels=True or labels=False."
+)
 
 
 class Player:
@@ -28,6 +33,7 @@ class Player:
     means, so any will do. A call that is refused changes nothing. A pickled player goes on as the
     original would, under the same version of the library.
 
+    :param seed: makes the choices repeat. Without it, each new player has its own randomness.
     :param labels: True to name arms only by label, in choices too; False, only by number. By
         default choices are numbers, and you may give either.
 
@@ -41,7 +47,12 @@ class Player:
     """
 
     def __init__(
-        self, problem: Problem, policy: Policy, seed: int = 0, *, labels: bool | None = None
+        self,
+        problem: Problem,
+        policy: Policy,
+        seed: int | None = None,
+        *,
+        labels: bool | None = None,
     ) -> None:
         self.problem = checked_problem(problem)
         if not (labels is None or isinstance(labels, bool)):
@@ -53,7 +64,8 @@ class Player:
         #: One more than the number of rounds that have ended.
         self.round = 1
         self._world: Any = problem.world()
-        self._rng = run_generators(checks.whole("seed", seed, 0, math.inf), run=0)[1]
+        seed = secrets.randbits(128) if seed is None else checks.whole("seed", seed, 0, math.inf)
+        self._rng = run_generators(seed, run=0)[1]
         #: By arm, the chooser's note of each choice that awaits its reward, oldest first.
         self._awaited: dict[int, deque] = {}
         self._untried = np.ones(problem.arms, dtype=bool)
@@ -179,7 +191,7 @@ class Player:
                 arm = int(self._world.checked(choose(t + ahead, allowed.copy(), self._rng)))
                 if not allowed[arm]:
                     raise ValueError(f"policy selected arm {arm}, which is not available")
-                choices.append((arm, self._chooser.note(arm, t + ahead)))
+                choices.append((arm, self._chooser.note(arm, t + ahead, allowed)))
                 pending[arm] += 1
         except BaseException:
             self._rng.bit_generator.state = before
@@ -190,9 +202,9 @@ class Player:
 
     def _settle(self, arms: list[int], rewards: dict[int, float], delays: Any) -> None:
         awaited = [arm for arm in arms if arm in self._awaited]
-        for arm in awaited:
-            self._chooser.recall(arm, self._awaited[arm][0])
-        self._world.settle(self.policy, self.round, arms, rewards, delays)
+        note = self._awaited[arms[0]][0] if awaited else None
+        with self._chooser.recalling(arms[0], note):
+            self._world.settle(self.policy, self.round, arms, rewards, delays)
         for arm in awaited:
             self._release(arm)
         for arm in arms:
@@ -210,10 +222,7 @@ class Player:
 
     def _number(self, name: str, arm: Any) -> int:
         if self._numbers is None:
-            raise ValueError(
-                f"{name} could be by number or by label, since the labels are numbers too. "
-                "Make the Player with labels=True or labels=False."
-            )
+            raise ValueError(f"{name} {AMBIGUOUS}")
         if not isinstance(arm, Hashable) or (key := _key(arm)) not in self._numbers:
             known = reprlib.repr([each for _, each in self._numbers])
             raise ValueError(f"{name} must be among the arms {known}, got {reprlib.repr(arm)}")
@@ -239,8 +248,8 @@ class Player:
             namings = [arms, [labels[arm] for arm in arms] if labels else arms]
             namings = namings if self._labels is None else [namings[self._labels]]
             fits = [keys for keys in namings if Counter(keys) == Counter(list(values.keys()))]
-            if fits and fits[0] != fits[-1] and not isinstance(values, Mapping):
-                raise ValueError(f"{name} could be by the arms' numbers or labels: pass a list")
+            if fits and fits[0] != fits[-1]:
+                raise ValueError(f"{name} {AMBIGUOUS}")
             if fits:
                 return [entries[key] for key in fits[0]]
         elif len(listed := list(values) if np.iterable(values) else [values]) == len(arms):

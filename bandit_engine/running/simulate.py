@@ -4,7 +4,7 @@ import functools
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import joblib
@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_engine.compiling.dependencies import stored_attributes
+from bandit_engine.compiling.dependencies import Dependencies, stored_attributes
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.program import Program
 from bandit_engine.model import Policy, Problem, checked_problem
@@ -37,6 +37,8 @@ JOBS_PER_WORKER = 4
 FEWEST_RUNS_IN_THE_KERNEL = 32
 # With more numbers recorded in a run, the records of its idle runs would crowd the memory.
 MOST_RECORDED_IN_THE_KERNEL = 10**5
+# Of drawn instances, so many have their draws held to their declared means.
+CHECKED_INSTANCES = 3
 
 
 def simulate(
@@ -75,38 +77,37 @@ def simulate(
     ).run()
 
 
+@dataclass
 class Simulation:
     """The steps of `simulate`: check the arguments, make a job, split it, play it and gather.
 
     They are apart so that a sweep can check every cell before it runs any.
     """
 
-    def __init__(
-        self,
-        problem: Any,
-        policy: Policy,
-        horizon: int,
-        runs: int,
-        seed: int,
-        n_jobs: int | None,
-        times: ArrayLike | None,
-        count_pulls: bool,
-        leaps: bool,
-        compiled: bool,
-        progress: bool,
-    ) -> None:
-        self.seed = checks.whole("seed", seed, 0, math.inf)
-        self.instances = Instances(problem, self.seed) if is_draw(problem) else None
+    problem: Any
+    policy: Policy
+    horizon: int
+    runs: int
+    seed: int
+    n_jobs: int | None
+    times: Any
+    count_pulls: bool
+    leaps: bool
+    compiled: bool
+    progress: bool
+
+    def __post_init__(self) -> None:
+        self.seed = checks.whole("seed", self.seed, 0, math.inf)
+        self.instances = Instances(self.problem, self.seed) if is_draw(self.problem) else None
         #: The problem of run 0.
-        self.first = self.instances[0] if self.instances else checked_problem(problem)
-        self.horizon = checks.whole("horizon", horizon, 1, self.first.rounds)
-        self.runs = checks.whole("runs", runs, 1)
-        if n_jobs is not None and (n_jobs := checks.whole("n_jobs", n_jobs, -1)) == 0:
+        self.first = self.instances[0] if self.instances else checked_problem(self.problem)
+        self.horizon = checks.whole("horizon", self.horizon, 1, self.first.rounds)
+        self.runs = checks.whole("runs", self.runs, 1)
+        n_jobs = None if self.n_jobs is None else checks.whole("n_jobs", self.n_jobs, -1)
+        if n_jobs == 0:
             raise ValueError("n_jobs must be positive, or -1 for every core, got 0")
-        self.times = _checkpoints(times, self.horizon)
-        self.policy, self.progress = policy, progress
-        self.count_pulls, self.leaps = count_pulls, bool(leaps)
-        self.compiled = bool(compiled and not numba.config.DISABLE_JIT)
+        self.times, self.leaps = _checkpoints(self.times, self.horizon), bool(self.leaps)
+        self.compiled = bool(self.compiled and not numba.config.DISABLE_JIT)
         # More workers than cores would only cost memory.
         workers = min(joblib.effective_n_jobs(n_jobs), self.runs)
         self.workers = min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
@@ -131,7 +132,11 @@ class Simulation:
         """All the runs, on the problem of run 0."""
         pays = self.compiled and self.runs >= FEWEST_RUNS_IN_THE_KERNEL * self.workers
         pays &= len(self.times) * self.width <= MOST_RECORDED_IN_THE_KERNEL
-        return self._job_for(self.setup, with_kernel=pays and kernel_applies(self.setup))
+        job = self._job_for(self.setup, with_kernel=pays and kernel_applies(self.setup))
+        later = range(1, min(self.runs, CHECKED_INSTANCES))
+        for problem in self.first, *(self.instances[run] for run in later if self.instances):
+            problem._check_draws(self.horizon, self.runs, self.compiled)
+        return job
 
     def run(self, label: str = "") -> Result:
         parts = 1 if self.workers == 1 else self.workers * JOBS_PER_WORKER
@@ -283,4 +288,20 @@ def named(argument: str, items: Any, name: Callable[[Any], str] = repr) -> dict[
         raise ValueError(f"{argument} must not be empty")
     if len(dict(pairs)) < len(pairs):
         raise ValueError(f"{argument} has two that print alike. Name them in a dictionary.")
+    _refuse_late_binding(argument, dict(pairs))
     return dict(pairs)
+
+
+def _refuse_late_binding(argument: str, items: dict[Any, Any]) -> None:
+    """Functions or classes that are made in a loop all read its last value, and so are one."""
+    seen: dict[tuple, tuple] = {}
+    for name, item in items.items():
+        found = Dependencies(item, into_library=False)
+        key = found.digest, *(function.__code__ for function in found.functions)
+        other, functions = seen.setdefault(key, (name, found.functions))
+        if functions != found.functions:
+            raise ValueError(
+                f"{argument} {other!r} and {name!r} are the same code, reading the same values. If "
+                "they were made in a loop over k, each sees only its last value. Bind it, as in "
+                "lambda rng, k=k: ..., or give it to a class's __init__."
+            )

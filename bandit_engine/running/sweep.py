@@ -1,25 +1,30 @@
 """`sweep`: every policy on every problem, kept in a folder. `load` reads what is kept."""
 
 import contextlib
-import inspect
+import copy
+import functools
 import itertools
-import uuid
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_engine.compiling.bytecode import digest
-from bandit_engine.compiling.dependencies import Dependencies
+from bandit_engine.compiling.dependencies import digest_of, stored_attributes
 from bandit_engine.compiling.origins import installation
 from bandit_engine.compiling.state import members
 from bandit_engine.model import Policy, Problem
 from bandit_engine.results import archive
 from bandit_engine.results.estimate import Estimate
-from bandit_engine.results.result import FROM_CONTENT, Result
+from bandit_engine.results.result import FROM_CONTENT, Result, median_and_worst
+from bandit_engine.running.agreement import OPENING_ROUNDS
 from bandit_engine.running.instances import Draw, is_draw, name_of
+from bandit_engine.running.randomness import run_generators
 from bandit_engine.running.simulate import Simulation, is_compiled, named
 
 if TYPE_CHECKING:
@@ -27,6 +32,10 @@ if TYPE_CHECKING:
 
 #: Lists the cells of a folder's latest sweep.
 INDEX = "sweep.npz"
+#: Before a cell with a reader's code is reused, this share of its runs is played again.
+REPLAYED_ONE_IN, FEWEST_REPLAYED = 20, 2
+#: `bandit-book verify` sets this environment variable, and no cell is then reused.
+AFRESH = "BANDIT_BOOK_AFRESH"
 
 
 def sweep(
@@ -46,12 +55,13 @@ def sweep(
     """Simulate each policy on each problem, as `compare` would, once all have been checked.
 
     The table has a row for each pair, with the columns problem, policy, regret, regret_margin,
-    regret_low, regret_high, reward, benchmark, runs and horizon. The intervals are 95%.
+    regret_low, regret_high, reward, benchmark, runs, horizon, regret_median and regret_worst. The
+    intervals are 95%.
 
     :param problems: a list, or a dictionary that names them. Each may be a function of `rng`.
     :param policies: a list, or a dictionary that names them.
-    :param folder: keeps each finished cell, and supplies any whose code and parameters are as
-        they were. `load(folder)` gives the table again.
+    :param folder: keeps each finished cell, and supplies any that would come out as it
+        did. `load(folder)` gives the table again.
     :param times: gives a row for each of these rounds and the horizon, and a column `round`.
 
     >>> from bandit_lib.stochastic import UCB1, Bernoulli
@@ -61,7 +71,6 @@ def sweep(
     """
     rows = named("problems", problems, lambda x: name_of(x) if is_draw(x) else repr(x))
     columns = named("policies", policies)
-    _refuse_late_binding(rows)
     place = None if folder is None else archive.checked_path("folder", folder)
     if place:
         archive.check_names("problems", rows)
@@ -77,34 +86,78 @@ def sweep(
                 problem, policy, horizon, runs, seed, n_jobs, times, False, leaps, True, progress
             )
             each.compiled &= is_compiled(each.first, policy, compiled)
-    cells, by_round, files, tables = list(simulations), times is not None, {}, {}
-    if place:
-        # Before any code is run that could leave a trace in a class or a global.
-        files = {cell: _file_name(rows[cell[0]], each) for cell, each in simulations.items()}
-        for cell in cells:
-            with contextlib.suppress(FileNotFoundError, ValueError):  # Missing, or damaged.
-                tables[cell] = _rows(_cell(place / files[cell]), by_round)
-                del simulations[cell]
+    if place:  # Before any code is run that could leave a trace in a class or a global.
+        inputs = {cell: _inputs(each) for cell, each in simulations.items()}
+        drawn = {row: _instances(simulations[row, next(iter(columns))]) for row in rows}
+    by_round, files, tables, stale = times is not None, {}, {}, []
     for cell, each in simulations.items():
         with _naming(cell):
             each.rehearse()
-    if place:
+            if place:
+                files[cell] = digest(inputs[cell], drawn[cell[0]], _opening(each)) + ".npz"
+                stored = None if os.environ.get(AFRESH) else _cell(place / files[cell])
+                if stored and _repeats(each, stored):
+                    tables[cell] = _rows(stored, by_round)
+                elif stored:
+                    stale.append(place / files[cell])
+
+    @functools.cache
+    def list_cells(place: Path) -> None:
+        """Once, and as late as can be: until then, `load` gives the folder's earlier sweep."""
+        for path in stale:
+            path.unlink(missing_ok=True)
         archive.write(place / INDEX, "sweep", {"files": files, "by_round": by_round})
-    for count, cell in enumerate(list(simulations), len(tables) + 1):
+
+    cells = list(simulations)
+    for count, cell in enumerate([x for x in cells if x not in tables], len(tables) + 1):
         with _naming(cell):
             result = simulations.pop(cell).run(f"{count}/{len(cells)} {cell[1]!s:.30}")
         if place:
+            list_cells(place)
             result.save(place / files[cell])
         tables[cell] = _rows(result, by_round)
+    if place:
+        list_cells(place)
     return _table({cell: tables[cell] for cell in cells})
 
 
-def _file_name(problem: Problem | Draw, cell: Simulation) -> str:
-    """A digest of all that decides the cell. If some cannot be seen, the name is never reused."""
+def _inputs(cell: Simulation) -> str:
+    """A digest of a cell's arguments, and of as much of its code as can be read."""
     # A built-in class is known by its name, so a patch to it shows only in the policy's members.
-    found = Dependencies(problem, cell.first, cell.policy, members(cell.policy), into_library=False)
+    code = digest_of(cell.first, cell.policy, members(cell.policy))
     options = cell.runs, cell.seed, cell.times.tolist(), cell.leaps, cell.compiled
-    return f"{digest(installation(), found.digest, options, found.complete or uuid.uuid4())}.npz"
+    return digest(installation(), code, options)
+
+
+def _instances(cell: Simulation) -> str:
+    """A digest of every run's instance, so it does not matter what the function reads."""
+    drawn = cell.instances.each(cell.runs) if cell.instances else ()
+    return digest([digest_of(stored_attributes(problem)) for problem in drawn])
+
+
+def _opening(cell: Simulation) -> str:
+    """A digest of a reader's policy, a few rounds in. It shows what `start` read, from anywhere.
+
+    Straight after `start`, an array from `np.empty` would differ every time.
+    """
+    if not cell.job.program.with_readers_code:
+        return ""
+    world, policy = copy.deepcopy((cell.setup.world, cell.setup.policy))
+    rngs = run_generators(cell.seed, run=0)
+    policy.begin(rngs[1])
+    with np.errstate(all="ignore"):
+        for t in range(1, min(cell.horizon, OPENING_ROUNDS) + 1):
+            world.play(policy, t, 1, *rngs)
+    return digest_of(vars(policy))
+
+
+def _repeats(cell: Simulation, stored: Result) -> bool:
+    """Whether its first runs come out as stored. A reader's code may read anything as it plays."""
+    if not cell.job.program.with_readers_code:
+        return True
+    runs = min(cell.runs, max(FEWEST_REPLAYED, cell.runs // REPLAYED_ONE_IN))
+    again = replace(cell, runs=runs).run(f"checking {cell.policy!s:.30}")
+    return np.allclose(again.regret, stored.regret[:runs], rtol=1e-9, atol=0)
 
 
 def load(path: archive.PathLike) -> Any:
@@ -123,8 +176,8 @@ def load(path: archive.PathLike) -> Any:
     if not isinstance(found, tuple):
         return found
     files, by_round = found
-    paths = {cell: file.with_name(name) for cell, name in files.items()}
-    tables = {cell: _rows(_cell(x), by_round) for cell, x in paths.items() if x.exists()}
+    results = ((cell, _cell(file.with_name(name))) for cell, name in files.items())
+    tables = {cell: _rows(result, by_round) for cell, result in results if result}
     if len(tables) < len(files):
         unfinished = f"path {str(path)!r} has {len(tables)} of its sweep's {len(files)} cells"
         if not tables:
@@ -133,22 +186,11 @@ def load(path: archive.PathLike) -> Any:
     return _table(tables)
 
 
-def _refuse_late_binding(problems: dict[Any, Any]) -> None:
-    """Functions made in a loop, which all read its last value, would fill the table with one."""
-    seen: dict[tuple, tuple] = {}
-    for name, draw in problems.items():
-        if inspect.isfunction(draw):
-            key = draw.__code__, Dependencies(draw, into_library=False).digest
-            other, earlier = seen.setdefault(key, (name, draw))
-            if earlier is not draw:
-                raise ValueError(
-                    f"problems {other!r} and {name!r} are the same function. If they were made in "
-                    "a loop over k, bind its value: lambda rng, k=k: ..."
-                )
-
-
-def _cell(path: Path) -> Result:
-    return archive.read(path, {"result": FROM_CONTENT["result"]})
+def _cell(path: Path) -> Result | None:
+    """None if it is missing or damaged."""
+    with contextlib.suppress(FileNotFoundError, ValueError):
+        return archive.read(path, {"result": FROM_CONTENT["result"]})
+    return None
 
 
 @contextlib.contextmanager
@@ -170,6 +212,7 @@ def _rows(result: Result, by_round: bool) -> list[dict[str, Any]]:
             | regret.columns("regret")
             | {"reward": result.reward[:, checkpoint].mean(), "benchmark": result.benchmark}
             | {"runs": regret.runs, "horizon": result.times[-1]}
+            | median_and_worst(result.regret[:, checkpoint])
         )
     return rows
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bandit_engine.compiling.dependencies import Dependencies
+from bandit_engine.compiling.dependencies import Dependencies, digest_of
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import Block, Layout
 from bandit_engine.model import Policy, Problem
@@ -71,13 +71,13 @@ def prepared_runs(
     program, jobs, digests = first_job.program, dict[tuple, Job](), set[str]()
     found = [f for code in program.dependencies.values() for f in code.functions]
     watched = [f for f in found if first_job.compiled and not is_library(f)]
-    before = Dependencies(*watched, into_library=False).digest
+    before = digest_of(*watched)
     shares = first_job.compiled and _start_ignores_means(first.problem, first.policy)
     shared = _all_but_means(first.problem) if shares else None
     for run, problem in enumerate(problems):
         # Looking at every run would cost more than a short run does.
         is_due = watched and (run < 32 or run % 32 == 0)
-        if is_due and Dependencies(*watched, into_library=False).digest != before:
+        if is_due and digest_of(*watched) != before:
             raise ValueError(
                 f"policy {program.name} reads a global that changes from one instance to the next, "
                 "which compiled code cannot see. In start, keep what you need of it on self."

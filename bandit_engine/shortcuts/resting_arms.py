@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine.compiling.vectors import larger
+from bandit_engine.compiling.overloads import larger
 from bandit_engine.parts.choice import argmax, draw, largest
 from bandit_engine.shortcuts import protocols
 from bandit_engine.shortcuts.shortcut import Shortcut

@@ -13,7 +13,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import NO_ARM, Bools, Floats, Ints, checks, draw
+from bandit_engine import NO_ARM, Bools, Floats, Ints, checks, draw, plain_copy
 from bandit_lib._parts.labels import Axis, align, carried, numbered
 from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
@@ -136,7 +136,8 @@ class World(LPWorld):
     def ask(self, policy: Policy, t: int, rng: Generator) -> int:
         for arm in range(self.free.size):
             self.free[arm] = self.waits.free(arm, t)
-        arm = policy.select(t, self.context, self.free, rng) + 0  # Numba may hold it as optional.
+        # Without the 0, numba may hold the arm as optional.
+        arm = policy.select(t, self.context, plain_copy(self.free), rng) + 0
         if arm != NO_ARM:
             if not self.waits.free(self.checked(arm), t):
                 raise ValueError("policy selected an arm that is blocked")

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import Bools, Floats, Ints, checks, draw, marked
+from bandit_engine import Bools, Floats, Ints, checks, draw, marked, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
@@ -22,7 +22,7 @@ class Policy(engine.Policy):
     """A policy that plays a set of arms in each round."""
 
     def select(self, t: int, free: Bools, chosen: Bools, rng: Generator) -> None:
-        """Mark a feasible set of free arms in `chosen`, which starts empty."""
+        """Mark a feasible set of free arms with `chosen[arm] = True`. It starts empty."""
         raise NotImplementedError
 
     def update(self, arm: int, reward: float) -> None:
@@ -171,11 +171,12 @@ class World(LPWorld):
     def ask(self, policy: Policy, t: int, rng: Generator) -> None:
         for arm in range(self.free.size):
             self.free[arm], self.chosen[arm] = self.waits.free(arm, t), False
-        if policy.select(t, self.free, self.chosen, rng) is not None:  # type: ignore[func-returns-value]
+        chosen = plain_copy(self.chosen)
+        if policy.select(t, plain_copy(self.free), chosen, rng) is not None:  # type: ignore[func-returns-value]
             raise ValueError("policy's select must return nothing: write chosen[arm] = True")
-        if not self.family.allows(self.chosen):
+        if not self.family.allows(chosen):
             raise ValueError("policy selected a set that is not feasible")
-        self.count = marked(self.chosen, self.played)
+        self.count = marked(chosen, self.played)
         for place in range(self.count):
             if not self.waits.free(self.played[place], t):
                 raise ValueError("policy selected an arm that is blocked")
@@ -191,7 +192,7 @@ class World(LPWorld):
         return {"free": self.free}
 
     def choice(self, answer: None) -> list[int]:
-        return np.flatnonzero(self.chosen).tolist()
+        return self.played[: self.count].tolist()
 
     def settle(
         self, policy: Policy, t: int, arms: list[int], rewards: dict, delays: list[int] | None

@@ -83,7 +83,7 @@ def regret_growth(times: Ints, regret: Floats) -> Estimate:
     they do not reach back to T/100.
     """
     marks = np.log(times[-1] / np.array([100, 10, 1]))
-    early, late = np.diff([np.interp(marks, np.log(times), run) for run in regret]).T
+    early, late = np.diff([np.interp(marks, np.log(times), run, np.nan) for run in regret]).T
     ratio = late.mean() / early.mean()
     # Both means come from the same runs, so the error is that of the ratio's linear part.
     return Estimate.of(ratio + (late - ratio * early) / early.mean())

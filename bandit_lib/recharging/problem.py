@@ -12,7 +12,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import NO_ARM, Floats, Ints, checks
+from bandit_engine import NO_ARM, Floats, Ints, checks, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
@@ -79,7 +79,6 @@ class World(LPWorld):
         super().__init__(problem.arms, problem.plan.value)
         self.payoffs = problem.payoffs
         self.waits = Waits(np.full(problem.arms, problem.longest_wait))
-        # The policy gets its own copy of the waits, which it might change.
         self.shown_waits, self.played_after = np.zeros((2, problem.arms), dtype=np.int64)
         self.chosen = np.zeros(problem.plays, dtype=np.int64)
 
@@ -101,13 +100,14 @@ class World(LPWorld):
             self.shown_waits[arm] = self.waits.wait(arm, t)
         for place in range(self.chosen.size):
             self.chosen[place] = NO_ARM
-        count = policy.select(t, self.shown_waits, self.chosen, rng)
+        chosen = plain_copy(self.chosen)
+        count = policy.select(t, plain_copy(self.shown_waits), chosen, rng)
         if not 0 <= count <= self.chosen.size:
             raise ValueError("policy must select between 0 and problem.plays arms in a round")
         for place in range(count):
-            if self.chosen[place] == NO_ARM:
+            if chosen[place] == NO_ARM:
                 raise ValueError("policy must write its arms in chosen, and return how many")
-            arm = self.checked(self.chosen[place])
+            arm = self.chosen[place] = self.checked(chosen[place])
             self.played_after[arm] = self.waits.wait(arm, t)
             if self.played_after[arm] == 0:
                 raise ValueError("policy selected an arm twice in one round")

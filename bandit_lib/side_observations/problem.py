@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import Floats, Ints, checks
+from bandit_engine import Floats, Ints, checks, plain_copy
 from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib.stochastic.problem import gaps
 
@@ -107,9 +107,9 @@ class World(engine.BestArmWorld):
             seen = noise < np.inf
             self.observations[j] = self.means[j] + noise * rng.standard_normal() if seen else np.nan
         if rounds == 1:
-            self.tell(policy, arm, self.observations)
+            self.tell(policy, arm, plain_copy(self.observations))
         else:
-            policy.update_many(arm, self.observations, rounds)
+            policy.update_many(arm, plain_copy(self.observations), rounds)
         self.score(arm, rounds)
         return rounds
 

@@ -14,6 +14,7 @@ from bandit_engine import Ints, State, checks, is_library
 from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._parts.samples import checked_bounds
 from bandit_lib.stochastic import problem as stationary
+from bandit_lib.stochastic.declared_means import Probe
 from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.problem import Policy
 
@@ -23,6 +24,10 @@ LONGEST_DELAY = 10**6
 PROMISES = ("total", "divergence")
 HOOKS = ("draw", "mean", "delay", *PROMISES)
 EMPTY = -1
+#: The fewest draws by which `simulate` checks a model: compiled, plain, and from each arm.
+COMPILED_DRAWS, PLAIN_DRAWS, DRAWS_AN_ARM = 10**6, 10**4, 1000
+#: Minutes of work for `check_problem`. More is surely a slip.
+MOST_DRAWS = 10**10
 
 
 class Problem(engine.Problem, State):
@@ -132,6 +137,15 @@ class Problem(engine.Problem, State):
                 "delay. Delete total, or use a subclass, which does not inherit it."
             )
 
+    def _check_draws(self, horizon: int, runs: int, compiled: bool) -> None:
+        draws = max(COMPILED_DRAWS if compiled else PLAIN_DRAWS, runs * horizon // 10) // self.arms
+        law, draws = Law(self), min(max(draws, DRAWS_AN_ARM), COMPILED_DRAWS)
+        fault = Probe(law, horizon, draws).fault(compiled)
+        if fault and not self.bounds:  # Those draws may only have missed a rare, large reward.
+            fault = Probe(law, horizon, 30 * draws).fault(compiled)
+        if fault:
+            raise ValueError(f"problem {type(self).__name__} {fault}. Its regret would be wrong.")
+
     def _takes_shortcut(self, same_draws: bool) -> bool:
         # A shortcut with other draws could not be compared with plain Python's opening rounds.
         return same_draws and self._defines("total")
@@ -185,6 +199,35 @@ class Problem(engine.Problem, State):
         return clone
 
 
+def check_problem(
+    problem: engine.Problem, horizon: int = 10_000, runs: int = 200, *, compiled: bool = True
+) -> None:
+    """Raise an error that says how a `stochastic.Problem` of your own is wrong, if it is.
+
+    Each arm's draws have the declared mean, in every stretch of rounds. Rewards, means and delays
+    are in range. All randomness is from `rng`, and compiled and plain code agree. A `total` has the
+    mean and variance of a sum of draws. The library's own problems pass at once.
+
+    :param horizon: the rounds to check. If the means move, give that of your experiment.
+    :param runs: draws of each arm in each round. The defaults find a bias of 0.003 of the range.
+    :param compiled: False checks hooks that numba cannot compile, far more slowly.
+    """
+    checks.instance("problem", problem, engine.Problem, "problem, such as a stochastic.Problem")  # type: ignore[type-abstract]
+    horizon = min(checks.whole("horizon", horizon, 1), problem.rounds)
+    draws = horizon * checks.whole("runs", runs, 1)
+    if not isinstance(problem, Problem):
+        return
+    problem._check()
+    if problem.arms * draws > MOST_DRAWS:
+        raise ValueError(f"horizon × runs × arms must be at most {MOST_DRAWS:,}: ask for fewer")
+    law, name = Law(problem), f"problem {type(problem).__name__}"
+    brief = Probe(law, horizon, 1 + PLAIN_DRAWS // problem.arms)
+    if compiled and not np.allclose(brief.tallies(compiled=False), brief.tallies(True), 1e-9):
+        raise AssertionError(f"{name} draws differently compiled and as plain Python")
+    if fault := Probe(law, horizon, draws).fault(compiled):
+        raise AssertionError(f"{name} {fault}")
+
+
 def _takes_late_rewards(policy: Any) -> bool:
     """A reader's `update` might use what their `select` last left, such as a draw's chances."""
     if is_library(type(policy).select) or is_library(type(policy).update):
@@ -205,6 +248,7 @@ class Law(State):
         source, self.order = problem._source()
         self.hooks = copy.deepcopy(source)
         self.low, self.high = problem._limits
+        self.bounded, self.leaps = bool(problem.bounds), problem._defines("total")
         self.origin, self.unit = (self.low, self.high - self.low) if problem.bounds else (0.0, 1.0)
         # Numba would lay a forgotten `return` to the library's line, so try each hook once.
         hooks, rng = self.hooks, np.random.default_rng(0)

@@ -12,8 +12,10 @@ from bandit_lib._parts.samples import Resampler, average, checked_bounds, entrie
 from bandit_lib.stochastic.problem import Stationary, World
 
 HINT = 'For a log with a row for each reward, pass log.groupby("arm")["reward"].'
-#: A log of arms 0 and 1 and their clicks would otherwise pass for two arms' rewards.
-LOG_HEADINGS = ("arm", "action", "variant", "reward")
+#: A table with more columns, every one of them within the bounds, is taken to be no log.
+MOST_LOG_COLUMNS = 6
+#: These show a log even if its last rewards are blank, so that its columns look uneven.
+ARM_HEADINGS = ("arm", "action", "variant")
 
 
 class Empirical(Stationary):
@@ -24,7 +26,7 @@ class Empirical(Stationary):
 
     :param samples: a sequence of rewards for each arm: a list or a dictionary of them, a pandas
         groupby, or a DataFrame's columns. Blanks at the foot of a column are padding. Any other
-        NaN is refused.
+        NaN is refused, and so is a DataFrame that could be a log.
     :param bounds: the least and the most that a reward could be.
 
     >>> films = Empirical({"Alien": [5, 4, 5, 2], "Brazil": [3, 4]}, bounds=(1, 5))
@@ -39,6 +41,7 @@ class Empirical(Stationary):
         if checks.is_pandas(samples, "DataFrame"):
             arms.order("samples", samples.columns)
             samples = {label: _rewards_in(column) for label, column in samples.items()}
+            _refuse_a_log(samples)
         elif (
             isinstance(samples, np.ndarray) and samples.ndim == 2 and len(samples) > len(samples.T)
         ):
@@ -78,11 +81,23 @@ def _rewards_in(column: Any) -> Any:
             f"samples has a column with no heading, {column.name!r}, which may be the row numbers "
             "of a file. Drop it, name it, or read the file with index_col=0."
         )
-    if str(column.name).strip().lower() in LOG_HEADINGS:
-        raise ValueError(
-            f"samples has a column {column.name!r}, but each column would be an arm. {HINT}"
-        )
     return column.iloc[: np.flatnonzero(column.notna()).max(initial=-1) + 1]
+
+
+def _refuse_a_log(columns: dict[Any, Any]) -> None:
+    """A log of arms 0 and 1 and their clicks has the very look of two arms' rewards."""
+    is_even = len(columns) <= MOST_LOG_COLUMNS and len(set(map(len, columns.values()))) == 1
+    for name, column in columns.items() if len(columns) > 1 else ():
+        # Arms are few, and come up again and again. They may be numbered, or be prices, say.
+        has_fractions = column.dtype.kind == "f" and (column % 1).any()
+        repeats = 1 < column.nunique() <= (len(column) ** 0.5 if has_fractions else len(column) - 1)
+        if (is_even and repeats) or str(name).strip().lower() in ARM_HEADINGS:
+            paid = [other for other in columns if other != name][-1]
+            raise ValueError(
+                f"samples has a column {name!r} that could name the arm of each row. For such a "
+                f"log, pass frame.groupby({name!r})[{paid!r}], or the like. If each column is an "
+                "arm, pass dict(frame)."
+            )
 
 
 class EmpiricalWorld(World):

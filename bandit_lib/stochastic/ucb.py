@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine import Floats, Problem, argmax, checks
+from bandit_engine import Floats, Problem, argmax, checks, plain_copy
 from bandit_lib.stochastic.problem import Averaging
 
 
@@ -39,7 +39,7 @@ class IndexPolicy(Averaging):
         log_n = math.log(max(t - 1, 1))
         for arm in range(self.scores.size):
             self.scores[arm] = self.index_of(arm, log_n)
-        return self.scores
+        return plain_copy(self.scores)
 
     def index_of(self, arm: int, log_n: float) -> float:
         pulls = self.pulls[arm]

@@ -223,6 +223,8 @@ def test_regret_growth():
     times = 10 ** np.arange(5)
     for curve, growth in [(np.log(times), 1), (np.sqrt(times), 10**0.5), (times, 10)]:
         assert cb.regret_growth(times, np.outer([1, 2], curve)).mean == pytest.approx(growth)
+    late = np.array([33, 100, 333, 1000])
+    assert np.isnan(cb.regret_growth(late, np.outer([1, 2], np.sqrt(late))).mean)
 
 
 @pytest.mark.parametrize(("arms", "message"), [([0], "blocked"), ([0, 1], "not feasible")])

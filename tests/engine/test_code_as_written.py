@@ -387,3 +387,13 @@ def test_chosen_may_be_changed_in_place_but_not_replaced():
     assert bl.Player(problem, policy_with(problem.policy_type, select=marks)).select() == [0]
     with pytest.raises(TypeError, match="assigns to chosen"):
         bl.Player(problem, policy_with(problem.policy_type, select=replaces))
+
+
+@pytest.mark.parametrize(
+    ("problem", "answer"),
+    [(bl.recharging.Problem([[1], [0]]), 0), (bl.combinatorial.Problem([1], [1]), None)],
+)
+def test_a_select_that_never_touches_chosen_is_refused(problem, answer):
+    policy = policy_with(problem.policy_type, select=lambda self, t, state, out, rng: answer)
+    with pytest.raises(ValueError, match="never writes in chosen"):
+        bl.simulate(problem, policy, 5)

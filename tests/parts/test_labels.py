@@ -129,8 +129,9 @@ def test_a_player_takes_rewards_by_number_or_label():
         assert player.policy.last.tolist() == [1, 0.25]
     player = bl.Player(C.Problem({1: 1, 0: 1}, {0: 1, 1: 1}, C.TopK(2, 2)), Recorder())
     player.select()
-    with pytest.raises(ValueError, match="numbers or labels"):
-        player.update(Series([0, 1]))
+    for reward in Series([0, 1]), {0: 0, 1: 1}:
+        with pytest.raises(ValueError, match="by number or by label"):
+            player.update(reward)
     with pytest.raises(ValueError, match="got masked"):
         player.update(np.ma.array([0, 1], mask=[0, 1]))
     assert [bl.Player(BOAT, B.Greedy()).select(context) for context in "ab"] == [0, bl.NO_ARM]

@@ -180,7 +180,7 @@ def test_the_optimist_plans_at_the_squares_and_counts_real_waits():
 
 
 def test_the_optimist_stepped_by_hand_rests_a_tired_arm():
-    player, last, waits = bl.Player(Problem([[0, 0, 0]]), OptimisticInterleave()), -3, []
+    player, last, waits = bl.Player(Problem([[0, 0, 0]]), OptimisticInterleave(), 0), -3, []
     for t in range(1, 1001):
         if player.select():
             waits.append(t - last)

@@ -8,7 +8,7 @@ import bandit_lib as bl
 from bandit_engine.shortcuts.beta_tails import BetaTails
 from bandit_lib import stochastic
 from bandit_lib.stochastic import Bernoulli, Table, Thompson
-from tests.cases import bare, same_law, with_shortcut
+from tests.cases import THREE_ARMS, bare, same_law, with_shortcut
 from tests.helpers import assert_near
 
 
@@ -79,3 +79,16 @@ def test_without_leaps_thompson_is_the_bare_policy():
     expected = pulls(bare(Thompson()), leaps=True)
     assert np.array_equal(pulls(Thompson(), leaps=False), expected)
     assert not np.array_equal(pulls(Thompson(), leaps=True), expected)
+
+
+@pytest.mark.parametrize("prior", [1e-12, 1e-3, 0.3])
+def test_a_tiny_prior_draws_what_numpy_draws(prior):
+    """Numba's own draw tries again when it underflows."""
+
+    class Own(Thompson):
+        def select(self, t, rng):
+            return bl.argmax(rng.beta(self.prior_a + self.totals, self.prior_b), rng)
+
+    for policy in Thompson((prior, prior)), Own((prior, prior)):
+        fast, plain = (bl.simulate(THREE_ARMS, policy, 50, 20, compiled=x) for x in (True, False))
+        assert np.array_equal(fast.regret, plain.regret)

@@ -52,7 +52,7 @@ def test_a_player_repeats_a_trace_through_bad_rewards_and_pickling(case):
 
 def test_one_bad_reward_among_several_changes_nothing():
     problem = combinatorial.Problem([0.5, 0.5], [1, 1], combinatorial.TopK(2, 2))
-    player = bl.Player(problem, combinatorial.UCBGreedy())
+    player = bl.Player(problem, combinatorial.UCBGreedy(), 0)
     assert player.select() == [0, 1]
     with pytest.raises(ValueError, match="from 0 to 1, got 2"):
         player.update([1, 2])
@@ -70,7 +70,7 @@ def test_a_boat_by_hand():
 
 
 def chosen(problem, policy):
-    player = bl.Player(problem, policy)
+    player = bl.Player(problem, policy, 0)
     player.select()
     return player
 
@@ -105,7 +105,7 @@ def test_a_comparison_pairs_the_runs():
     policies = {"$5 or $6": blocking.Greedy(), "_twin": blocking.Greedy(), "r": blocking.Rounding()}
     contest = bl.compare(DESK, policies, 1000, runs=30)
     table = contest.table()
-    assert table.loc["_twin"].tolist()[3:] == [0, 0, 0]
+    assert table.loc["_twin"].tolist()[3:6] == [0, 0, 0]
     assert table.loc["_twin", "regret_high"] > table.loc["_twin", "regret_low"]
     finals = [bl.simulate(DESK, policies[name], 1000, 30).regret[:, -1] for name in ("r", "_twin")]
     extra = finals[0] - finals[1]
@@ -114,6 +114,15 @@ def test_a_comparison_pairs_the_runs():
     assert contest.table("r").loc["_twin", "difference"] == pytest.approx(-extra.mean())
     labels = [text.get_text() for text in contest.plot().get_legend().get_texts()]
     assert labels == [r"\$5 or \$6", " _twin", "r"]
+
+
+def test_the_median_and_the_worst_run_stand_beside_the_mean():
+    regret = np.array([[0.0, 1], [0, 2], [1, 9]])
+    result = bl.Result("mine", "the best arm", np.array([1, 2]), regret, regret, {}, None)
+    assert repr(result).endswith("against the best arm; median run 2.00, worst 9.00>")
+    columns = ["regret", "regret_median", "regret_worst"]
+    assert result.table()[columns].values.tolist() == [[1 / 3, 0, 1], [4, 2, 9]]
+    assert bl.Comparison({"mine": result}).table().loc["mine", columns].tolist() == [4, 2, 9]
 
 
 def test_a_comparison_runs_a_policy_that_cannot_be_compiled():

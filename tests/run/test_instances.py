@@ -130,6 +130,18 @@ def test_a_function_that_keeps_its_changes_is_refused():
         bl.simulate(draw, UCB1(), 10)
 
 
+def test_so_is_one_that_keeps_a_change_from_a_late_run():
+    base = np.array([0.5, 0.4])
+
+    def draw(rng):
+        base[1] -= 0.01 * (rng.random() < 0.02)
+        return Bernoulli(base)
+
+    assert [instance(draw, 0, run).means[1] for run in range(3)] == [0.4] * 3
+    with pytest.raises(ValueError, match="what it kept from an earlier call"):
+        bl.simulate(draw, UCB1(), 5, 400)
+
+
 def test_a_global_that_varies_with_the_instance_is_refused():
     best = np.zeros(1, dtype=int)
 

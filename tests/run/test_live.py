@@ -60,7 +60,7 @@ def test_untried_arms_take_turns(problem, policy):
 
 @everyone
 def test_any_mix_of_calls_keeps_the_books(problem, policy):
-    player, twin = bl.Player(problem, policy), bl.Player(problem, policy)
+    player, twin = bl.Player(problem, policy, 0), bl.Player(problem, policy, 0)
     rng, out, paid = np.random.default_rng(0), [], []
     for _ in range(30):
         available, n = rng.permutation(4)[: rng.integers(1, 5)], rng.integers(4)
@@ -82,7 +82,7 @@ def test_any_mix_of_calls_keeps_the_books(problem, policy):
 @learners
 @pytest.mark.parametrize("rewards", [[1, 0, 0, 0], [0.6, 0.5, 0.5, 0.4], [0.6, 0.5, 0.5]])
 def test_thin_evidence_does_not_give_one_arm_a_whole_batch(problem, policy, rewards):
-    player = bl.Player(problem, policy)
+    player = bl.Player(problem, policy, 0)
     for arm, reward in enumerate(rewards):
         player.select(available=[arm])
         player.update(reward)
@@ -91,7 +91,7 @@ def test_thin_evidence_does_not_give_one_arm_a_whole_batch(problem, policy, rewa
 
 @learners
 def test_the_best_available_arm_is_learnt(problem, policy):
-    player, plays = bl.Player(problem, policy), []
+    player, plays = bl.Player(problem, policy, 0), []
     for t in range(400):
         plays.append(player.select(available=[0] if t < 50 else [1, 2]))
         player.update([1, 0.8, 0.1][plays[-1]])
@@ -115,15 +115,33 @@ def test_after_a_log_ln_n_counts_its_rows():
 
 
 def test_exp3_divides_by_the_chance_of_the_draw():
-    player = bl.Player(COINS, S.Exp3(100))
+    """Untried arms take turns, so `first` is absent from the second draw, and bears its loss."""
+    player = bl.Player(COINS, S.Exp3(100), 0)
     first, second = player.select(), player.select(available=[0, 1, 2, 3])
     alone = player.select(available=[first])
     player.record([second, first, alone], [0.5, 0, 0.75])
     losses = player.policy.weights.losses.copy()
-    assert (losses[first], losses[second]) == pytest.approx((4 + 0.25, 0.5 * 3))
+    assert (losses[first], losses[second]) == pytest.approx((4 + 0.5 + 0.25, 0.5 * 3 + 0.25))
     shares = np.exp(-player.policy.weights.rate * losses[[first, second]])
     arms = np.array(player.select_many(4000, available=[first, second]))
     assert_near(arms == first, shares[0] / shares.sum())
+
+
+def test_exp3_does_not_favour_an_arm_for_having_been_absent():
+    means, rng = [0.7, 0.5, 0.3], np.random.default_rng(0)
+    player, plays = bl.Player(S.Bernoulli(means), S.Exp3(4000), 0), []
+    for t in range(4000):
+        plays.append(player.select(available=[0, 1] if t < 3000 else None))
+        player.update(rng.random() < means[plays[-1]])
+    assert plays[3000:].count(2) < 150  # It was about 970. Over seeds it is 50, give or take 25.
+
+
+def test_players_are_random_unless_they_are_given_a_seed():
+    def first_choices(*seed):
+        return {bl.Player(COINS, S.Thompson(), *seed).select() for _ in range(100)}
+
+    assert first_choices() == {0, 1, 2, 3}  # It fails once in 10¹².
+    assert len(first_choices(7)) == 1
 
 
 def test_a_cancelled_choice_no_longer_counts():
@@ -181,7 +199,7 @@ def two_out(player):
     ],
 )
 def test_a_refused_call_changes_nothing(policy, call, message):
-    two_out(player := bl.Player(COINS, policy))
+    two_out(player := bl.Player(COINS, policy, 0))
     before = pickle.dumps(player)
     with pytest.raises((ValueError, RuntimeError), match=message):
         call(player)
@@ -189,7 +207,7 @@ def test_a_refused_call_changes_nothing(policy, call, message):
 
 
 def test_a_forbidden_choice_is_refused_and_undone():
-    before = pickle.dumps(player := bl.Player(COINS, Careless()))
+    before = pickle.dumps(player := bl.Player(COINS, Careless(), 0))
     with pytest.raises(ValueError, match="not available"):
         player.select_many(50, available=[1])
     assert pickle.dumps(player) == before
@@ -205,7 +223,7 @@ def test_a_forbidden_choice_is_refused_and_undone():
     ],
 )
 def test_what_might_be_unsound_is_refused(problem, policy, message):
-    player = bl.Player(problem, policy)
+    player = bl.Player(problem, policy, 0)
     for call in two_out, lambda p: p.select(available=[0]), lambda p: p.record(0, 1):
         with pytest.raises(TypeError, match=message):
             call(player)

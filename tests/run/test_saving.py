@@ -28,6 +28,14 @@ def test_a_result_comes_back_with_how_it_was_made(tmp_path):
     assert loaded.problem_parameters["means"].tolist() == [0.9, 0.6, 0.5]
 
 
+def test_the_header_is_json_even_with_an_infinite_parameter(tmp_path):
+    problem, policy = bl.combinatorial.Problem([1], [1]), bl.combinatorial.UCBInterleave()
+    bl.compare(problem, {np.inf: policy}, 2, 1).save(tmp_path / "c.npz")
+    json.loads(np.load(tmp_path / "c.npz")["header"].tobytes(), parse_constant=pytest.fail)
+    cap = bl.load(tmp_path / "c.npz").results[np.inf].parameters["cap"]
+    assert (cap, type(cap)) == (np.inf, float)
+
+
 def test_every_model_saves(tmp_path):
     for problem, policy in CONTRACT:
         result = bl.simulate(problem, policy, 2, 1, compiled=False)

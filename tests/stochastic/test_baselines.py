@@ -125,7 +125,7 @@ def test_no_tangent_bounds_a_density_that_is_not_log_concave(a, b):
     ],
 )
 def test_thompson_plays_an_arm_with_its_chance_of_being_best(problem, policy, laws):
-    player, rng = bl.Player(problem, policy), np.random.default_rng(0)
+    player, rng = bl.Player(problem, policy, 0), np.random.default_rng(0)
     player.record([0, 0, 1], [1, 1, 0])
     x = np.linspace(-12, 12, 24_001)
     chance = integrate.simpson(laws[1].pdf(x) * laws[0].cdf(x), x=x)

@@ -146,7 +146,8 @@ def test_every_form_gives_the_same_problem(samples):
         ([[1], [2, 6]], r"bounds=\(1, 5\), but samples\[1\]\[1\] is 6"),
         ([1, 2], "must be a sequence"),
         (["12"], "must be a sequence"),
-        (LOG, r"is 'a'.*groupby"),
+        (LOG, r"groupby\('film'\)\['stars'\]"),
+        (LOG[:2], r"is 'a'.*groupby"),
         (LOG.groupby("film"), "one column"),
         (read(",a\n1,4\n2,5\n"), "no heading"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "repeats"),
@@ -190,6 +191,25 @@ def test_the_guide_runs():
     assert {"films", "hire"} <= names.keys()
 
 
-def test_a_log_is_not_taken_for_two_arms():
-    with pytest.raises(ValueError, match=r"^samples has a column 'Arm'.*groupby"):
-        Empirical(pd.DataFrame({"Arm": [0, 1, 1], "clicked": [1, 0, 1]}))
+@pytest.mark.parametrize(
+    "log",
+    [
+        {"shown": [0, 1, 1], "clicked": [1, 0, 1]},
+        {"shown": [False, True, True], "mobile": [0, 0, 1], "clicked": [1, 0, 1]},
+        {"banner": [0.0, 1, 1, None], "share watched": [0.25, 0.5, 0.7, None]},
+        {"discount": [0.1, 0.2, 0.3] * 3, "margin": np.linspace(0, 1, 9)},
+        {"Arm": [0, 1, 1], "clicked": [1, 0, None]},
+    ],
+    ids=lambda log: ", ".join(log),
+)
+def test_a_log_is_not_taken_for_a_column_for_each_arm(log):
+    arm, *_, reward = log
+    with pytest.raises(ValueError, match=rf"^samples.*groupby\('{arm}'\)\['{reward}'\]"):
+        Empirical(pd.DataFrame(log))
+
+
+def test_columns_that_are_no_log_are_arms():
+    clicks, rng = pd.DataFrame({"a": [0, 1, 1, 1], "b": [1, 0, 0, 0]}), np.random.default_rng(0)
+    assert Empirical(dict(clicks)).means.tolist() == [0.75, 0.25]
+    for table in rng.random((999, 2)).round(2), rng.integers(2, size=(99, 7)), [[0], [1], [1]]:
+        assert Empirical(pd.DataFrame(table)).means == pytest.approx(np.mean(table, axis=0))

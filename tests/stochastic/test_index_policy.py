@@ -89,7 +89,7 @@ def test_the_promise_is_not_inherited(base):
 
 @pytest.mark.parametrize("policy", [UCB1(), KLUCB(), Thompson(), OwnUCB(2)], ids=str)
 def test_a_player_heeds_news_of_a_resting_arm(policy):
-    player, rng = bl.Player(Bernoulli([0.5] * 3), policy), np.random.default_rng(0)
+    player, rng = bl.Player(Bernoulli([0.5] * 3), policy, 0), np.random.default_rng(0)
 
     def step():
         arm = player.select()

@@ -39,7 +39,7 @@ def test_simulate_trace_and_player_follow_the_formula(arms, horizon):
     rewards[:, :arms] = rewards[:, :1]
     table, policy = Table(rewards), MOSS(horizon)
     result = bl.simulate(table, policy, 400, 1, times=range(1, 401), count_pulls=True)
-    player, by_hand = bl.Player(Bernoulli([0.5] * arms), policy), []
+    player, by_hand = bl.Player(Bernoulli([0.5] * arms), policy, 0), []
     for column in rewards.T:
         by_hand.append(player.select())
         player.update(column[by_hand[-1]])

@@ -129,6 +129,72 @@ def test_check_problem_passes_a_sound_model_and_finds_a_wrong_mean():
         bl.check_problem(Everything(lead=1), 1000)
 
 
+class Clipped(st.Problem):
+    def __init__(self, means, sd):
+        super().__init__(means)
+        self.sd = np.array(sd)
+
+    def draw(self, arm, t, rng):
+        return min(max(rng.normal(self.means[arm], self.sd[arm]), 0.0), 1.0)
+
+
+def test_simulate_itself_refuses_draws_that_lack_their_mean():
+    """Clipped, N(0.8, 0.5²) has the mean 0.696, and N(0.9, 0.1²) has 0.8917."""
+    with pytest.raises(ValueError, match=r"^problem Clipped draws .* arm 0.* off by -0\.1\b"):
+        bl.simulate(Clipped([0.8, 0.75], [0.5, 0.05]), st.UCB1(), 10**4)
+    with pytest.raises(ValueError, match=r"arm 9.* off by -0\.008"):
+        bl.simulate(Clipped([0.5] * 9 + [0.9], [0.1] * 10), st.UCB1(), 10, 1)
+    with pytest.raises(ValueError, match="declared mean"):
+        bl.sweep([lambda rng: Clipped(rng.random(5), [0.3] * 5)], [st.UCB1()], 10)
+    assert bl.simulate(Clipped([0.6, 0.5], [0.05, 0.05]), st.UCB1(), 2).regret[0, -1] > 0
+
+
+@pytest.mark.parametrize(
+    ("hooks", "bounds", "fault"),
+    [
+        ({"draw": lambda self, arm, t, rng: Clipped.draw(self, arm, t, rng)}, (0, 1), "1 to 1,000"),
+        ({"draw": lambda self, arm, t, rng: rng.random() < 0.8 * (t <= 950)}, (0, 1), "1,000, "),
+        ({"draw": lambda self, arm, t, rng: rng.exponential(1 / 0.8)}, None, r"\+0\.4"),
+        ({"draw": lambda self, *_: 0.8, "mean": lambda self, arm, t: 0.8 / t}, (0, 1), r"\+0\.7"),
+    ],
+)
+def test_so_it_does_as_plain_python(hooks, bounds, fault):
+    with pytest.raises(ValueError, match=f"declared mean.*{fault}"):
+        plain(variant(sd=[0.5], **hooks)([0.8], bounds=bounds), st.Greedy(), 1000)
+
+
+@pytest.mark.parametrize(
+    ("draw", "bounds"),
+    [
+        (lambda self, arm, t, rng: 1e6 * (rng.random() < 1e-6), (0, 1e6)),
+        (lambda self, arm, t, rng: 1e4 * (rng.random() < 1e-4), None),
+        (lambda self, arm, t, rng: 0.05 * rng.pareto(1.05), None),
+        (lambda self, arm, t, rng: rng.lognormal(-4.5, 3), None),
+    ],
+    ids=["a lottery", "a lottery without bounds", "Pareto", "log-normal"],
+)
+def test_rare_and_huge_rewards_raise_no_false_alarm(draw, bounds):
+    assert not plain(variant(draw=draw)([1] * 3, bounds=bounds), st.Greedy()).regret.any()
+
+
+def test_a_mean_that_depends_on_past_plays_is_refused():
+    class Rotting(st.Problem):
+        def __init__(self):
+            super().__init__([0.8])
+            self.plays = [0]
+
+        def mean(self, arm, t):
+            return 0.8 / 2 ** min(self.plays[arm], 50)
+
+        def draw(self, arm, t, rng):
+            reward = self.mean(arm, t)
+            self.plays[arm] += 1
+            return reward
+
+    with pytest.raises(ValueError, match=r"changes when an arm is played.*a world of its own"):
+        plain(Rotting(), st.Greedy(), 3)
+
+
 def test_check_problem_finds_code_that_compiles_to_something_else():
     def draw(self, arm, t, rng):  # NumPy adds booleans as "or".
         return 0.25 * (self.flags[0] + self.flags[1]) if t > 500 else 0.25

@@ -1,9 +1,18 @@
-"""The one instruction that the shared parts need, and numba lacks."""
+"""Small functions that have a form of their own in compiled code."""
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
 INLINE = {"strict": False, "jit_options": {"forceinline": True}}
+
+
+def plain_copy(array: np.ndarray) -> np.ndarray:
+    """A copy of an array that will be overwritten, for plain Python, which might keep it.
+
+    Compiled code can keep no array, so there this copies nothing.
+    """
+    return array.copy()
 
 
 def larger(top: float, score: float) -> float:
@@ -22,4 +31,5 @@ def _larger(_: object, top: types.Type, score: types.Type) -> tuple:
 
 
 extending.overload(larger, **INLINE)(lambda a, b: lambda a, b: _larger(a, b))
-vars(larger)["overloaded"] = True
+extending.overload(plain_copy, **INLINE)(lambda array: lambda array: array)
+vars(larger)["overloaded"] = vars(plain_copy)["overloaded"] = True
