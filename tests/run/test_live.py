@@ -133,7 +133,7 @@ def test_exp3_does_not_favour_an_arm_for_having_been_absent():
     for t in range(4000):
         plays.append(player.select(available=[0, 1] if t < 3000 else None))
         player.update(rng.random() < means[plays[-1]])
-    assert plays[3000:].count(2) < 150  # It was about 970. Over seeds it is 50, give or take 25.
+    assert plays[3000:].count(2) < 150  # Over seeds it is 77 ± 11. Uncharged, it is 970.
 
 
 def test_players_are_random_unless_they_are_given_a_seed():
