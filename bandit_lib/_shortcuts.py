@@ -10,15 +10,13 @@ from bandit_engine.shortcuts.ceilings import Ceilings, LineCeiling, TangentCeili
 from bandit_engine.shortcuts.gaussian_leaps import EvidenceLeaps, IndexLeaps
 from bandit_engine.shortcuts.index_kernel import IndexKernel, suits_the_kernel
 from bandit_engine.shortcuts.monotone import is_monotone
-from bandit_engine.shortcuts.resting_arms import CachedWeights, TangentFloors
 from bandit_engine.shortcuts.rules import RULES, Rule
 from bandit_lib import side_observations as side
-from bandit_lib.stochastic import IMED, KLUCB, UCB1, Exp3, IndexPolicy, Thompson
+from bandit_lib.stochastic import KLUCB, UCB1, IndexPolicy, Thompson
 from bandit_lib.stochastic.problem import Stationary
 
 COUNTING = "update update_many count count_from_zero"
 LARGEST_INDEX = f"begin select leap indices index_of {COUNTING}"
-WEIGHTS = "weights.choose weights.least weights.weight weights.normalise weights.charge"
 ESTIMATING = "select update update_many"
 
 RULES += [
@@ -56,14 +54,6 @@ RULES += [
         "d6578b62",
         when=lambda setup: setup.bounded and min(setup.policy.prior) >= WEAKEST_PRIOR,
     ),
-    Rule(
-        IMED,
-        TangentFloors,
-        f"start begin select select_among index likelihood.kl {COUNTING}",
-        "912653a6",
-        when=lambda setup: setup.bounded,
-    ),
-    Rule(Exp3, CachedWeights, f"start begin select update weights.__init__ {WEIGHTS}", "7127a246"),
     Rule(side.UCB, IndexLeaps, f"index {ESTIMATING}", "80a7a18b"),
     Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "fc31c96c"),
 ]

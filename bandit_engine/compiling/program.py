@@ -2,20 +2,18 @@
 
 import inspect
 from functools import cached_property
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 
 from bandit_engine.compiling import functions, loop
-from bandit_engine.compiling.bytecode import digest, names
+from bandit_engine.compiling.bytecode import digest
 from bandit_engine.compiling.dependencies import Dependencies, without_numba
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import Layout, State, is_field
 from bandit_engine.compiling.state_type import METHODS, StateType
-
-_seen_before: dict[tuple, tuple["_Bindings", str, tuple[StateType, ...]]] = {}
 
 
 class Program:
@@ -31,13 +29,6 @@ class Program:
         self.layout = Layout(world, policy)
         #: The ids of the states in which a reader's code takes part. They are compiled with checks.
         self.with_readers_code: set[int] = set()
-        #: By a state's id, what its methods depend on. It is left empty for known library code.
-        self.dependencies: dict[int, Dependencies] = {}
-        # Finding the code takes longer than a short simulation, so the library's is found once.
-        key = self.layout.kinds(), self.layout.methods()
-        if key in _seen_before and _seen_before[key][0].are_unchanged():
-            _, self.digest, self.types = _seen_before[key]
-            return
         self._find_code()
         if any(code.use_other_randomness() for code in self.dependencies.values()):
             raise ValueError(
@@ -48,16 +39,11 @@ class Program:
         for root in self.layout.roots:
             if any(map(self._has_readers_code, self.layout.within(root))):
                 self.with_readers_code.update(map(id, self.layout.within(root)))
-        used = [member for members in self._used.values() for member in members.values()]
-        if not self.with_readers_code and all(map(inspect.isfunction, used)):
-            found = [
-                f for code in (self._loop, *self.dependencies.values()) for f in code.functions
-            ]
-            _seen_before[key] = _Bindings(found), self.digest, self.types
 
     def _find_code(self) -> None:
         """From the loop on, take each method whose name follows a dot in the code found so far."""
         self._loop = Dependencies(loop.advance)
+        #: By a state's id, what its methods depend on.
         self.dependencies = {id(state): Dependencies() for state in self.layout.states}
         self._used: dict[int, dict[str, Any]] = {id(state): {} for state in self.layout.states}
         wanted, grown = self._loop.attributes(), True
@@ -131,27 +117,6 @@ def _on_a_worker(world: State, policy: State, name: str, expected: str) -> Progr
             "workers after an edit."
         )
     return program
-
-
-class _Bindings:
-    """Some functions' code and globals. It notices a reloaded module, or a changed constant."""
-
-    def __init__(self, found: list[FunctionType]) -> None:
-        self._code = [(f, f.__code__, f.__defaults__) for f in found]
-        self._bound = []
-        for function in found:
-            for path in names(function.__code__).paths:
-                namespace = function.__globals__
-                for name in path:
-                    self._bound.append((namespace, name, value := namespace.get(name)))
-                    if not isinstance(value, ModuleType):
-                        break
-                    namespace = vars(value)
-
-    def are_unchanged(self) -> bool:
-        return all(space.get(name) is value for space, name, value in self._bound) and all(
-            f.__code__ is code and f.__defaults__ is defaults for f, code, defaults in self._code
-        )
 
 
 def _unwrapped(member: object) -> tuple[type, object]:

@@ -106,14 +106,6 @@ class Layout:
             for state in self.states
         )
 
-    def methods(self) -> tuple:
-        """Equal for layouts whose members have the same names, and whose methods are the same."""
-        return tuple(
-            (name, member if type(member) is FunctionType else type(member))
-            for members in self.members.values()
-            for name, member in members.items()
-        )
-
     def within(self, state: State) -> Iterator[State]:
         """The state, and those inside it."""
         yield state

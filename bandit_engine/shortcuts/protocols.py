@@ -30,31 +30,10 @@ class KLUCB(IndexPolicy, Protocol):
     likelihood: Likelihood
 
 
-class IMED(Averaging, Protocol):
-    scores: Floats
-
-    def index(self, arm: int, best: float) -> float: ...
-
-
 class Thompson(Averaging, Protocol):
     prior: tuple[float, float]
 
     def posterior(self, arm: int) -> tuple[float, float]: ...
-
-
-class ExponentialWeights(Protocol):
-    losses: Floats
-    cumulative: Floats
-
-    def least(self) -> float: ...
-    def weight(self, arm: int, least: float) -> float: ...
-    def normalise(self, weights: Floats) -> None: ...
-
-
-class Exp3(Protocol):
-    weights: ExponentialWeights
-
-    def update(self, arm: int, reward: float) -> None: ...
 
 
 class Estimating(Protocol):

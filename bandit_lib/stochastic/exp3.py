@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine import Floats, Problem, State, checks, draw
+from bandit_engine import Problem, State, checks, draw
 from bandit_lib.stochastic.problem import Policy
 
 
@@ -26,31 +26,19 @@ class ExponentialWeights(State):
         self.cumulative = np.zeros(arms - 1)
 
     def choose(self, rng: Generator) -> int:
-        least = self.least()
-        for arm in range(self.losses.size):
-            self.chances[arm] = self.weight(arm, least)
-        self.normalise(self.chances)
-        return draw(self.cumulative, rng)
-
-    def least(self) -> float:
-        least = np.inf
+        least, total, so_far = np.inf, 0.0, 0.0
         for loss in self.losses:
             least = min(least, loss)
-        return least
-
-    def weight(self, arm: int, least: float) -> float:
-        # Measured from the least loss, the weights cannot all round to zero.
-        return math.exp(-self.rate * (self.losses[arm] - least))
-
-    def normalise(self, weights: Floats) -> None:
-        total, so_far = 0.0, 0.0
-        for weight in weights:
-            total += weight
-        for arm in range(weights.size):
-            self.chances[arm] = weights[arm] / total
+        for arm in range(self.losses.size):
+            # Measured from the least loss, the weights cannot all round to zero.
+            self.chances[arm] = math.exp(-self.rate * (self.losses[arm] - least))
+            total += self.chances[arm]
+        for arm in range(self.losses.size):
+            self.chances[arm] /= total
         for arm in range(self.cumulative.size):
             so_far += self.chances[arm]
             self.cumulative[arm] = so_far
+        return draw(self.cumulative, rng)
 
     def charge(self, arm: int, reward: float, chance_seen: float) -> None:
         self.losses[arm] += (1 - reward) / chance_seen

@@ -14,9 +14,8 @@ from bandit_engine.shortcuts.index_kernel import IndexKernel
 from bandit_engine.shortcuts.rules import RULES
 from bandit_lib import side_observations as side
 from bandit_lib import stochastic as st
-from tests.cases import CONTRACT, NORMAL, PATH, THREE_ARMS, bare, set_up, with_shortcut
+from tests.cases import CONTRACT, NORMAL, PATH, THREE_ARMS, set_up, with_shortcut
 from tests.helpers import ROOT, copy_library, python
-from tests.run.test_ceilings import MEANS, TABLES
 
 #: For each rule, in order, a case to which it applies.
 CASES = [
@@ -26,8 +25,6 @@ CASES = [
     (THREE_ARMS, st.MOSS(200)),
     (THREE_ARMS, st.UCB1()),
     (THREE_ARMS, st.Thompson()),
-    (THREE_ARMS, st.IMED()),
-    (THREE_ARMS, st.Exp3(200)),
     (PATH, side.UCB()),
     (PATH, side.LPExploration()),
 ]
@@ -108,7 +105,7 @@ def test_an_edit_to_any_policys_select_changes_what_simulate_gives(tmp_path):
 def test_so_does_an_edit_to_its_formula(tmp_path):
     classes = st.UCB1, st.KLUCB, st.MOSS, st.IMED, side.UCB
     edits = {cls.index: "return 0.5" for cls in classes}
-    edits[st.exp3.ExponentialWeights.weight] = "return 1.0"
+    edits[st.exp3.ExponentialWeights.charge] = "return None"
     edits[st.likelihoods.BernoulliLikelihood.posterior_draw] = "return 0.5"
     edits[st.likelihoods.GaussianLikelihood.posterior_draw] = "return 0.5"
     assert changes(edits, (*classes, st.Exp3, st.Thompson), tmp_path).all()
@@ -137,13 +134,3 @@ def test_an_edited_index_keeps_its_leaps_only_if_it_is_still_monotone(monkeypatc
         source = f"lambda self, average, pulls, log_n: average + {sign} * log_n / pulls"
         monkeypatch.setattr(st.UCB1, "index", eval(source))
         assert type(with_shortcut(THREE_ARMS, st.UCB1())).__name__ == shortcut
-
-
-@pytest.mark.parametrize("policy", [st.IMED(), st.Exp3(4000), st.Exp3(3)], ids=str)
-def test_the_shortcuts_of_exp3_and_imed_change_no_number(policy):
-    for problem in *map(st.Bernoulli, MEANS.values()), *map(st.Table, TABLES.values()):
-        assert type(with_shortcut(problem, policy)) is not type(policy)
-        fast, plain = (
-            bl.simulate(problem, x, 4000, 10, count_pulls=True) for x in (policy, bare(policy))
-        )
-        assert np.array_equal(fast.pulls, plain.pulls)
