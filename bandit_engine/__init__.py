@@ -9,6 +9,7 @@ These names are its whole interface. The five models in `bandit_lib` use nothing
 """
 
 from bandit_engine.compiling.compiler import compiled_function
+from bandit_engine.compiling.dependencies import digest_of
 from bandit_engine.compiling.functions import jitable
 from bandit_engine.compiling.numpy_extras import elementwise
 from bandit_engine.compiling.origins import is_library
@@ -49,6 +50,7 @@ __all__ = [
     "checks",
     "compare",
     "compiled_function",
+    "digest_of",
     "draw",
     "elementwise",
     "is_library",

@@ -58,14 +58,8 @@ def check_hooks(policy: State, base: type) -> None:
             refuse(f"{fault} To learn,", feedback)
         if name in HOOKS and name not in called:
             refuse(f"{fault} Delete or rename it.")
-    if "select" in own:
-        select, given = names(own["select"]), own["select"].co_varnames[: own["select"].co_argcount]
-        chosen = dict(zip(arguments("select"), given, strict=False)).get("chosen")
-        if chosen in select.assigned:
-            refuse("assigns to chosen, which plays nothing. Write into it, as in chosen[:] = ...")
-        if chosen and chosen not in select.read:
-            rule = inspect.getdoc(vars(base)["select"])
-            raise ValueError(f"policy {type(policy).__name__} never writes in chosen. {rule}")
+    if "select" in own and "chosen" in names(own["select"]).assigned & {*arguments("select")}:
+        refuse("assigns to chosen, which plays nothing. Write into it, as in chosen[:] = ...")
 
 
 def refuse_changed_model(cls: type, hooks: tuple[str, ...]) -> None:

@@ -106,6 +106,7 @@ class ByChance(BuiltIn):
         before = losses[arm]
         with super().recalling(arm, chance):
             yield
+        # The arm played was charged the round's loss divided by its chance.
         losses[absent] += (losses[arm] - before) * chance
 
 

@@ -24,8 +24,8 @@ from bandit_engine.compiling.origins import EXTERNAL, is_external, is_library, m
 SINGLE_VALUES = bool | int | float | complex | str | bytes | range | np.generic | enum.Enum | None
 #: The names by which code makes a generator.
 GENERATORS = {"default_rng", "Generator", "RandomState", "Random", "PCG64", "SFC64"}
-# SciPy's distributions hold it, even if they are always given another.
-_GLOBAL_GENERATOR = np.random.mtrand._rand
+#: SciPy's distributions hold it, even if they are always given another.
+GLOBAL_GENERATOR = np.random.mtrand._rand
 
 
 class Dependencies:
@@ -47,8 +47,8 @@ class Dependencies:
     def add(self, value: object) -> None:
         queue: list[tuple[object, FunctionType | None]] = [(value, None)]
         for value, user in queue:
-            if isinstance(value, SINGLE_VALUES) or value is _GLOBAL_GENERATOR:
-                self._labels.append(None if value is _GLOBAL_GENERATOR else value)
+            if isinstance(value, SINGLE_VALUES) or value is GLOBAL_GENERATOR:
+                self._labels.append(None if value is GLOBAL_GENERATOR else value)
                 continue
             self.found.append((value, user))
             value = without_numba(value)
@@ -144,6 +144,12 @@ def variables(function: FunctionType) -> dict[str, Any]:
     """The global and enclosing variables that `function` reads, as they are now."""
     visible = ChainMap(enclosed(function), function.__globals__)
     return {name: visible[name] for name, *_ in names(function.__code__).paths if name in visible}
+
+
+def data_read_by(function: FunctionType) -> dict[str, Any]:
+    """Its `variables`, less the code and the modules among them."""
+    read = variables(function).items()
+    return {name: x for name, x in read if not (callable(x) or inspect.ismodule(x))}
 
 
 def enclosed(function: FunctionType) -> dict[str, Any]:

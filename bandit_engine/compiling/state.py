@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandit_engine.compiling.dependencies import enclosed
+from bandit_engine.compiling.dependencies import GLOBAL_GENERATOR, enclosed
 
 CACHE_LINE = 64
 
@@ -28,6 +28,7 @@ class State:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy that shares nothing with the original, not even what its class holds."""
         clone = memo[id(self)] = copy.copy(self)
+        memo[id(GLOBAL_GENERATOR)] = GLOBAL_GENERATOR  # A copy would pass for one of its own.
         changeable = MutableSequence | MutableMapping | MutableSet | np.ndarray
         for name, value in members(self).items():
             in_slot = isinstance(getattr(type(self), name, None), MemberDescriptorType)

@@ -133,9 +133,8 @@ class Comparison:
         columns = Estimate.stack(regrets).columns("regret", confidence)
         columns |= Estimate.stack(differences).columns("difference", confidence)
         spreads = pd.DataFrame(median_and_worst(x.regret[:, -1]) for x in self.results.values())
-        return (
-            pd.DataFrame(columns).join(spreads).set_axis(pd.Index([*self.results], name="policy"))
-        )
+        names = pd.Index(list(self.results), name="policy", tupleize_cols=False)
+        return pd.DataFrame(columns).join(spreads).set_axis(names)
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95) -> "Axes":
         """Every policy's mean regret against time, in its confidence band."""

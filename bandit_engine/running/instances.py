@@ -8,9 +8,9 @@ from numpy.random import Generator, SeedSequence, default_rng
 
 from bandit_engine.compiling.dependencies import (
     Dependencies,
+    data_read_by,
     digest_of,
     stored_attributes,
-    variables,
 )
 from bandit_engine.model import Problem
 from bandit_engine.running.randomness import global_random_state
@@ -31,8 +31,7 @@ def name_of(draw: Draw) -> str:
 def settings_of(draw: Draw) -> dict[str, object]:
     """Its arguments' defaults, and the data that it reads from around it."""
     arguments = inspect.signature(draw).parameters.values()
-    read = variables(draw) if inspect.isfunction(draw) else {}
-    data = {name: x for name, x in read.items() if not (callable(x) or inspect.ismodule(x))}
+    data = data_read_by(draw) if inspect.isfunction(draw) else {}
     return data | {x.name: x.default for x in arguments if x.default is not x.empty}
 
 
@@ -88,5 +87,5 @@ class Instances:
             f"problem {name_of(self.draw)} uses global randomness, a generator of its own or what "
             "it kept from an earlier call, so policies would meet different instances. Draw from "
             "the rng that it is given, as in rng.random(10) or rvs(random_state=rng), and copy "
-            "an array before you change it."
+            "an array before you change it. If one has been changed already, make it afresh."
         )

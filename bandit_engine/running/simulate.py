@@ -1,6 +1,7 @@
 """`simulate` and `compare`: many independent runs of one policy, or of several."""
 
 import functools
+import inspect
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
@@ -12,9 +13,10 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_engine.compiling.dependencies import Dependencies, stored_attributes
+from bandit_engine.compiling.dependencies import Dependencies, data_read_by, stored_attributes
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.program import Program
+from bandit_engine.compiling.state import State, members
 from bandit_engine.model import Policy, Problem, checked_problem
 from bandit_engine.parts import checks
 from bandit_engine.parts.checks import Floats, Ints
@@ -152,11 +154,23 @@ class Simulation:
                 for played, job in zip(self._play(jobs), jobs, strict=True):
                     records[job.runs.start : job.runs.stop] = played
                     bar.reach(job.runs.stop * self.horizon)
+        if not records[:, -1, 0].any():
+            self._refuse_if_idle()
         return self._result(records)
 
     def rehearse(self) -> None:
         """Meet now whatever would stop the first run in its first rounds, compilation included."""
         replace(self.job, runs=range(1), times=np.array([min(self.horizon, OPENING_ROUNDS)])).play()
+
+    def _refuse_if_idle(self) -> None:
+        """A slip in writing to `chosen` plays nothing, which breaks no rule of a round."""
+        select, arms = vars(self.first.policy_type)["select"], self.first.arms
+        if "chosen" in inspect.signature(select).parameters and not is_library(type(self.policy)):
+            before_pulls = 2 + self.setup.policy.diagnostics.size
+            records = replace(self.job, runs=range(1), width=before_pulls + arms).play()
+            if not records[0, -1, before_pulls:].any():
+                rule = inspect.getdoc(select)
+                raise ValueError(f"policy {self.policy} never plays an arm. {rule}")
 
     def _job_for(self, setup: Setup, with_kernel: bool = False) -> Job:
         name = type(self.policy).__name__
@@ -296,12 +310,15 @@ def _refuse_late_binding(argument: str, items: dict[Any, Any]) -> None:
     """Functions or classes that are made in a loop all read its last value, and so are one."""
     seen: dict[tuple, tuple] = {}
     for name, item in items.items():
-        found = Dependencies(item, into_library=False)
-        key = found.digest, *(function.__code__ for function in found.functions)
-        other, functions = seen.setdefault(key, (name, found.functions))
-        if functions != found.functions:
+        settings = members(item).values() if isinstance(item, State) else [item]
+        # Text is left out, since a label may differ where nothing else does.
+        found = Dependencies([x for x in settings if not isinstance(x, str)], into_library=False)
+        readers = [function for function in found.functions if data_read_by(function)]
+        key = found.digest, *(function.__code__ for function in readers)
+        other, earlier = seen.setdefault(key, (name, readers))
+        if earlier != readers:  # Equal code and values, but in functions that were made apart.
             raise ValueError(
                 f"{argument} {other!r} and {name!r} are the same code, reading the same values. If "
                 "they were made in a loop over k, each sees only its last value. Bind it, as in "
-                "lambda rng, k=k: ..., or give it to a class's __init__."
+                "lambda rng, k=k: ..., or give it to a class's __init__. Otherwise, drop one."
             )

@@ -1,7 +1,6 @@
 """`sweep`: every policy on every problem, kept in a folder. `load` reads what is kept."""
 
 import contextlib
-import copy
 import functools
 import itertools
 import os
@@ -22,9 +21,7 @@ from bandit_engine.model import Policy, Problem
 from bandit_engine.results import archive
 from bandit_engine.results.estimate import Estimate
 from bandit_engine.results.result import FROM_CONTENT, Result, median_and_worst
-from bandit_engine.running.agreement import OPENING_ROUNDS
 from bandit_engine.running.instances import Draw, is_draw, name_of
-from bandit_engine.running.randomness import run_generators
 from bandit_engine.running.simulate import Simulation, is_compiled, named
 
 if TYPE_CHECKING:
@@ -32,8 +29,9 @@ if TYPE_CHECKING:
 
 #: Lists the cells of a folder's latest sweep.
 INDEX = "sweep.npz"
-#: Before a cell with a reader's code is reused, this share of its runs is played again.
-REPLAYED_ONE_IN, FEWEST_REPLAYED = 20, 2
+#: Before a cell with a reader's code is reused, so many runs are played again. Plain Python can
+#: read a file in mid-play, so it gets more: at least one in ten.
+REPLAYED_COMPILED, REPLAYED_PLAIN = 2, 10
 #: `bandit-book verify` sets this environment variable, and no cell is then reused.
 AFRESH = "BANDIT_BOOK_AFRESH"
 
@@ -94,16 +92,16 @@ def sweep(
         with _naming(cell):
             each.rehearse()
             if place:
-                files[cell] = digest(inputs[cell], drawn[cell[0]], _opening(each)) + ".npz"
+                files[cell] = digest(inputs[cell], drawn[cell[0]], _started(each)) + ".npz"
                 stored = None if os.environ.get(AFRESH) else _cell(place / files[cell])
                 if stored and _repeats(each, stored):
                     tables[cell] = _rows(stored, by_round)
                 elif stored:
                     stale.append(place / files[cell])
 
-    @functools.cache
+    @functools.cache  # So only the first call does anything.
     def list_cells(place: Path) -> None:
-        """Once, and as late as can be: until then, `load` gives the folder's earlier sweep."""
+        """Called as late as can be: until then, `load` gives the folder's earlier sweep."""
         for path in stale:
             path.unlink(missing_ok=True)
         archive.write(place / INDEX, "sweep", {"files": files, "by_round": by_round})
@@ -135,27 +133,23 @@ def _instances(cell: Simulation) -> str:
     return digest([digest_of(stored_attributes(problem)) for problem in drawn])
 
 
-def _opening(cell: Simulation) -> str:
-    """A digest of a reader's policy, a few rounds in. It shows what `start` read, from anywhere.
+def _started(cell: Simulation) -> str:
+    """A digest of what a reader's `start` leaves. It shows what that has read, from anywhere."""
+    from unittest import mock
 
-    Straight after `start`, an array from `np.empty` would differ every time.
-    """
     if not cell.job.program.with_readers_code:
         return ""
-    world, policy = copy.deepcopy((cell.setup.world, cell.setup.policy))
-    rngs = run_generators(cell.seed, run=0)
-    policy.begin(rngs[1])
-    with np.errstate(all="ignore"):
-        for t in range(1, min(cell.horizon, OPENING_ROUNDS) + 1):
-            world.play(policy, t, 1, *rngs)
-    return digest_of(vars(policy))
+    # What np.empty leaves in an array would differ every time.
+    with mock.patch.multiple(np, empty=np.zeros, empty_like=np.zeros_like):
+        return digest_of(vars(cell.first.started(cell.policy)))
 
 
 def _repeats(cell: Simulation, stored: Result) -> bool:
-    """Whether its first runs come out as stored. A reader's code may read anything as it plays."""
+    """Whether its first runs come out as stored."""
     if not cell.job.program.with_readers_code:
         return True
-    runs = min(cell.runs, max(FEWEST_REPLAYED, cell.runs // REPLAYED_ONE_IN))
+    runs = REPLAYED_COMPILED if cell.compiled else max(REPLAYED_PLAIN, cell.runs // 10)
+    runs = min(runs, cell.runs)
     again = replace(cell, runs=runs).run(f"checking {cell.policy!s:.30}")
     return np.allclose(again.regret, stored.regret[:runs], rtol=1e-9, atol=0)
 

@@ -102,8 +102,8 @@ class World(LPWorld):
             self.chosen[place] = NO_ARM
         chosen = plain_copy(self.chosen)
         count = policy.select(t, plain_copy(self.shown_waits), chosen, rng)
-        if not 0 <= count <= self.chosen.size:
-            raise ValueError("policy must select between 0 and problem.plays arms in a round")
+        if count is None or not 0 <= count <= self.chosen.size:
+            raise ValueError("policy must select between 0 and plays arms, and return how many")
         for place in range(count):
             if chosen[place] == NO_ARM:
                 raise ValueError("policy must write its arms in chosen, and return how many")

@@ -10,11 +10,11 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import Ints, State, checks, is_library
+from bandit_engine import Ints, State, checks, digest_of, is_library
 from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._parts.samples import checked_bounds
 from bandit_lib.stochastic import problem as stationary
-from bandit_lib.stochastic.declared_means import Probe
+from bandit_lib.stochastic.declared_means import Probe, fault_in_draws
 from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.problem import Policy
 
@@ -139,12 +139,12 @@ class Problem(engine.Problem, State):
 
     def _check_draws(self, horizon: int, runs: int, compiled: bool) -> None:
         draws = max(COMPILED_DRAWS if compiled else PLAIN_DRAWS, runs * horizon // 10) // self.arms
-        law, draws = Law(self), min(max(draws, DRAWS_AN_ARM), COMPILED_DRAWS)
-        fault = Probe(law, horizon, draws).fault(compiled)
-        if fault and not self.bounds:  # Those draws may only have missed a rare, large reward.
-            fault = Probe(law, horizon, 30 * draws).fault(compiled)
-        if fault:
-            raise ValueError(f"problem {type(self).__name__} {fault}. Its regret would be wrong.")
+        draws = min(max(draws, DRAWS_AN_ARM), COMPILED_DRAWS)
+        if fault := fault_in_draws(Law(self), horizon, draws, compiled):
+            raise ValueError(
+                f"problem {type(self).__name__} {fault}. Regret is computed from the declared "
+                "means, so they must be those of what draw returns. Clipping moves a mean."
+            )
 
     def _takes_shortcut(self, same_draws: bool) -> bool:
         # A shortcut with other draws could not be compared with plain Python's opening rounds.
@@ -221,10 +221,12 @@ def check_problem(
     if problem.arms * draws > MOST_DRAWS:
         raise ValueError(f"horizon × runs × arms must be at most {MOST_DRAWS:,}: ask for fewer")
     law, name = Law(problem), f"problem {type(problem).__name__}"
-    brief = Probe(law, horizon, 1 + PLAIN_DRAWS // problem.arms)
-    if compiled and not np.allclose(brief.tallies(compiled=False), brief.tallies(True), 1e-9):
+    brief = Probe(law, np.arange(problem.arms), horizon, 1 + PLAIN_DRAWS // problem.arms)
+    if compiled and not np.allclose(
+        brief.tallies(False, seed=0), brief.tallies(True, seed=0), 1e-9
+    ):
         raise AssertionError(f"{name} draws differently compiled and as plain Python")
-    if fault := Probe(law, horizon, draws).fault(compiled):
+    if fault := fault_in_draws(law, horizon, draws, compiled):
         raise AssertionError(f"{name} {fault}")
 
 
@@ -252,11 +254,20 @@ class Law(State):
         self.origin, self.unit = (self.low, self.high - self.low) if problem.bounds else (0.0, 1.0)
         # Numba would lay a forgotten `return` to the library's line, so try each hook once.
         hooks, rng = self.hooks, np.random.default_rng(0)
-        reward = hooks.draw(0, 1, rng)
+        held = list(vars(hooks).values())
+        before, reward = digest_of(held), hooks.draw(0, 1, rng)
         _require_number(problem, "draw", reward)
         _require_number(problem, "mean", hooks.mean(0, 1))
         _require_number(problem, "delay", hooks.delay(0, 1, reward * 1.0, rng))
         _require_number(problem, "total", hooks.total(0, 2, rng))
+        for turn in range(10):
+            hooks.draw(-turn % problem.arms, 1, rng)
+        if digest_of(held) != before:
+            raise ValueError(
+                f"problem {type(problem).__name__} changes what it keeps on self as it is played. "
+                "Rewards may depend on the arm and the round, but not on past plays. Such a model "
+                "needs a world of its own, as recharging.Problem has."
+            )
 
     def mean(self, arm: int, t: int) -> float:
         mean = self.hooks.mean(self.order[arm], t) * 1.0

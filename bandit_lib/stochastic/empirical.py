@@ -12,10 +12,10 @@ from bandit_lib._parts.samples import Resampler, average, checked_bounds, entrie
 from bandit_lib.stochastic.problem import Stationary, World
 
 HINT = 'For a log with a row for each reward, pass log.groupby("arm")["reward"].'
-#: A table with more columns, every one of them within the bounds, is taken to be no log.
-MOST_LOG_COLUMNS = 6
-#: These show a log even if its last rewards are blank, so that its columns look uneven.
-ARM_HEADINGS = ("arm", "action", "variant")
+#: A table with more columns, every one within the bounds, is a log only if a heading says so.
+MOST_LOG_COLUMNS, LOG_HEADINGS = 6, {"arm", "action", "variant", "reward"}
+#: A list of so many pairs is taken for the rows of a log.
+FEWEST_LOG_ROWS = 20
 
 
 class Empirical(Stationary):
@@ -41,7 +41,18 @@ class Empirical(Stationary):
         if checks.is_pandas(samples, "DataFrame"):
             arms.order("samples", samples.columns)
             samples = {label: _rewards_in(column) for label, column in samples.items()}
-            _refuse_a_log(samples)
+            if _could_be_a_log(samples):
+                raise ValueError(
+                    f"samples has the columns {list(samples)!r:.200}, which could be a log's. "
+                    f"{HINT} If each column is an arm, pass "
+                    "{arm: rewards.dropna() for arm, rewards in frame.items()}."
+                )
+        elif isinstance(samples, list) and len(samples) >= FEWEST_LOG_ROWS:
+            if all(np.size(row) == 2 for row in samples):
+                raise ValueError(
+                    f"samples is a list of pairs, which could be a log's rows. {HINT} If each pair "
+                    "is an arm's rewards, pass dict(enumerate(samples))."
+                )
         elif (
             isinstance(samples, np.ndarray) and samples.ndim == 2 and len(samples) > len(samples.T)
         ):
@@ -84,20 +95,20 @@ def _rewards_in(column: Any) -> Any:
     return column.iloc[: np.flatnonzero(column.notna()).max(initial=-1) + 1]
 
 
-def _refuse_a_log(columns: dict[Any, Any]) -> None:
+def _could_be_a_log(columns: dict[Any, Any]) -> bool:
     """A log of arms 0 and 1 and their clicks has the very look of two arms' rewards."""
-    is_even = len(columns) <= MOST_LOG_COLUMNS and len(set(map(len, columns.values()))) == 1
-    for name, column in columns.items() if len(columns) > 1 else ():
-        # Arms are few, and come up again and again. They may be numbered, or be prices, say.
-        has_fractions = column.dtype.kind == "f" and (column % 1).any()
-        repeats = 1 < column.nunique() <= (len(column) ** 0.5 if has_fractions else len(column) - 1)
-        if (is_even and repeats) or str(name).strip().lower() in ARM_HEADINGS:
-            paid = [other for other in columns if other != name][-1]
-            raise ValueError(
-                f"samples has a column {name!r} that could name the arm of each row. For such a "
-                f"log, pass frame.groupby({name!r})[{paid!r}], or the like. If each column is an "
-                "arm, pass dict(frame)."
-            )
+    if {str(name).strip().lower() for name in columns} & LOG_HEADINGS:
+        return True
+    lengths = [len(column) for column in columns.values()]
+    if not 1 < len(lengths) <= MOST_LOG_COLUMNS or min(lengths) < 0.8 * max(lengths):
+        return False  # A log may lack its latest rewards, but no more.
+    return any(map(_could_name_arms, columns.values()))
+
+
+def _could_name_arms(column: Any) -> bool:
+    """Names and whole numbers need only repeat. Fractions, such as prices, must be few."""
+    has_fractions = column.dtype.kind == "f" and (column % 1).any()
+    return 1 < column.nunique() <= (len(column) ** 0.5 if has_fractions else len(column) - 1)
 
 
 class EmpiricalWorld(World):

@@ -389,11 +389,28 @@ def test_chosen_may_be_changed_in_place_but_not_replaced():
         bl.Player(problem, policy_with(problem.policy_type, select=replaces))
 
 
+ONE_PAYS = {
+    "recharging": bl.recharging.Problem([[1], [0]]),
+    "combinatorial": bl.combinatorial.Problem([1, 0], [1, 1]),
+}
+
+
 @pytest.mark.parametrize(
-    ("problem", "answer"),
-    [(bl.recharging.Problem([[1], [0]]), 0), (bl.combinatorial.Problem([1], [1]), None)],
+    ("model", "select"),
+    [
+        ("recharging", lambda self, t, waits, chosen, rng: np.argmax(waits)),
+        ("recharging", lambda self, t, waits, chosen, rng: chosen.fill(0) or np.argmax(waits)),
+        ("combinatorial", lambda self, t, free, chosen, rng: None),
+        ("combinatorial", lambda self, t, free, chosen, rng: chosen[free].fill(True)),
+    ],
 )
-def test_a_select_that_never_touches_chosen_is_refused(problem, answer):
-    policy = policy_with(problem.policy_type, select=lambda self, t, state, out, rng: answer)
-    with pytest.raises(ValueError, match="never writes in chosen"):
-        bl.simulate(problem, policy, 5)
+def test_a_select_that_never_gets_an_arm_played_is_refused(model, select):
+    problem = ONE_PAYS[model]
+    with pytest.raises(ValueError, match=r"never plays an arm.*chosen"):
+        bl.simulate(problem, policy_with(problem.policy_type, select=select), 5, compiled=False)
+
+
+def test_one_that_plays_and_earns_nothing_is_not():
+    problem = ONE_PAYS["recharging"]
+    policy = policy_with(problem.policy_type, select=lambda self, t, _, out, rng: out.fill(1) or 1)
+    assert bl.simulate(problem, policy, 5, 1, compiled=False).regret[0, -1] == 5

@@ -55,6 +55,7 @@ def test_a_comparison_keeps_its_names_and_their_order(tmp_path):
     contest.save(tmp_path / "c.npz")
     loaded = bl.load(tmp_path / "c.npz")
     assert list(loaded.results) == names and loaded.table().equals(contest.table())
+    assert bl.Comparison({("c", 1): small()}).table().index.tolist() == [("c", 1)]
     assert loaded.results[2].problem_parameters == {"k": 2}
     with pytest.raises(ValueError, match=r"^policies has the name"):
         bl.Comparison({UCB1: small()}).save(tmp_path / "c.npz")

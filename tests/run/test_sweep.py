@@ -6,6 +6,7 @@ import os
 import runpy
 import subprocess
 import sys
+import time
 import types
 from pathlib import Path
 from unittest import mock
@@ -85,6 +86,7 @@ def test_so_are_classes_and_a_policys_functions(play):
                 return average + self.level / pulls
 
         classes[c], holders[c], bound[c] = Mine(), Reading(lambda: c), Bound()  # noqa: B023
+        Mine.label = holders[c].label = f"c = {c}"
     for policies in classes, holders:
         with pytest.raises(ValueError, match=r"^policies 0.1 and 2 are the same"):
             play(THREE_ARMS, policies, 10)
@@ -330,6 +332,20 @@ def test_nor_what_a_model_reads_as_it_draws(set_level, played):
             return self.means[arm] + from_the_environment() * rng.uniform(-1, 1)
 
     assert len(assert_never_stale(Noisy([0.6, 0.4]), UCB1(), [0.1, 0.4], set_level, played)) == 2
+
+
+def test_scratch_arrays_timers_and_distributions_do_not_stop_a_resume(set_level, played):
+    class Busy(ReadingAtStart):
+        def start(self, problem):
+            super().start(problem)
+            np.full(600, time.perf_counter())  # It is freed, for the next array to find.
+            self.history, self.spent, self.prior = np.empty(600), 0.0, stats.beta(1, 1)
+
+        def update(self, arm, reward):
+            self.spent += time.perf_counter()
+            super().update(arm, reward)
+
+    assert_never_stale(THREE_ARMS, Busy(from_a_file), [2], set_level, played)
 
 
 def test_a_stale_cell_is_not_loaded_after_ctrl_c(set_level, monkeypatch):

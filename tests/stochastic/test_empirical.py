@@ -146,7 +146,8 @@ def test_every_form_gives_the_same_problem(samples):
         ([[1], [2, 6]], r"bounds=\(1, 5\), but samples\[1\]\[1\] is 6"),
         ([1, 2], "must be a sequence"),
         (["12"], "must be a sequence"),
-        (LOG, r"groupby\('film'\)\['stars'\]"),
+        (LOG, r"could be a log's.*groupby"),
+        ([(1, 5), (2, 4)] * 10, "list of pairs.*groupby"),
         (LOG[:2], r"is 'a'.*groupby"),
         (LOG.groupby("film"), "one column"),
         (read(",a\n1,4\n2,5\n"), "no heading"),
@@ -198,13 +199,15 @@ def test_the_guide_runs():
         {"shown": [False, True, True], "mobile": [0, 0, 1], "clicked": [1, 0, 1]},
         {"banner": [0.0, 1, 1, None], "share watched": [0.25, 0.5, 0.7, None]},
         {"discount": [0.1, 0.2, 0.3] * 3, "margin": np.linspace(0, 1, 9)},
+        {"shown": [0, 1] * 10, "clicked": [1, 0, 0] * 6 + [None] * 2},
         {"Arm": [0, 1, 1], "clicked": [1, 0, None]},
     ],
     ids=lambda log: ", ".join(log),
 )
 def test_a_log_is_not_taken_for_a_column_for_each_arm(log):
-    arm, *_, reward = log
-    with pytest.raises(ValueError, match=rf"^samples.*groupby\('{arm}'\)\['{reward}'\]"):
+    with pytest.raises(
+        ValueError, match=r"^samples has the columns.*groupby.*each column is an arm"
+    ):
         Empirical(pd.DataFrame(log))
 
 

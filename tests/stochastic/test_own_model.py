@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import bandit_lib as bl
 from bandit_lib import stochastic as st
@@ -191,8 +192,36 @@ def test_a_mean_that_depends_on_past_plays_is_refused():
             self.plays[arm] += 1
             return reward
 
-    with pytest.raises(ValueError, match=r"changes when an arm is played.*a world of its own"):
-        plain(Rotting(), st.Greedy(), 3)
+    def tiring(self, arm, t, rng):
+        tired, self.last[0] = self.last[0] == arm, arm
+        return rng.random() < self.means[arm] / (1 + tired)
+
+    for problem in Rotting(), variant(draw=tiring, last=[0])([0.8, 0.6]):
+        with pytest.raises(ValueError, match=r"changes what it keeps.*a world of its own"):
+            plain(problem, st.Greedy(), 3)
+
+
+def test_a_model_may_hold_scipys_distributions():
+    laws = [stats.bernoulli(0.7), stats.bernoulli(0.4)]
+    sound = variant(laws=laws, draw=lambda self, arm, t, rng: self.laws[arm].rvs(random_state=rng))
+    assert plain(sound([0.7, 0.4]), st.UCB1(), 2).regret[0, -1] == pytest.approx(0.3)
+    careless = variant(sound, draw=lambda self, arm, *_: self.laws[arm].rvs())
+    with pytest.raises(ValueError, match="global randomness"):
+        plain(careless([0.7, 0.4]), st.UCB1())
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        Clipped([0.8, 0.75] + [0.5] * 8, [0.5, 0.05] + [0.1] * 8),
+        variant(draw=lambda self, arm, t, rng: rng.random() < self.means[arm - 1])([0.01, 0.03]),
+        variant(draw=lambda self, arm, t, rng: rng.lognormal(0, 1))([1] * 5, bounds=None),
+    ],
+    ids=["ten arms", "the wrong arm's click rate", "a log-normal's median"],
+)
+def test_a_doubt_from_few_draws_is_settled_by_more(problem):
+    with pytest.raises(ValueError, match="declared mean: on arm 0"):
+        plain(problem, st.Greedy())
 
 
 def test_check_problem_finds_code_that_compiles_to_something_else():
