@@ -1,11 +1,11 @@
 """`bandit-book copy`: the notebooks, for a reader or a class to edit."""
 
 import argparse
-import shlex
 from pathlib import Path
 
 import jinja2
 import nbformat
+import oslex
 
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.site import citing
@@ -33,7 +33,7 @@ def main(options: argparse.Namespace) -> None:
         except FileExistsError:
             if target.read_bytes() != content:
                 print(f"Kept {target}, which differs from the book's.")
-    print(f"Wrote {written} files. Open them with: jupyter lab {shlex.quote(str(folder))}")
+    print(f"Wrote {written} files. Open them with: jupyter lab {oslex.quote(folder)}")
     if not solutions and (answered := _with_solutions(folder)):
         print(f"Before you hand it out: these still hold solutions: {', '.join(answered)}")
 

@@ -1,10 +1,10 @@
 """`bandit-book new`: a notebook to start from, which runs as it is."""
 
 import argparse
-import shlex
 from pathlib import Path
 
 import nbformat
+import oslex
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from bandit_book.notebooks import authorship
@@ -69,4 +69,4 @@ def main(options: argparse.Namespace) -> None:
             file.write(content)
     except FileExistsError:
         raise BookError(f"{path} is already there, and was left as it is") from None
-    print(f"Wrote {path}. Run it with: bandit-book run {shlex.quote(str(path))}")
+    print(f"Wrote {path}. Run it with: bandit-book run {oslex.quote(path)}")

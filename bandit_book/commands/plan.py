@@ -3,10 +3,11 @@
 import argparse
 import gzip
 import json
-import shlex
 import sys
 from pathlib import Path
 from typing import Any
+
+import oslex
 
 from bandit_book.stopping import BookError
 from bandit_book.writable import require_writable
@@ -66,7 +67,7 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
             parser.error("--example only writes a file. Plan it with a second command.")
         path = options.file or Path(f"{options.example}.csv")
         _write_example(options.example, path)
-        command = f"bandit-book plan {shlex.quote(str(path))}{EXAMPLE_OPTIONS[options.example]}"
+        command = f"bandit-book plan {oslex.quote(path)}{EXAMPLE_OPTIONS[options.example]}"
         return print(printable(f"Wrote {path}. Next: {command}"))
     if not options.file:
         parser.error("give a FILE, or write one with --example boat")

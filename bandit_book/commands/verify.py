@@ -5,9 +5,10 @@ Any other notebook runs only if the user names it.
 """
 
 import argparse
-import shlex
 from pathlib import Path
 from typing import Any
+
+import oslex
 
 from bandit_book import software
 from bandit_book.commit import commit
@@ -29,7 +30,7 @@ def main(options: argparse.Namespace) -> None:
         raise BookError(
             f"{path} is not from the book, and verify runs no notebook that a file points to. "
             f"Its record names {record['notebook']!r:.100}. If you trust that notebook, pass its "
-            f"path:\n  bandit-book verify {shlex.quote(str(path))} NOTEBOOK.ipynb"
+            f"path:\n  bandit-book verify {oslex.quote(path)} NOTEBOOK.ipynb"
         )
     differences = "".join(f"\n  {line}" for line in _differences(record, notebook))
     try:

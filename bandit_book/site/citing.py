@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 
 from bandit_book.commit import commit
 from bandit_book.figures.provenance import Figure, record
@@ -58,10 +57,9 @@ def chapter_links(chapter: Chapter, source: bool = True) -> str:
 
 
 def command(chapter: Chapter, figure: Figure) -> str:
-    words = ["bandit-book", "figure", figure["id"]]
-    for name, value in chapter.changed(figure["parameters"]).items():
-        words += ["-p", name, str(value)]
-    return shlex.join(words)
+    """For any reader's system: cmd.exe would keep single quotes, but every shell takes double."""
+    changed = chapter.changed(figure["parameters"]).items()
+    return f"bandit-book figure {figure['id']}" + "".join(f' -p {k} "{v}"' for k, v in changed)
 
 
 def credit(figure: Figure) -> str:
