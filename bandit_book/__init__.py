@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if stopping.is_closed_pipe(error):
             return 141  # As a shell reports it. Not 0: the command may not have finished.
         print(f"bandit-book: {error}", file=sys.stderr)
-        return 1
+        return getattr(error, "status", 1)
     except KeyboardInterrupt:
         print("\nbandit-book: interrupted", file=sys.stderr)
         return 130

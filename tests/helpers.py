@@ -1,6 +1,7 @@
 """Tools for the tests. The problems and policies that they share are in cases.py."""
 
 import contextlib
+import functools
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import matplotlib
 import matplotlib.pyplot as plt
 import numpy as np
 
+from bandit_book.figures import preparing
 from bandit_book.notebooks.book import Book
 from bandit_lib import Estimate, plan, report
 from tests.book.excerpts import excerpt
@@ -39,6 +41,12 @@ def copy_library(folder):
     """For `python` to run in that folder, on a library that a test can edit."""
     for package in ("bandit_lib", "bandit_engine"):
         shutil.copytree(ROOT / package, folder / package, ignore=shutil.ignore_patterns("__py*"))
+
+
+def prepared(**wanted):
+    """For `figures.prepare`, to draw in this process as a command's kernel does."""
+    usual = {"only": None, "size": None, "frames": False, "verifying": True}
+    return functools.partial(preparing.prepare, usual | wanted)
 
 
 def verdicts(name, solutions=False, drawn=True, only=(), **parameters):

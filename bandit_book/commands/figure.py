@@ -24,7 +24,7 @@ def main(options: argparse.Namespace) -> None:
     require_writable(folder)
     executed = execution.execute(chapter, parameters, frames=options.frames, size=size, only=id)
     chosen = executed.drawn(id)
-    if options.frames and not any(map(provenance.frames, chosen)):
+    if options.frames and not any("slider" in figure for figure in chosen):
         raise BookError(f"{id or chapter.name} has no slider, so no frames. Leave out --frames.")
     files: dict[str, bytes] = {}
     for figure in chosen:
@@ -38,7 +38,7 @@ def main(options: argparse.Namespace) -> None:
 
 def _frames(figure: provenance.Figure) -> dict[str, bytes]:
     """The pictures of every frame, numbered from 0 with leading zeros, so that they sort."""
-    count, stem = len(provenance.frames(figure)), provenance.stem(figure)
+    count, stem = len(figure["frames"]), provenance.stem(figure)
     return {
         f"{stem}_frame-{frame:0{max(2, len(str(count - 1)))}}{Path(name).suffix}": content
         for frame in range(count)

@@ -5,6 +5,7 @@ Any other notebook runs only if the user names it.
 """
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,15 @@ from bandit_book.notebooks.book import Book, Chapter, in_words
 from bandit_book.notebooks.own import OwnNotebook
 from bandit_book.stopping import BookError
 from bandit_lib import __version__
+from bandit_lib.report.plotted import SCALES
 
 Record = dict[str, Any]
+
+
+class Revised(BookError):
+    """The file is from before a correction, so a new run says nothing about it."""
+
+    status = 3
 
 
 def main(options: argparse.Namespace) -> None:
@@ -35,10 +43,14 @@ def main(options: argparse.Namespace) -> None:
     differences = "".join(f"\n  {line}" for line in _differences(record, notebook))
     try:
         figure = _remake(path, record, notebook)
-        if path.suffix.lower() == ".csv":
-            print(_check_rows(path, record, content, figure))
-        else:
-            print(_check_picture(path, record, content, figure))
+        _require_no_later_revision(path, record, figure, notebook)
+        # A record in one of today's formats has today's rows, and has the key "revised".
+        forms = [figure] if "revised" in record else figure["earlier"]
+        omitted = _require_numbers(path, forms[0], figure)
+        check = _check_rows if path.suffix.lower() == ".csv" else _check_picture
+        print(check(path, record, content, figure, forms) + omitted)
+    except Revised:
+        raise
     except BookError as error:
         causes = differences and f"\nIf the file is as it was made, the cause may be:{differences}"
         raise BookError(f"{error}{causes}") from None
@@ -65,48 +77,96 @@ def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
     print(f"Running {chapter.name} with {settings}", flush=True)
     id, frames = record["figure"], record.get("frame") is not None
     size = fitting.parse(record.get("size"))
-    return execution.execute(chapter, parameters, frames=frames, size=size, only=id).drawn(id)[0]
+    executed = execution.execute(
+        chapter, parameters, frames=frames, size=size, only=id, verifying=True
+    )
+    return executed.drawn(id)[0]
 
 
-def _check_rows(path: Path, record: Record, rows: list[tables.Row], figure: Figure) -> str:
+def _require_no_later_revision(
+    path: Path, record: Record, figure: Figure, notebook: Chapter | None
+) -> None:
+    """The record lists the revisions that it had. So a reader's versions need not be ours."""
+    had = record.get("revised", [])
+    reasons = [f"  {key}: {why}" for key, why in figure["revised"].items() if key not in had]
+    if not reasons:
+        return
+    lines = [f"{figure['id']} was revised after {path} was made, so it is not checked.", *reasons]
+    files = [path, notebook.path] if notebook else [path]
+    steps = [oslex.join(["bandit-book", "verify", *(str(file.absolute()) for file in files)])]
+    if "notebook" in record:
+        where = "in the notebook's repository"
+    else:
+        where = "in a clone of the book and a new environment"
+        steps.insert(0, "pip install -r requirements.txt -e .")
+    # The record is a stranger's text, so only a hash goes from it into a command.
+    if found := re.fullmatch(r"([0-9a-f]{7,64})(-dirty)?", record["commit"] or ""):
+        lines.append(f"To check it at its own commit, run this {where}:")
+        steps.insert(0, f"git checkout {found[1]}")
+    else:
+        lines.append(f"It records no commit. Go back to before the revision, {where}, and run:")
+    lines += [f"  {step}" for step in steps]
+    if found and found[2]:
+        lines.append("It was made with edits that are in no commit, so it may fail even there.")
+    raise Revised("\n".join(lines))
+
+
+def _require_numbers(path: Path, form: Figure, figure: Figure) -> str:
+    """Returns a warning of what is drawn, and is not among the numbers in this `form`."""
+    rows = [row for row in form["rows"] if row.keys() & SCALES]
+    lost = [row for row in form["rows"] if "omitted" in row]
+    line = "\nDrawn, but omitted from the CSV: {omitted} ({panel}, {series})."
+    warning = "".join(map(line.format_map, lost))
+    if form["rows"] != figure["rows"]:
+        warning += "\nIt is in an old format. A CSV that is made today has more of what is drawn."
+    if lost:  # The places of a pie's labels, say, are no check of the pie.
+        rows = [row for row in rows if not row["series"].startswith(("text: ", "ticks"))]
+    if not rows:
+        raise BookError(f"{path} cannot be verified, as it has no numbers.{warning}")
+    return warning
+
+
+def _check_rows(path: Path, record: Record, rows: Any, figure: Figure, forms: list[Figure]) -> str:
     if record.get("frame") is not None:
         raise BookError(f"{path} records a frame, as only a picture does, so it has been edited")
     faults = []
-    for numbers in (figure, figure["as_drawn"]):
+    for form in forms:
         try:
-            in_order = tables.match(rows, numbers)
+            in_order = tables.match(rows, form)
         except tables.Mismatch as fault:
             faults.append(fault)
             continue
         if record["numbers"] != tables.fingerprint(in_order):
-            _check_digest(path, record, figure)
-        return f"The numbers match: {len(rows):,} points of {figure['id']}, with their labels."
-    same_run = record["numbers"] == tables.fingerprint(figure["rows"])
+            _check_digest(path, record, forms)
+        count = sum("omitted" not in row for row in rows)
+        return f"The numbers match: {count:,} points of {figure['id']}, with their labels."
+    same_run = record["numbers"] == tables.fingerprint(forms[0]["rows"])
     edited = " Its rows have been edited." if same_run else ""
     raise BookError(
         f"the numbers in {path} do not match those of the new run: {faults[0]}.{edited}"
     )
 
 
-def _check_picture(path: Path, record: Record, picture: Any, figure: Figure) -> str:
+def _check_picture(
+    path: Path, record: Record, picture: Any, figure: Figure, forms: list[Figure]
+) -> str:
     ending, name, drawn = path.suffix.lower()[1:], figure["id"], figure["files"]
-    if record.get("frame") is not None:
-        if record["frame"] not in range(len(provenance.frames(figure))):
-            raise BookError(f"{name} has no frame {record['frame']}")
-        frame = provenance.frames(figure)[record["frame"]]
-        name, drawn = f"{name} at {figure['slider']['name']} = {frame['value']}", frame["files"]
+    if (frame := record.get("frame")) is not None:
+        if frame not in range(len(figure["frames"])):
+            raise BookError(f"{name} has no frame {frame}")
+        name += f" at {figure['slider']['name']} = {figure['slider']['values'][frame]}"
+        drawn = figure["frames"][frame]
     try:
         new = provenance.stamped(drawn, ending, "-", figure.get("zoom"))
         pictures.compare(picture, pictures.read(ending, new)[1])
     except tables.Mismatch as fault:
         raise BookError(f"the picture in {path} does not match the new one: {fault}.") from None
-    _check_digest(path, record, figure)
+    _check_digest(path, record, forms)
     return f"The picture and its numbers match: {name}."
 
 
-def _check_digest(path: Path, record: Record, figure: Figure) -> None:
-    both = (figure, figure["as_drawn"])
-    if not any(tables.could_give(each["rows"], record["numbers"]) for each in both):
+def _check_digest(path: Path, record: Record, forms: list[Figure]) -> None:
+    if not any(tables.could_give(form["rows"], record["numbers"]) for form in forms):
         raise BookError(f"the numbers that {path} records do not match those of the new run.")
 
 

@@ -49,22 +49,10 @@ def parse(size: str | None) -> str | None:
     return "x".join(f"{float(side):g}" for side in found.groups())
 
 
-def resize_later_figures(size: str, only: str | None) -> None:
-    """Make `report` lay out at `size` every figure that it shows, or `only` that with this id."""
-
-    def resize(id: str, frames: list[Figure]) -> dict[str, Any]:
-        if only not in (None, id):
-            return {}
-        for fig in frames:
-            figures.mend_scales(fig)
-        zoom, fits = fit(frames, size)
-        return {"size": size, "zoom": zoom, "fits": fits}
-
-    figures.resize = resize
-
-
 def fit(frames: Sequence[Figure], size: str) -> tuple[float, bool]:
     """Lay out a figure, or all frames of a slider alike. Gives the zoom, and whether they fit."""
+    for fig in frames:
+        figures.mend_scales(fig)
     # Matplotlib warns of a canvas that is too small, which the result says too.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         with style.applied(style.of(frames[0])):

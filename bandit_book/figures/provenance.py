@@ -22,8 +22,6 @@ ENDINGS = ("svg", "pdf", "png", "csv")
 #: A PNG's signature and its first chunk, which has to stay first.
 PNG_HEAD = 33
 
-#: The newest format. The book's figures stay in 2, and those of a reader's own notebook in 3.
-FORMAT = 5
 #: The keys of a record, with their types, in each format. The first does not state its number.
 KEYS: dict[int, dict[str, Any]] = {
     1: {"figure": str, "chapter": str, "version": str, "commit": str | None}
@@ -34,6 +32,9 @@ KEYS[3] = {key: kind for key, kind in KEYS[2].items() if key not in ("chapter", 
 KEYS[3] |= {"notebook": str, "code": str, "author": str | None, "library_commit": str | None}
 #: The same two, for a figure that was drawn at another size.
 KEYS[4], KEYS[5] = KEYS[2] | {"size": str}, KEYS[3] | {"size": str}
+#: What is written today, for the book's figures and for a reader's own.
+BOOKS, OWN = 6, 7
+KEYS[BOOKS], KEYS[OWN] = (KEYS[k] | {"size": str | None, "revised": list} for k in (2, 3))
 
 Figure = dict[str, Any]
 
@@ -43,7 +44,7 @@ def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
     if made_at and figure["edited"]:
         made_at = f"{made_at.removesuffix('-dirty')}-dirty"
     entries: dict[str, Any] = {
-        "format": 2,
+        "format": OWN if "source" in figure else BOOKS,
         "figure": figure["id"],
         "frame": frame,
         "chapter": figure["chapter"],
@@ -54,14 +55,11 @@ def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
         "parameters": figure["parameters"],
         "seed": figure["parameters"].get("seed"),
         "numbers": tables.fingerprint(figure["rows"]),
-    }
-    format = 2
-    if "source" in figure:
-        format, entries = 3, entries | figure["source"] | {"library_commit": commit()}
-    if "size" in figure:
-        format, entries = format + 2, entries | {"size": figure["size"]}
-    entries["format"] = format
-    return {key: value for key, value in entries.items() if key in KEYS[format]}
+        "size": figure.get("size"),
+        "revised": sorted(figure["revised"]),
+        "library_commit": commit(),
+    } | figure.get("source", {})
+    return {key: value for key, value in entries.items() if key in KEYS[entries["format"]]}
 
 
 def stem(figure: Figure) -> str:
@@ -69,15 +67,11 @@ def stem(figure: Figure) -> str:
     return f"{figure['id']}_{figure['size']}" if "size" in figure else figure["id"]
 
 
-def frames(figure: Figure) -> list[dict[str, Any]]:
-    return figure.get("slider", {}).get("frames", [])
-
-
 def files(figure: Figure, frame: int | None = None) -> dict[str, bytes]:
     """The downloads of a figure, or the pictures of one frame of its slider, by their names."""
     text = json.dumps(record(figure, frame))
     name = stem(figure) + ("" if frame is None else f"-{frame}")
-    drawn = (figure if frame is None else frames(figure)[frame])["files"]
+    drawn = figure["files"] if frame is None else figure["frames"][frame]
     made = {f"{name}.{end}": stamped(drawn, end, text, figure.get("zoom")) for end in drawn}
     return made | ({f"{name}.csv": tables.write(figure["rows"], text)} if frame is None else {})
 
@@ -119,7 +113,7 @@ def read(path: Path) -> tuple[dict[str, Any], Any]:
         text, decoded = tables.read(content) if ending == "csv" else pictures.read(ending, content)
         found = json.loads(text)
         format = found.get("format", 1)
-        newer = format > FORMAT
+        newer = format > max(KEYS)
     except tables.Mismatch as fault:
         raise BookError(f"{path} is not as the book writes it: {fault}. {advice}") from None
     except Exception:  # Each format's parser has errors of its own, and all mean the same here.

@@ -7,14 +7,11 @@ import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
-from bandit_lib.report.plotted import HEADINGS
+from bandit_lib.report.plotted import HEADINGS, OPTIONAL, SCALES, Row, as_csv
 
 HEADER = [*HEADINGS, "provenance"]
-#: The columns of text, which come before the numbers.
-LABELS = 4
 #: The share of a number by which machines may differ. A change in its seventh digit is larger.
 RELATIVE = 1e-8
 #: On a linear axis, this share of the panel's largest number is rounding noise around zero.
@@ -25,8 +22,6 @@ MOST_NOISE = 1e-9
 UNDERFLOW = 1e-300
 NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf)", re.ASCII | re.IGNORECASE)
 
-Row = list[str]
-
 
 class Mismatch(Exception):
     """How a download differs from what the book makes."""
@@ -34,11 +29,8 @@ class Mismatch(Exception):
 
 def write(rows: list[Row], record: str) -> bytes:
     # In a column rather than a comment, so that any reader of CSV takes the file as it is.
-    table = io.StringIO()
-    rows = rows or [[""] * len(HEADINGS)]  # An image has no points, but it has a record.
-    stamped = [[*row, "" if place else record] for place, row in enumerate(rows)]
-    csv.writer(table).writerows([HEADER, *stamped])
-    return table.getvalue().encode("utf-8-sig")
+    first, *rest = rows or [{}]
+    return as_csv([first | {"provenance": record}, *rest], HEADER)
 
 
 def read(content: bytes) -> tuple[str, list[Row]]:
@@ -47,77 +39,77 @@ def read(content: bytes) -> tuple[str, list[Row]]:
         text = content.decode().replace("\ufeff", "")
     except UnicodeDecodeError:
         raise Mismatch("it is not in UTF-8") from None
-    width = len(HEADER)
-    lines = csv.reader(io.StringIO(text, newline=None))
-    cells = [row + [""] * (width - len(row)) for row in lines if "".join(row).strip()]
-    rows = [row[:width] for row in cells]
-    if HEADER not in rows:
+    lines = [line for line in csv.reader(io.StringIO(text, newline=None)) if "".join(line).strip()]
+    header = next((line for line in lines if line[: len(HEADER)] == HEADER), None)
+    if not header:
         raise Mismatch(f"its headings are not {','.join(HEADER)}, with commas between them")
-    if any(cell for row in cells for cell in row[width:]):
-        raise Mismatch("it has cells to the right of its last column, provenance")
-    rows.remove(HEADER)
-    records = [row[-1] for row in rows if row[-1]]
+    lines.remove(header)
+    rows = [{key: x for key, x in itertools.zip_longest(header, line) if x} for line in lines]
+    if set(filter(None, header)).union(*rows) - {*HEADER, *OPTIONAL}:
+        raise Mismatch("it has cells to the right of its last column")
+    records = [row.pop("provenance") for row in rows if "provenance" in row]
     if len(records) != 1:
         raise Mismatch(f"its provenance column has {len(records)} entries, not one")
-    return records[0], [row[:-1] for row in rows if any(row[:-1])]
+    return records[0], list(filter(None, rows))
 
 
 def match(rows: list[Row], figure: dict[str, Any]) -> list[Row]:
     """`rows` in the order of the figure's own. Each must pair off with one of them."""
-    floors, unpaired = _floors(figure), defaultdict(list)
+    true, floors = figure["rows"], _floors(figure)
+    unpaired, equal = dict.fromkeys(range(len(true))), defaultdict(list)
+    for place, row in enumerate(true):  # So that a large heat map needs no search.
+        equal[frozenset(row.items())].append(place)
     paired: dict[int, Row] = {}
-    for place, row in enumerate(figure["rows"]):
-        unpaired[*row[:LABELS]].append(place)
     for row in rows:
-        places = unpaired[*row[:LABELS]]
-        found = next((p for p in places if _close(row, figure["rows"][p], floors)), None)
+        places = itertools.chain(equal[frozenset(row.items())], unpaired)
+        found = next((p for p in places if p in unpaired and _close(row, true[p], floors)), None)
         if found is None:
             fault = "once too often" if row in paired.values() else "which the new run lacks"
-            raise Mismatch(f"it has the row {','.join(row)[:200]!r}, {fault}")
-        places.remove(found)
+            raise Mismatch(f"it has the row {_in_words(row)}, {fault}")
+        del unpaired[found]
         paired[found] = row
-    if lost := [place for places in unpaired.values() for place in places]:
-        raise Mismatch(f"it lacks the row {','.join(figure['rows'][min(lost)])!r}")
+    if unpaired:
+        raise Mismatch(f"it lacks the row {_in_words(true[min(unpaired)])}")
     return [paired[place] for place in sorted(paired)]
 
 
+def _in_words(row: Row) -> str:
+    return repr(",".join(row[key] for key in (*HEADINGS, *OPTIONAL) if key in row)[:200])
+
+
 def _floors(figure: dict[str, Any]) -> dict[tuple[str, str], float]:
-    """For each panel's x and y, the difference that is too small to mean anything."""
+    """For each panel's scales, the difference that is too small to mean anything."""
     floors: dict[tuple[str, str], float] = defaultdict(lambda: UNDERFLOW)
     for row in figure["rows"]:
-        for axis, cell in zip("xyyy", row[LABELS:], strict=True):
-            if [row[0], axis] not in figure["logarithmic"]:
-                floors[row[0], axis] = max(
-                    floors[row[0], axis], min(NOISE * _size(cell), MOST_NOISE)
-                )
+        for key in row.keys() & SCALES:
+            scale, size = (row["panel"], SCALES[key]), abs(float(row[key]))
+            if [*scale] not in figure["logarithmic"] and math.isfinite(size):
+                floors[scale] = max(floors[scale], min(NOISE * size, MOST_NOISE))
     return floors
 
 
-def _size(cell: str) -> float:
-    return abs(float(cell)) if cell and math.isfinite(float(cell)) else 0
-
-
 def _close(row: Row, true: Row, floors: dict[tuple[str, str], float]) -> bool:
-    for axis, cell, expected in zip("xyyy", row[LABELS:], true[LABELS:], strict=True):
-        if cell != expected and not (
-            expected
-            and NUMBER.fullmatch(cell)
-            and math.isclose(
-                float(cell), float(expected), rel_tol=RELATIVE, abs_tol=floors[true[0], axis]
-            )
-        ):
+    def near(key: str) -> bool:
+        if not (key in SCALES and NUMBER.fullmatch(row[key])):
             return False
-    return True
+        floor = floors[true["panel"], SCALES[key]]
+        return math.isclose(float(row[key]), float(true[key]), rel_tol=RELATIVE, abs_tol=floor)
+
+    return row.keys() == true.keys() and all(row[key] == true[key] or near(key) for key in row)
 
 
-def fingerprint(rows: Iterable[Row]) -> str:
+def fingerprint(rows: list[Row]) -> str:
     """The record's `numbers`: a digest of the plotted numbers, to six digits."""
-    return _digest([_rounded(cell) for row in rows for cell in row[LABELS:]])
+    return _digest([_rounded(cell) for cell in _numbers(rows)])
+
+
+def _numbers(rows: list[Row]) -> list[str]:
+    return [row.get(key, "") for row in rows for key in SCALES if key in row or key in HEADINGS]
 
 
 def could_give(rows: list[Row], digest: str) -> bool:
     """Whether `digest` is their fingerprint, if another machine may round one or two otherwise."""
-    cells = [cell for row in rows for cell in row[LABELS:]]
+    cells = _numbers(rows)
     rounded = [_rounded(cell) for cell in cells]
     others = [
         (place, other)

@@ -140,11 +140,14 @@ def execute(
     frames: bool = False,
     size: str | None = None,
     only: str | None = None,
+    verifying: bool = False,
 ) -> Executed:
     """Run a chapter in a new kernel. The notebook that comes back is free of timestamps.
 
     :param frames: also draw every frame of a slider.
-    :param size: lay the figures out again at this size, or `only` the one with that id.
+    :param size: lay the figures out again at this size.
+    :param only: do these for no figure but the one with this id.
+    :param verifying: simulate afresh, and also read the numbers as earlier releases did.
     """
     for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
@@ -152,7 +155,7 @@ def execute(
     own = isinstance(chapter, OwnNotebook)
     checkout = authorship.Checkout(chapter.path.resolve().parent) if own else None
     try:
-        drawing = {"frames": frames, "size": size, "only": only}
+        drawing = {"frames": frames, "size": size, "only": only, "verifying": verifying}
         notebook, inputs = _in_kernel(chapter, parameters, bar, drawing)
     except papermill.PapermillExecutionError as error:
         raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None

@@ -5,6 +5,7 @@ chapter reads. It is started by its path, and must not import the library until 
 installed `OwnPackages`.
 """
 
+import functools
 import gc
 import hashlib
 import json
@@ -78,7 +79,8 @@ def main(scratch: Path, arguments: list[str]) -> None:
     gc.set_threshold(100_000)  # At the usual 700, a tenth of a chapter goes on collection.
     settings = json.loads((scratch / SETTINGS).read_bytes())
     sys.path[:] = settings["path"]
-    os.environ["BANDIT_BOOK_FRAMES"] = "1" if settings["frames"] else ""
+    if settings["verifying"]:
+        os.environ["BANDIT_BOOK_AFRESH"] = "1"  # A sweep then reuses no stored cell.
     os.environ["IPYTHONDIR"] = str(scratch)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     os.environ["TQDM_DISABLE"] = "1"  # A bar that is drawn in here would end up on the page.
@@ -102,10 +104,10 @@ def main(scratch: Path, arguments: list[str]) -> None:
     fonts = os.path.join(matplotlib.get_cachedir(), "fontlist")
     sys.meta_path.insert(0, OwnPackages())
     sys.addaudithook(Inputs(scratch / INPUTS, fonts).audit)
-    if settings["size"]:
-        from bandit_book.figures import fitting
+    if settings["size"] or settings["frames"] or settings["verifying"]:
+        from bandit_book.figures import preparing
 
-        fitting.resize_later_figures(settings["size"], settings["only"])
+        preparing.figures.prepare = functools.partial(preparing.prepare, settings)
     app.start()
 
 

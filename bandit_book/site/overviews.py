@@ -86,6 +86,7 @@ def manifest(book: list[Executed]) -> list[dict[str, Any]]:
             "page": f"{executed.chapter.page}.html#fig-{figure['id']}",
             "caption": figure["caption"],
             "alt": figure["alt"],
+            "revised": figure["revised"],
             "credit": citing.credit(figure),
             "bibtex": citing.bibtex(executed.chapter, figure),
             "command": citing.command(executed.chapter, figure),

@@ -1,9 +1,7 @@
 """The book's figures: their axes, their marks, and how they reach the build."""
 
 import base64
-import csv
 import io
-import os
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -20,7 +18,7 @@ from bandit_engine import Bools, Estimate, checks
 from bandit_engine.results import drafts, style
 from bandit_engine.results.style import HEIGHT, WIDTH
 from bandit_lib.report import script
-from bandit_lib.report.plotted import HEADINGS, numbers
+from bandit_lib.report.plotted import Frames, as_csv, numbers
 from bandit_lib.report.text import RECORD, number, show, show_markdown
 
 #: Line options for what theory predicts, as against what was measured.
@@ -38,9 +36,9 @@ FORMATS: dict[str, dict[str, Any]] = {
     "pdf": {"metadata": {"CreationDate": None}},
 }
 
-#: `bandit-book figure --size` sets this. Given a figure's id and its frames, it lays them out again
-#: and returns entries for the record, such as the "zoom" by which to magnify the files.
-resize: Callable[[str, list[Figure]], dict[str, Any]] | None = None
+#: The commands set this. Given a figure's id, its frames and the figure to show, it returns more
+#: entries for the record, such as the "zoom" by which to magnify the files.
+prepare: Callable[[str, Frames, Figure], dict[str, Any]] | None = None
 
 
 def axes(
@@ -99,12 +97,17 @@ def schedule(
     ax.grid(False, axis="x")
 
 
-def figure(fig: Figure, id: str, caption: str, alt: str) -> None:
+def figure(
+    fig: Figure, id: str, caption: str, alt: str, *, revised: dict[str, str] | None = None
+) -> None:
     """Show a finished figure. Its `id` is its address on the site, so it must never change.
 
     In a script, write it to the folder `figures` instead, as PDF, SVG, PNG and CSV.
+
+    :param revised: the corrections since it was published, as {version: reason}. The caption
+        gains them, and `verify` tells them to whoever has an earlier download.
     """
-    _show(fig, id, caption, alt, numbers([("", fig)]) | (resize(id, [fig]) if resize else {}))
+    _show([("", fig)], fig, {"id": id, "caption": caption, "alt": alt, "revised": revised or {}})
 
 
 def slider(
@@ -116,6 +119,7 @@ def slider(
     name: str,
     values: Sequence[Any],
     start: Any,
+    revised: dict[str, str] | None = None,
 ) -> None:
     """Show `draw(start)`. On the site, a slider called `name` moves through `values`."""
     values = list(values)
@@ -125,44 +129,40 @@ def slider(
     for value in values:
         frames.append((f"{name} = {value:g}: ", draw(value)))
         plt.close(frames[-1][1])
-    drawn, fig = [frame for _, frame in frames], draw(start)
-    record = numbers(frames) | (resize(id, [*drawn, fig]) if resize else {})
-    # Only the site needs the frames' pictures, which are slow to draw. The SVG fixes the layout.
-    formats = ("svg", "png", "pdf") if os.environ.get("BANDIT_BOOK_FRAMES") else ()
-    saved = [
-        {"value": number(value), "files": _saved(frame, formats, record.get("zoom", 1))}
-        for value, frame in zip(values, drawn, strict=True)
-    ]
-    record["slider"] = {"name": name, "start": values.index(start), "frames": saved}
-    _show(fig, id, caption, alt, record)
+    control = {"name": name, "start": values.index(start), "values": [*map(number, values)]}
+    record = {"id": id, "caption": caption, "alt": alt, "revised": revised or {}, "slider": control}
+    _show(frames, draw(start), record)
     note = f"It shows {name} = {number(start)}. On the site, a slider changes that."
     show_markdown(note, notebook_only=True)
 
 
-def _show(fig: Figure, id: str, caption: str, alt: str, record: dict[str, Any]) -> None:
+def _show(frames: Frames, fig: Figure, record: dict[str, Any]) -> None:
+    id, revised = record["id"], record["revised"]
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", id):
         raise ValueError(f"id must be lower-case words joined by hyphens, got {id!r}")
-    caption, alt = " ".join(caption.split()), " ".join(alt.split())
-    files = _saved(fig, list(FORMATS), record.get("zoom", 1))
+    if not (isinstance(revised, dict) and all(isinstance(key, str) for key in revised)):
+        raise TypeError(f'revised must be like {{"1.1": "The reason."}}, got {revised!r}')
+    notes = "".join(f" *Revised in version {key}:* {why}" for key, why in revised.items())
+    caption, alt = " ".join((record["caption"] + notes).split()), " ".join(record["alt"].split())
+    record |= numbers(frames) | (prepare(id, frames, fig) if prepare else {})
+    files = saved(fig, list(FORMATS), record.get("zoom", 1))
     plt.close(fig)
     show(
         {"image/png": files["png"], "text/plain": alt},
         {
             "image/png": {"width": min(720, round(100 * fig.get_figwidth())), "alt": alt},
-            RECORD: {"figure": {"id": id, "caption": caption, "alt": alt, "files": files} | record},
+            RECORD: {"figure": record | {"caption": caption, "alt": alt, "files": files}},
         },
     )
     show_markdown(f"**Figure.** {caption}", notebook_only=True)
     if script.running():
-        table = io.StringIO()
-        csv.writer(table).writerows([HEADINGS, *record["rows"]])
         written = {f"{id}.{ending}": base64.b64decode(text) for ending, text in files.items()}
-        written[f"{id}.csv"] = table.getvalue().encode("utf-8-sig")
+        written[f"{id}.csv"] = as_csv(record["rows"])
         drafts.write(FOLDER, written)
         script.echo("\n".join(f"Wrote {FOLDER.absolute() / name}" for name in written))
 
 
-def _saved(fig: Figure, formats: Sequence[str], zoom: float = 1) -> dict[str, str]:
+def saved(fig: Figure, formats: Sequence[str], zoom: float = 1) -> dict[str, str]:
     """Each format's file, in base 64. Only the PNG is magnified: the command zooms the others."""
     files = {}
     magnified: dict[str, Any] = {"dpi": DPI * zoom, "pil_kwargs": {"dpi": (DPI, DPI)}}

@@ -122,8 +122,8 @@ def test_a_figure_is_its_authors_and_verifies_only_against_a_named_notebook(caps
     head = commit_all()
     assert main(["figure", notebook, "-o", "out"]) == 0
     record, rows = provenance.read(Path(file := "out/ucb1-limit.csv"))
-    assert [row[5] for row in rows] == ["1", "2"]
-    expected = {"format": 3, "author": "Ada", "commit": head, "version": bl.__version__}
+    assert [row["y"] for row in rows] == ["1", "2"]
+    expected = {"format": 7, "author": "Ada", "commit": head, "version": bl.__version__}
     assert {key: record[key] for key in expected} == expected
     assert main(["verify", "out/ucb1-limit.pdf", notebook]) == 0
     Path("paper/mine.py").write_text("FIRST = 0")

@@ -1,7 +1,6 @@
-"""`figure --size` and `--frames`, and CSVs that hold a figure's numbers as they were drawn."""
+"""`figure --size` and `--frames`."""
 
 import itertools
-from unittest import mock
 
 import nbformat
 import pypdf
@@ -10,11 +9,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 
 from bandit_book import main
-from bandit_book.figures import fitting, provenance, tables
-from bandit_book.notebooks import execution
+from bandit_book.figures import fitting, provenance
 from bandit_lib import report
-from bandit_lib.report import figures
-from bandit_lib.report.text import RECORD
 
 SLIDER = """
 from bandit_lib import report
@@ -53,28 +49,6 @@ def test_a_column_stacks_the_panels_and_moves_what_would_overlap():
         assert legend.x0 > 0 and legend.y1 <= ax.xaxis.label.get_window_extent().y0 + 1
 
 
-@pytest.fixture
-def drawn(monkeypatch, tmp_path):
-    """Makes the command find a figure that is drawn in this process."""
-    shown = []
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(figures, "show", lambda content, metadata: shown.append(metadata))
-    monkeypatch.setattr(figures.script, "running", lambda: False)
-    monkeypatch.setattr(figures, "resize", None)
-
-    def use(fig, size=None):
-        if size:
-            fitting.resize_later_figures(size, only=None)
-        report.figure(fig, "ucb1-limit", "", "")
-        made = shown[0][RECORD]["figure"] | {"chapter": "ucb1", "parameters": {}, "edited": False}
-        monkeypatch.setattr(
-            execution, "execute", lambda *_, **__: mock.Mock(drawn=lambda _: [made])
-        )
-        return made
-
-    return use
-
-
 @pytest.mark.parametrize(
     ("size", "options", "message"),
     [
@@ -92,24 +66,14 @@ def test_a_refusal_writes_nothing(drawn, tmp_path, capsys, size, options, messag
     assert not list(tmp_path.iterdir())
 
 
-def test_a_csv_verifies_with_true_values_or_as_drawn_but_not_mixed(drawn, tmp_path):
-    fig, ax = report.axes()
-    report.jittered(ax, [7, 8], [1, 2], [0.186, -0.1], label="a")
-    made = drawn(fig)
-    true, jittered = made["rows"], made["as_drawn"]["rows"]
-    assert [true[0][4], jittered[0][4]] == ["7", "7.186"]
-    for rows, status in (true, 0), (jittered, 0), ([true[0], jittered[1]], 1):
-        (tmp_path / "a.csv").write_bytes(provenance.files(made | {"rows": rows})["ucb1-limit.csv"])
-        assert tables.read((tmp_path / "a.csv").read_bytes())[1] == rows
-        assert main(["verify", "a.csv"]) == status
-
-
 def test_a_slide_has_its_own_names_size_and_format(drawn, tmp_path):
-    drawn(report.axes(height=3)[0], "slide")
+    fig, ax = report.axes(height=3)
+    ax.plot([1, 2])
+    drawn(fig, "slide")
     assert main(["figure", "ucb1-limit", "--size", "slide", "-o", "."]) == 0
     assert {path.stem for path in tmp_path.iterdir()} == {"ucb1-limit_slide"}
     for path in tmp_path.iterdir():
-        assert provenance.read(path)[0].items() >= {"format": 4, "size": "slide"}.items()
+        assert provenance.read(path)[0].items() >= {"format": 6, "size": "slide"}.items()
         assert main(["verify", str(path)]) == 0
     assert Image.open("ucb1-limit_slide.png").size == (2400, 1080)
     assert pypdf.PdfReader("ucb1-limit_slide.pdf").pages[0].mediabox.width == pytest.approx(864)

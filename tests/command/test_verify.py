@@ -1,6 +1,7 @@
 """`verify` passes a genuine download from any machine, and no edited one.
 
-The files in tests/format1/ were made at commit f6c8055, with the parameters of `run` below.
+The files in tests/format1/ were made at commit f6c8055, and the same figure in tests/format2/ by
+0.5.0, with the `PARAMETERS` below.
 """
 
 import csv
@@ -25,7 +26,7 @@ from bandit_engine.results import drafts
 from bandit_lib import report
 from bandit_lib.report import figures
 from bandit_lib.report.text import RECORD
-from tests.helpers import BOOK, ROOT
+from tests.helpers import BOOK, ROOT, prepared
 
 ID = "hoeffding-tails"
 PARAMETERS = {"samples": 50, "runs": 5}
@@ -33,7 +34,7 @@ PARAMETERS = {"samples": 50, "runs": 5}
 
 @pytest.fixture(scope="module")
 def executed():
-    return execution.execute(BOOK.chapter("hoeffding"), PARAMETERS)
+    return execution.execute(BOOK.chapter("hoeffding"), PARAMETERS, verifying=True)
 
 
 @pytest.fixture(scope="module")
@@ -45,19 +46,19 @@ def run(executed):
 def one_run(executed, monkeypatch):
     """All the cases share one run of the chapter."""
 
-    def execute(chapter, parameters, frames, size, only):
+    def execute(chapter, parameters, frames, size, only, verifying):
         assert (only, chapter.changed(parameters)) == (ID, PARAMETERS)
         return executed
 
     monkeypatch.setattr(execution, "execute", execute)
 
 
-@pytest.fixture(params=["format 1", "format 2"])
+@pytest.fixture(params=["format1", "format2", "today"])
 def folder(request, run, one_run, tmp_path):
-    if request.param == "format 1":
-        shutil.copytree(ROOT / "tests/format1", tmp_path, dirs_exist_ok=True)
-    else:
+    if request.param == "today":
         drafts.write(tmp_path, provenance.files(run))
+    else:
+        shutil.copytree(ROOT / "tests" / request.param, tmp_path, dirs_exist_ok=True)
     return tmp_path
 
 
@@ -172,7 +173,7 @@ def test_figure_writes_the_record_in_each_format_and_the_same_bytes_again(run, t
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == provenance.files(run)
     first, *others = [provenance.read(path)[0] for path in tmp_path.iterdir()]
     assert others == [first] * 3
-    assert (first["format"], first["version"], first["seed"]) == (2, bl.__version__, 0)
+    assert (first["format"], first["version"], first["seed"]) == (6, bl.__version__, 0)
     assert (first["parameters"]["samples"], first["packages"]["numpy"]) == (50, np.__version__)
     assert pd.read_csv(tmp_path / f"{ID}.csv")["y"].max() >= 1
 
@@ -258,7 +259,7 @@ def test_an_edit_fails(folder, name, capsys):
         (lambda record: record["parameters"].update({"print(1); x": 1}), "no parameter"),
         (lambda record: record.update(parameters=[]), "no readable record"),
         (lambda record: record.update(approved=True), "'approved' has been edited"),
-        (lambda record: record.update(format=6), "needs a newer bandit-book"),
+        (lambda record: record.update(format=8), "needs a newer bandit-book"),
     ],
 )
 def test_an_edited_record_fails(folder, capsys, change, message):
@@ -283,9 +284,7 @@ def test_other_software_is_named(run, one_run, tmp_path, capsys):
 
 
 def test_a_digest_allows_for_a_rounding_boundary():
-    below, above, far = (
-        [[*"abcd", "1", y, "", ""]] for y in ("1234.564999", "1234.565001", "1234.564")
-    )
+    below, above, far = ([{"x": "1", "y": y}] for y in ("1234.564999", "1234.565001", "1234.564"))
     assert tables.fingerprint(below) != tables.fingerprint(above)
     assert tables.could_give(below, tables.fingerprint(above))
     assert not tables.could_give(far, tables.fingerprint(above))
@@ -315,7 +314,7 @@ def test_each_frame_of_a_slider_verifies_as_itself(executed, run, tmp_path, monk
         return fig
 
     shown = []
-    monkeypatch.setenv("BANDIT_BOOK_FRAMES", "1")
+    monkeypatch.setattr(figures, "prepare", prepared(frames=True))
     monkeypatch.setattr(figures, "show", lambda content, metadata: shown.append(metadata))
     report.slider(draw, ID, "", "", name="slope", values=[1, 2], start=1)
     figure = run | shown[0][RECORD]["figure"]
@@ -339,8 +338,8 @@ def test_a_file_that_is_no_download_is_explained(tmp_path, capsys, name):
 
 
 def test_a_huge_number_in_a_panel_hides_no_edit_to_a_small_one():
-    rows = [["p", "s", "x", "y", "1", y, "", ""] for y in ("1e12", "943.299")]
-    edited = [rows[0], [*rows[1][:5], "943.342", "", ""]]
+    rows = [{"panel": "p", "y": y} for y in ("1e12", "943.299")]
+    edited = [rows[0], rows[1] | {"y": "943.342"}]
     assert tables.match(rows, {"rows": rows, "logarithmic": []}) == rows
     with pytest.raises(tables.Mismatch):
         tables.match(edited, {"rows": rows, "logarithmic": []})

@@ -89,9 +89,10 @@ def test_the_numbers_are_true_and_their_names_plain():
     report.jittered(ax, [7], [1], [0.186], label=r"$\mu$")
     ax.stairs([2], [6.5, 7.5], label="step")
     ax.set(title="$d$ = 3", xlabel=r"$d_{\max}$")
-    assert [row[:5] for row in numbers([("", fig)])["rows"]] == [
-        ["d = 3", x, "d_max", "", "7"] for x in ("μ", "step")
-    ]
+    assert [
+        [row[key] for key in ("panel", "series", "x_name", "x")]
+        for row in numbers([("", fig)])["rows"]
+    ] == [["d = 3", x, "d_max", "7"] for x in ("μ", "step")]
     assert ax.lines[0].get_xdata() == [7.186]
 
 
