@@ -2,11 +2,11 @@
 
 import argparse
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bandit_book import stopping
 from bandit_book.stopping import BookError
 
 #: Modules that are installed only with the extra `[book]`. Every command but `plan` needs them.
@@ -17,21 +17,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Claims hold signs such as ≤, which not every terminal's encoding has.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        with stopping.interruptible():
-            options = _parser().parse_args(argv)
-            options.command(options)
-            sys.stdout.flush()
-    except (BookError, OSError) as error:
-        if stopping.is_closed_pipe(error):
-            return 141  # As a shell reports it. Not 0: the command may not have finished.
+        options = _parser().parse_args(argv)
+        options.command(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would report the same.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141  # As a shell reports it. Not 0: the command may not have finished.
+    except (Exception, KeyboardInterrupt) as error:
+        if _interrupted(error):
+            print("\nbandit-book: interrupted", file=sys.stderr)
+            return 130
+        if not isinstance(error, BookError | OSError):
+            raise
         print(f"bandit-book: {error}", file=sys.stderr)
         return getattr(error, "status", 1)
-    except KeyboardInterrupt:
-        print("\nbandit-book: interrupted", file=sys.stderr)
-        return 130
-    finally:
-        stopping.flush_or_discard()
     return 0
+
+
+def _interrupted(error: BaseException | None) -> bool:
+    """Compiled code turns Ctrl-C into other errors."""
+    return isinstance(error, KeyboardInterrupt) or bool(error and _interrupted(error.__context__))
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -18,8 +18,7 @@ from bandit_book.notebooks.execution import ANSI_COLOUR, Executed
 from bandit_book.site import citing, cover, overviews, pages
 from bandit_book.site.solutions import blanked, move_to_the_back
 from bandit_book.site.standalone import standalone
-from bandit_book.stopping import BookError
-from bandit_book.writable import require_writable
+from bandit_book.stopping import BookError, require_writable
 from bandit_engine.results import drafts
 
 

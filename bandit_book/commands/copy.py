@@ -11,7 +11,7 @@ from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.site import citing
 from bandit_book.site.solutions import blanked
 from bandit_book.site.standalone import standalone
-from bandit_book.writable import require_writable
+from bandit_book.stopping import require_writable
 from bandit_lib import __version__
 
 TEMPLATES = Path(__file__).with_suffix(".jinja")

@@ -6,8 +6,7 @@ from pathlib import Path
 from bandit_book.figures import fitting, provenance
 from bandit_book.notebooks import execution, own
 from bandit_book.notebooks.book import Book
-from bandit_book.stopping import BookError
-from bandit_book.writable import require_writable
+from bandit_book.stopping import BookError, require_writable
 from bandit_engine.results import drafts
 
 

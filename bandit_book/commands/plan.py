@@ -9,8 +9,7 @@ from typing import Any
 
 import oslex
 
-from bandit_book.stopping import BookError
-from bandit_book.writable import require_writable
+from bandit_book.stopping import BookError, require_writable
 
 EXAMPLES = Path(__file__).parents[2] / "bandit_planner/examples"
 #: What follows each example's name in the command that plans it.

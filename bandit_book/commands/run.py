@@ -8,7 +8,7 @@ from bandit_book.figures import provenance
 from bandit_book.notebooks import execution, own
 from bandit_book.notebooks.book import Book
 from bandit_book.site.standalone import standalone
-from bandit_book.writable import require_writable
+from bandit_book.stopping import require_writable
 from bandit_engine.results import drafts
 
 

@@ -11,8 +11,7 @@ from bandit_book import software
 from bandit_book.notebooks import execution, kernel
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.notebooks.execution import Executed
-from bandit_book.stopping import BookError
-from bandit_book.writable import require_writable
+from bandit_book.stopping import BookError, require_writable
 from bandit_engine.results import drafts
 from bandit_lib.report.text import RECORD
 
