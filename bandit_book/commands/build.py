@@ -15,7 +15,7 @@ from bandit_book.figures import provenance
 from bandit_book.notebooks import whole_book
 from bandit_book.notebooks.book import Book
 from bandit_book.notebooks.execution import ANSI_COLOUR, Executed
-from bandit_book.site import citing, cover, overviews, pages
+from bandit_book.site import citing, overviews, pages
 from bandit_book.site.solutions import blanked, move_to_the_back
 from bandit_book.site.standalone import standalone
 from bandit_book.stopping import BookError, require_writable
@@ -53,7 +53,7 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: 
     for path in stage.rglob("*.md"):
         path.write_text(pages.myst(path.read_text("utf-8")), encoding="utf-8")
     front = stage / "index.md"
-    front.write_text(cover.with_verdicts(front.read_text("utf-8"), chapters), encoding="utf-8")
+    front.write_text(overviews.with_verdicts(front.read_text("utf-8"), chapters), encoding="utf-8")
     (figures := stage / "figures").mkdir(exist_ok=True)
     for executed in chapters:
         page = pages.page(executed, quick, pdf)
@@ -64,7 +64,7 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: 
                 drafts.write(figures / "frames", provenance.files(figure, frame))
     generated = {
         "summary": overviews.summary(chapters, quick),
-        "map": cover.chapters(book),
+        "map": overviews.map_of(book),
         "claims": overviews.claims(chapters),
         "gallery": overviews.gallery(chapters),
         "status": overviews.status(chapters),

@@ -7,8 +7,7 @@ import nbformat
 import oslex
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book.notebooks import authorship
-from bandit_book.notebooks.own import ENDING, is_path
+from bandit_book.notebooks.own import ENDING, git, is_path
 from bandit_book.stopping import BookError
 
 INTRODUCTION = """\
@@ -56,7 +55,7 @@ def main(options: argparse.Namespace) -> None:
     name = options.name
     path = Path(name if is_path(name) else name + ENDING)
     path.parent.mkdir(parents=True, exist_ok=True)
-    author = authorship.git(path.parent, "config", "user.name")
+    author = git(path.parent, "config", "user.name")
     cells = [new_markdown_cell(INTRODUCTION), *map(new_code_cell, [PARAMETERS, *CELLS])]
     cells[1].metadata.tags = ["parameters"]
     metadata = {

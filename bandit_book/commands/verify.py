@@ -11,13 +11,12 @@ from typing import Any
 
 import oslex
 
-from bandit_book import software
 from bandit_book.commit import commit
 from bandit_book.figures import fitting, pictures, provenance, tables
 from bandit_book.figures.provenance import Figure
-from bandit_book.notebooks import authorship, execution, own
+from bandit_book.notebooks import execution, own
 from bandit_book.notebooks.book import Book, Chapter, in_words
-from bandit_book.notebooks.own import OwnNotebook
+from bandit_book.notebooks.own import Checkout, OwnNotebook
 from bandit_book.stopping import BookError
 from bandit_lib import __version__
 from bandit_lib.report.plotted import SCALES
@@ -178,11 +177,11 @@ def _differences(record: Record, notebook: Chapter | None) -> list[str]:
         then |= {"library's commit": record["library_commit"], "notebook's code": record["code"]}
         here |= {"library's commit": commit(), "notebook's code": notebook.digest}
         path = notebook.path.resolve()
-        here["commit"] = authorship.Checkout(path.parent).commit([path])[0]
+        here["commit"] = Checkout(path.parent).commit([path])[0]
     if "packages" in record:
-        then, here = record["packages"] | then, here | software.versions()
+        then, here = record["packages"] | then, here | provenance.versions()
     lines = [
-        f"{name}{' (it draws the pictures)' * (name in software.DRAWING)}: "
+        f"{name}{' (it draws the pictures)' * (name in provenance.DRAWING)}: "
         f"{then.get(name)!r:.60} in the file, {here[name]!r:.60} here"
         for name in here
         if then.get(name) != here[name]

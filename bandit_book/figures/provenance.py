@@ -1,8 +1,11 @@
 """A figure's files, each with the record of how it was made."""
 
 import base64
+import functools
+import importlib.metadata
 import io
 import json
+import platform
 import re
 from pathlib import Path
 from typing import Any
@@ -11,7 +14,6 @@ from xml.sax.saxutils import escape
 import pypdf
 from PIL import PngImagePlugin
 
-from bandit_book import software
 from bandit_book.commit import commit
 from bandit_book.figures import pictures, tables
 from bandit_book.figures.pictures import KEY
@@ -36,7 +38,20 @@ KEYS[4], KEYS[5] = KEYS[2] | {"size": str}, KEYS[3] | {"size": str}
 BOOKS, OWN = 6, 7
 KEYS[BOOKS], KEYS[OWN] = (KEYS[k] | {"size": str | None, "revised": list} for k in (2, 3))
 
+#: The packages that can change what a chapter shows.
+NUMERICAL = (
+    *("numpy", "scipy", "numba", "llvmlite", "cvxpy"),
+    *("highspy", "quantecon", "networkx", "pandas"),
+)
+DRAWING = ("matplotlib", "kiwisolver", "fonttools", "pillow", "pypdf")
+
 Figure = dict[str, Any]
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    packages = {name: importlib.metadata.version(name) for name in (*NUMERICAL, *DRAWING)}
+    return {"Python": platform.python_version()} | packages
 
 
 def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
@@ -51,7 +66,7 @@ def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
         "edited": figure["edited"],
         "version": __version__,
         "commit": made_at,
-        "packages": software.versions(),
+        "packages": versions(),
         "parameters": figure["parameters"],
         "seed": figure["parameters"].get("seed"),
         "numbers": tables.fingerprint(figure["rows"]),

@@ -21,9 +21,9 @@ from nbformat import NotebookNode
 from traitlets.config import Config
 
 from bandit_book.commit import commit
-from bandit_book.notebooks import authorship, kernel
+from bandit_book.notebooks import kernel
 from bandit_book.notebooks.book import Chapter, in_words
-from bandit_book.notebooks.own import OwnNotebook
+from bandit_book.notebooks.own import Checkout, OwnNotebook
 from bandit_book.stopping import BookError
 from bandit_lib.report.claims import summary, surprises
 from bandit_lib.report.text import RECORD
@@ -153,7 +153,7 @@ def execute(
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
     began = time.perf_counter()
     own = isinstance(chapter, OwnNotebook)
-    checkout = authorship.Checkout(chapter.path.resolve().parent) if own else None
+    checkout = Checkout(chapter.path.resolve().parent) if own else None
     try:
         drawing = {"frames": frames, "size": size, "only": only, "verifying": verifying}
         notebook, inputs = _in_kernel(chapter, parameters, bar, drawing)

@@ -1,9 +1,12 @@
-"""A reader's own notebook, named by its path: its parameters, its author and its digest."""
+"""A reader's own notebook, named by its path: its parameters, its author and its commit."""
 
 import ast
 import contextlib
 import hashlib
 import json
+import os
+import shutil
+import subprocess
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +15,6 @@ from typing import Any
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 
-from bandit_book.notebooks import authorship
 from bandit_book.notebooks.arithmetic import evaluate
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.stopping import BookError
@@ -83,7 +85,12 @@ class OwnNotebook(Chapter):
         given = self.node.metadata.get("authors") or self.node.metadata.get("author") or []
         people = given if isinstance(given, list) else [given]
         names = [one.get("name") if isinstance(one, dict) else one for one in people]
-        return ", ".join(map(str, filter(None, names))) or authorship.author(self.path.resolve())
+        if listed := ", ".join(map(str, filter(None, names))):
+            return listed
+        # Whoever first committed the file, so that a clone keeps the credit. Or else git's user.
+        path = self.path.resolve()
+        log = git(path.parent, "log", "--no-show-signature", "--format=%aN", "--", path.name)
+        return log.rpartition("\n")[2] or git(path.parent, "config", "user.name") or None
 
     @property
     def digest(self) -> str:
@@ -129,3 +136,34 @@ def at(path: str) -> Chapter:
     if not is_path(path):
         raise BookError(f"NOTEBOOK must be the path of a file that ends in {ENDING}, got {path!r}")
     return named(path)
+
+
+def git(folder: Path, *arguments: str) -> str:
+    """The output of a git command. It is empty if git is missing or fails."""
+    if not shutil.which("git"):
+        return ""
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True)
+    return "" if done.returncode else os.fsdecode(done.stdout).rstrip("\r\n")
+
+
+class Checkout:
+    """The state of the repository around a folder, noted before a run, which may be long."""
+
+    def __init__(self, folder: Path) -> None:
+        self.head = git(folder, "rev-parse", "--verify", "HEAD")
+        self.root = Path(git(folder, "rev-parse", "--show-toplevel") or folder).resolve()
+        self.edited = bool(git(self.root, "status", "--porcelain", "--untracked-files=no"))
+        names = git(self.root, "ls-files", "-z", "--recurse-submodules").split("\0")
+        self.tracked = {self.root / name for name in names}
+
+    def commit(self, read: Iterable[Path]) -> tuple[str | None, str]:
+        """The commit of a run that read these files, and why it is missing or "-dirty"."""
+        if not self.head:
+            return None, "the notebook is in no git repository, or in one with no commit"
+        inside = {path for path in map(Path.resolve, read) if path.is_relative_to(self.root)}
+        if untracked := inside - self.tracked:
+            return f"{self.head}-dirty", f"git does not track {min(untracked)}"
+        if self.edited:
+            return f"{self.head}-dirty", "the repository has uncommitted edits"
+        return self.head, ""

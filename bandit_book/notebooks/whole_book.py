@@ -7,7 +7,7 @@ from typing import Any
 import joblib
 import nbformat
 
-from bandit_book import software
+from bandit_book.figures import provenance
 from bandit_book.notebooks import execution, kernel
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.notebooks.execution import Executed
@@ -26,7 +26,7 @@ def execute_all(book: Book, quick: bool) -> list[Executed]:
     sources = sorted(
         path for name in kernel.PACKAGES for path in kernel.ROOT.glob(f"{name}/**/*.py")
     )
-    made_with = f"{software.versions()}{[*map(kernel.digest, sources)]}"
+    made_with = f"{provenance.versions()}{[*map(kernel.digest, sources)]}"
     done, jobs = {}, []
     for chapter in book.chapters:
         parameters = chapter.quick if quick else {}

@@ -1,7 +1,8 @@
-"""What the build writes about the whole book: its claims, figures, references and status."""
+"""What the build writes about the whole book: its map, claims, figures, references and status."""
 
 import os
 import platform
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,33 @@ import pybtex.database
 
 from bandit_book.commit import commit
 from bandit_book.figures import provenance
+from bandit_book.notebooks.book import Book
 from bandit_book.notebooks.execution import Executed, tally
-from bandit_book.site import citing, evidence, pages
-from bandit_book.software import versions
+from bandit_book.site import chapter_map, citing, pages
 from bandit_book.stopping import BookError
 from bandit_lib import __version__
 from bandit_lib.report.claims import claims_table
 from bandit_lib.report.text import markdown_table
+
+
+def map_of(book: Book) -> str:
+    """The map of the chapters, for the site and for print."""
+    layout = chapter_map.lay_out(book)
+    return pages.MACROS.map(layout) if layout.boxes else ""
+
+
+def with_verdicts(markdown: str, book: list[Executed]) -> str:
+    """Point each link to `#claim-ID` at that claim's row, and follow it with the verdict."""
+    claims = {claim["id"]: (one, claim) for one in book for claim in one.claims}
+
+    def cite(link: re.Match[str]) -> str:
+        words, id = link.groups()
+        if id not in claims:
+            raise BookError(f"the front page cites the claim {id!r}, which no chapter makes")
+        executed, claim = claims[id]
+        return pages.MACROS.cited(pages.claim_link(words, executed, claim), claim["verdict"])
+
+    return re.sub(r"\[([^][]+)\]\(#claim-([^)]+)\)", cite, markdown)
 
 
 def summary(book: list[Executed], quick: bool) -> str:
@@ -30,7 +51,7 @@ def claims(book: list[Executed]) -> str:
     for one in book:
         rows = [
             claim
-            | {"statement": evidence.link(claim["statement"], one, claim, "../"), "rival": None}
+            | {"statement": pages.claim_link(claim["statement"], one, claim, "../"), "rival": None}
             for claim in one.claims
         ]
         tables.append(f"**{_link(one)}**\n\n{claims_table(rows)}")
@@ -66,7 +87,10 @@ def references(book: list[Executed], bibtex: Path) -> str:
 
 
 def status(book: list[Executed]) -> str:
-    made_with = {"bandit-book": __version__, "commit": commit() or "not recorded"} | versions()
+    made_with = {
+        "bandit-book": __version__,
+        "commit": commit() or "not recorded",
+    } | provenance.versions()
     made_with["machine"] = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     chapters = {
         "Chapter": [_link(executed) for executed in book],

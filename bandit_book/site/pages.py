@@ -5,6 +5,8 @@ MyST or HTML is added here, from the macros in pages.jinja.
 """
 
 import copy
+import html
+import itertools
 import json
 import re
 from pathlib import Path
@@ -14,10 +16,12 @@ import jinja2
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell
 
-from bandit_book.figures.provenance import ENDINGS, Figure
-from bandit_book.notebooks.book import Chapter, unanswered
-from bandit_book.notebooks.execution import Executed
-from bandit_book.site import citing, evidence, opening
+from bandit_book.figures.provenance import ENDINGS
+from bandit_book.notebooks.book import unanswered
+from bandit_book.notebooks.execution import Executed, tally
+from bandit_book.site import citing
+from bandit_lib.report.claims import claims_table
+from bandit_lib.report.tex import escape
 from bandit_lib.report.text import RECORD
 
 QUICK_NOTICE = """```{warning}
@@ -25,10 +29,20 @@ This is a quick build, at small scale. Do not cite its figures; the text may not
 ```"""
 MACROS: Any = jinja2.Template(
     Path(__file__).with_suffix(".jinja").read_text("utf-8"), trim_blocks=True
-).make_module({"citing": citing, "endings": ENDINGS, "json": json})
+).make_module({"citing": citing, "endings": ENDINGS, "json": json, "tex": escape})
 
 #: How the name of an anchor starts: a statement's, an algorithm's, an equation's, a reference's.
 ANCHOR = r"(?:thm|lem|def|alg|eq|ref)-[\w-]+"
+RESULT = re.compile(r"(?m)^> \*\*Result\.\*\* (.*(?:\n>.*)*)")
+SET_UP = "Set-up: parameters and imports"
+#: For the PDF: widens the columns of numbers, and lets a long table run on to the next page.
+ON_PAPER = r"""```{tabularcolumns} \Y{.45}\Y{.17}\Y{.24}\Y{.14}
+```
+
+```{rst-class} longtable
+```
+
+"""
 
 
 def myst(markdown: str) -> str:
@@ -53,9 +67,9 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
     notebook, chapter = copy.deepcopy(executed.notebook), executed.chapter
     figures = {figure["id"]: figure for figure in executed.figures}
     del notebook.metadata[RECORD]
-    opening.box_result(notebook.cells[0], executed.claims)
+    box_result(notebook.cells[0], executed.claims)
     if not pdf:
-        opening.fold_set_up(notebook.cells)
+        fold_set_up(notebook.cells)
     cells = []
     for cell in notebook.cells:
         if unanswered(cell.source):
@@ -73,10 +87,11 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
             if claims := record.get("claims"):
                 first = claims[0]["id"] == executed.claims[0]["id"]
                 shown = output.data["text/markdown"]
-                output.data["text/markdown"] = evidence.anchored(shown, claims, first, pdf)
+                output.data["text/markdown"] = _anchored(shown, claims, first, pdf)
             if "figure" in record:
                 figure = figures[record["figure"]["id"]]
-                output.data, output.metadata = {"text/markdown": _figure(chapter, figure)}, {}
+                text = MACROS.figure(chapter, figure, root="../" * chapter.page.count("/"))
+                output.data, output.metadata = {"text/markdown": text}, {}
                 cells.append(new_markdown_cell(f'<div id="cell-{figure["id"]}"></div>'))
             if "text/markdown" in output.get("data", {}):
                 output.data["text/markdown"] = myst(output.data["text/markdown"])
@@ -93,5 +108,41 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
     return notebook
 
 
-def _figure(chapter: Chapter, figure: Figure) -> str:
-    return MACROS.figure(chapter, figure, root="../" * chapter.page.count("/"))
+def box_result(cell: NotebookNode, claims: list[dict[str, Any]]) -> None:
+    """Turn the quote that opens with **Result.** into a box, with the tally of verdicts."""
+
+    def box(quote: re.Match[str]) -> str:
+        text = re.sub(r"(?m)^> ?", "", quote[1])
+        return MACROS.result(text, claims, tally(claims))
+
+    cell.source = RESULT.sub(box, cell.source, count=1)
+
+
+def fold_set_up(cells: list[NotebookNode]) -> None:
+    """Join the silent code that follows the first cell into one folded cell."""
+    silent = list(itertools.takewhile(lambda cell: cell.get("outputs") == [], cells[1:]))
+    if silent:
+        silent[0].source = "\n\n".join(cell.source.strip() for cell in silent)
+        silent[0].metadata.tags = ["hide-cell"]
+        silent[0].metadata.mystnb = {"code_prompt_show": SET_UP, "code_prompt_hide": SET_UP}
+        del cells[2 : 1 + len(silent)]
+
+
+def _anchored(shown: str, claims: list[dict[str, Any]], first: bool, pdf: bool) -> str:
+    """What `Claims.show` showed, with an anchor on each row, and on a chapter's `first` table."""
+    rows = [
+        claim | {"statement": f'<span id="{_anchor(claim)}">{claim["statement"]}</span>'}
+        for claim in claims
+    ]
+    note = shown.partition("\n\n")[2]
+    head = ON_PAPER if pdf else '<div id="claims"></div>\n\n' * first
+    return f"{head}{claims_table(rows)}\n\n{note}"
+
+
+def claim_link(words: str, executed: Executed, claim: dict[str, Any], root: str = "") -> str:
+    """`words` as a link to the claim's row. In print, they are only words."""
+    return f'<a href="{root}{executed.chapter.page}.html#{_anchor(claim)}">{words}</a>'
+
+
+def _anchor(claim: dict[str, Any]) -> str:
+    return html.escape(f"claim-{claim['id']}")

@@ -6,8 +6,7 @@ from collections import Counter
 import pybtex.database
 import pytest
 
-from bandit_book.site.opening import RESULT
-from bandit_book.site.pages import ANCHOR, myst
+from bandit_book.site.pages import ANCHOR, RESULT, myst
 from tests.helpers import BOOK, ROOT
 
 NUMBERED = [chapter for chapter in BOOK.chapters if not chapter.page.startswith("guide/")]

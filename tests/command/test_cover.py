@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.notebooks.execution import Executed
-from bandit_book.site import chapter_map, cover, opening
+from bandit_book.site import chapter_map, overviews, pages
 from bandit_book.stopping import BookError
 from bandit_lib.report.text import RECORD
 from tests.helpers import BOOK
@@ -39,7 +39,7 @@ def test_the_map_follows_the_prerequisites_and_omits_implied_lines(tmp_path):
     assert [box.needs for box in layout.boxes] == [[], [1, 3], [1], []]
     assert [box.row for box in layout.boxes] == [0, 2, 1, 0]
     assert drawn(layout) == {(1, 3), (3, 2)}
-    assert "</b> &lt;a&gt; &amp; co</span>" in cover.chapters(book)
+    assert "</b> &lt;a&gt; &amp; co</span>" in overviews.map_of(book)
 
 
 def test_a_cycle_of_prerequisites_is_named(tmp_path):
@@ -61,11 +61,11 @@ def test_the_front_page_takes_a_verdict_from_its_claim(tmp_path):
     record = {RECORD: {"claims": [{"id": "a", "verdict": "undecided"}]}}
     cell = new_code_cell(outputs=[new_output("display_data", metadata=record)])
     book = [Executed(Chapter(tmp_path / "one.ipynb", "part/one"), new_notebook(cells=[cell]))]
-    assert cover.with_verdicts("[It](#claim-a)", book) == (
+    assert overviews.with_verdicts("[It](#claim-a)", book) == (
         '<a href="part/one.html#claim-a">It</a>: <b class="verdict undecided">undecided</b>'
     )
     with pytest.raises(BookError, match="the claim 'b', which no chapter makes"):
-        cover.with_verdicts("[It](#claim-b)", book)
+        overviews.with_verdicts("[It](#claim-b)", book)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_front_page_takes_a_verdict_from_its_claim(tmp_path):
 )
 def test_a_tally_says_whether_the_verdicts_were_expected(verdict, end):
     cell = new_markdown_cell("# Title\n\n> **Result.** So.\n>\n> Proved.\n\n> A quote.")
-    opening.box_result(cell, [{"verdict": verdict, "expected": "refuted"}])
+    pages.box_result(cell, [{"verdict": verdict, "expected": "refuted"}])
     assert "So.\n\nProved.\n" in cell.source
     assert cell.source.endswith(f"{end}</span>\n:::\n\n> A quote.")
 
@@ -81,6 +81,6 @@ def test_a_tally_says_whether_the_verdicts_were_expected(verdict, end):
 def test_the_fold_stops_at_a_cell_that_shows_something():
     shown = new_code_cell("print(a)", outputs=[new_output("stream", text="1")])
     cells = [new_markdown_cell("# Title"), new_code_cell("a = 1"), new_code_cell("b = 2"), shown]
-    opening.fold_set_up(cells)
+    pages.fold_set_up(cells)
     assert [cell.source for cell in cells] == ["# Title", "a = 1\n\nb = 2", "print(a)"]
     assert [cell.metadata.get("tags") for cell in cells] == [None, ["hide-cell"], None]

@@ -11,8 +11,7 @@ import bandit_lib as bl
 from bandit_book import main
 from bandit_book.figures import provenance, tables
 from bandit_book.notebooks import execution
-from bandit_book.notebooks.authorship import Checkout, git
-from bandit_book.notebooks.own import OwnNotebook, named
+from bandit_book.notebooks.own import Checkout, OwnNotebook, git, named
 from bandit_book.stopping import BookError
 from tests.helpers import BOOK
 
