@@ -61,7 +61,7 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: 
         for figure in executed.figures:
             drafts.write(figures, provenance.files(figure))
             for frame in range(0 if pdf else len(figure["frames"])):
-                drafts.write(figures / "frames", provenance.files(figure, frame))
+                drafts.write(figures / "frames", provenance.files(figure, frame, f"-{frame}"))
     generated = {
         "summary": overviews.summary(chapters, quick),
         "map": overviews.map_of(book),

@@ -1,7 +1,6 @@
 """`bandit-book figure`: the files of one figure, or of all that a notebook draws."""
 
 import argparse
-from pathlib import Path
 
 from bandit_book.figures import fitting, provenance
 from bandit_book.notebooks import execution, own
@@ -29,17 +28,10 @@ def main(options: argparse.Namespace) -> None:
     for figure in chosen:
         if size and not figure["fits"]:
             raise BookError(f"{figure['id']} does not fit in the size {size}. Give a larger one.")
-        files |= provenance.files(figure) | (_frames(figure) if options.frames else {})
+        files |= provenance.files(figure)
+        for frame in range(count := len(figure.get("frames", []))):
+            number = str(frame).zfill(max(2, len(str(count - 1))))  # So that the names sort.
+            files |= provenance.files(figure, frame, f"_frame-{number}")
     drafts.write(folder, files)
     print(*(f"Wrote {folder / name}" for name in files), sep="\n")
     executed.print_credit()
-
-
-def _frames(figure: provenance.Figure) -> dict[str, bytes]:
-    """The pictures of every frame, numbered from 0 with leading zeros, so that they sort."""
-    count, stem = len(figure["frames"]), provenance.stem(figure)
-    return {
-        f"{stem}_frame-{frame:0{max(2, len(str(count - 1)))}}{Path(name).suffix}": content
-        for frame in range(count)
-        for name, content in provenance.files(figure, frame).items()
-    }

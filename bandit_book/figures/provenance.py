@@ -77,15 +77,11 @@ def record(figure: Figure, frame: int | None = None) -> dict[str, Any]:
     return {key: value for key, value in entries.items() if key in KEYS[entries["format"]]}
 
 
-def stem(figure: Figure) -> str:
-    """The name of its files. No id has an underscore, so a resized figure overwrites no other."""
-    return f"{figure['id']}_{figure['size']}" if "size" in figure else figure["id"]
-
-
-def files(figure: Figure, frame: int | None = None) -> dict[str, bytes]:
+def files(figure: Figure, frame: int | None = None, suffix: str = "") -> dict[str, bytes]:
     """The downloads of a figure, or the pictures of one frame of its slider, by their names."""
     text = json.dumps(record(figure, frame))
-    name = stem(figure) + ("" if frame is None else f"-{frame}")
+    # No id has an underscore, so a resized figure overwrites no other.
+    name = figure["id"] + (f"_{figure['size']}" if "size" in figure else "") + suffix
     drawn = figure["files"] if frame is None else figure["frames"][frame]
     made = {f"{name}.{end}": stamped(drawn, end, text, figure.get("zoom")) for end in drawn}
     return made | ({f"{name}.csv": tables.write(figure["rows"], text)} if frame is None else {})

@@ -154,13 +154,30 @@ def execute(
     began = time.perf_counter()
     own = isinstance(chapter, OwnNotebook)
     checkout = Checkout(chapter.path.resolve().parent) if own else None
-    try:
-        drawing = {"frames": frames, "size": size, "only": only, "verifying": verifying}
-        notebook, inputs = _in_kernel(chapter, parameters, bar, drawing)
-    except papermill.PapermillExecutionError as error:
-        raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
-    except DeadKernelError:
-        raise BookError(f"{chapter.name} was stopped before its end") from None
+    folder = str(chapter.path.parent.absolute())
+    settings = {"frames": frames, "size": size, "only": only, "verifying": verifying}
+    paths = {"folder": folder, "path": [os.path.abspath(entry) for entry in sys.path]}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings | paths))
+        (log := Path(scratch, kernel.INPUTS)).touch()
+        try:
+            notebook = papermill.execute_notebook(
+                copy.deepcopy(chapter.node),
+                None,
+                parameters,
+                kernel_name="python3",
+                language="python",
+                cwd=folder if own else None,  # As in Jupyter.
+                kernel_manager_class=_OwnKernel,
+                config=_channels(scratch),
+                progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
+                extra_arguments=[scratch, "--log-level=CRITICAL"],
+            )
+        except papermill.PapermillExecutionError as error:
+            raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
+        except DeadKernelError:
+            raise BookError(f"{chapter.name} was stopped before its end") from None
+        inputs = dict(map(json.loads, log.read_bytes().splitlines()))
     if any(cell.metadata.papermill.status != "completed" for cell in notebook.cells):
         # Papermill takes a cell's `exit()` for success.
         raise BookError(f"{chapter.name} was stopped before its end")
@@ -186,32 +203,6 @@ def execute(
             "caveat": caveat,
         }
     return Executed(chapter, notebook)
-
-
-def _in_kernel(
-    chapter: Chapter, parameters: dict[str, Any], bar: bool, drawing: dict[str, Any]
-) -> tuple[NotebookNode, dict[str, str | None]]:
-    """The executed notebook, and the digests of the local files that it asked for."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        settings = drawing | {
-            "path": [os.path.abspath(folder) for folder in sys.path],
-            "folder": str(chapter.path.parent.absolute()),
-        }
-        Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings))
-        (log := Path(scratch, kernel.INPUTS)).touch()
-        notebook = papermill.execute_notebook(
-            copy.deepcopy(chapter.node),
-            None,
-            parameters,
-            kernel_name="python3",
-            language="python",
-            cwd=settings["folder"] if isinstance(chapter, OwnNotebook) else None,  # As in Jupyter.
-            kernel_manager_class=_OwnKernel,
-            config=_channels(scratch),
-            progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
-            extra_arguments=[scratch, "--log-level=CRITICAL"],
-        )
-        return notebook, dict(map(json.loads, log.read_bytes().splitlines()))
 
 
 def _explained(

@@ -25,6 +25,8 @@ ENDING = ".ipynb"
 class OwnNotebook(Chapter):
     """It runs as a chapter does, but in its own folder, and its figures are its author's."""
 
+    edited = True
+
     @cached_property
     def node(self) -> nbformat.NotebookNode:
         content = self.path.read_bytes()
@@ -43,10 +45,6 @@ class OwnNotebook(Chapter):
     @cached_property
     def cells(self) -> list[dict[str, Any]]:
         return self.node.cells
-
-    @cached_property
-    def edited(self) -> bool:
-        return True
 
     @cached_property
     def _parameters_cell(self) -> ast.Module:

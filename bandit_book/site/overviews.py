@@ -87,10 +87,8 @@ def references(book: list[Executed], bibtex: Path) -> str:
 
 
 def status(book: list[Executed]) -> str:
-    made_with = {
-        "bandit-book": __version__,
-        "commit": commit() or "not recorded",
-    } | provenance.versions()
+    made_with = {"bandit-book": __version__, "commit": commit() or "not recorded"}
+    made_with |= provenance.versions()
     made_with["machine"] = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     chapters = {
         "Chapter": [_link(executed) for executed in book],

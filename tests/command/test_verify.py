@@ -320,7 +320,7 @@ def test_each_frame_of_a_slider_verifies_as_itself(executed, run, tmp_path, monk
     figure = run | shown[0][RECORD]["figure"]
     monkeypatch.setattr(execution.Executed, "drawn", lambda *_: [figure])
     monkeypatch.setattr(execution, "execute", lambda *_, **__: executed)
-    drafts.write(tmp_path, provenance.files(figure, frame=1))
+    drafts.write(tmp_path, provenance.files(figure, 1, "-1"))
     assert [verify(path) for path in tmp_path.iterdir()] == [0] * 3
     assert f"{ID} at slope = 2" in capsys.readouterr().out
     path = tmp_path / f"{ID}-1.svg"
