@@ -45,9 +45,8 @@ def main(options: argparse.Namespace) -> None:
         _require_no_later_revision(path, record, figure, notebook)
         # A record in one of today's formats has today's rows, and has the key "revised".
         forms = [figure] if "revised" in record else figure["earlier"]
-        omitted = _require_numbers(path, forms[0], figure)
         check = _check_rows if path.suffix.lower() == ".csv" else _check_picture
-        print(check(path, record, content, figure, forms) + omitted)
+        print(check(path, record, content, figure, forms) + _gaps(path, forms[0], figure))
     except Revised:
         raise
     except BookError as error:
@@ -91,33 +90,34 @@ def _require_no_later_revision(
     if not reasons:
         return
     lines = [f"{figure['id']} was revised after {path} was made, so it is not checked.", *reasons]
-    files = [path, notebook.path] if notebook else [path]
-    steps = [oslex.join(["bandit-book", "verify", *(str(file.absolute()) for file in files)])]
-    if "notebook" in record:
-        where = "in the notebook's repository"
+    verify = f"bandit-book verify {oslex.quote(path.absolute())}"
+    if "notebook" in record and notebook:
+        file, where = notebook.path.resolve(), "in the notebook's repository"
+        steps = [f"{verify} {oslex.quote(file.relative_to(Checkout(file.parent).root))}"]
     else:
-        where = "in a clone of the book and a new environment"
-        steps.insert(0, "pip install -r requirements.txt -e .")
+        where = "in a clone of the book, in a new environment"
+        steps = ["pip install -r requirements.txt .", verify]
     # The record is a stranger's text, so only a hash goes from it into a command.
     if found := re.fullmatch(r"([0-9a-f]{7,64})(-dirty)?", record["commit"] or ""):
         lines.append(f"To check it at its own commit, run this {where}:")
-        steps.insert(0, f"git checkout {found[1]}")
+        folder = f"../at-{found[1][:7]}"
+        steps = [f"git worktree add {folder} {found[1]}", f"cd {folder}", *steps]
     else:
-        lines.append(f"It records no commit. Go back to before the revision, {where}, and run:")
+        lines.append(f"It records no commit. Go back to before the revision {where}, and run:")
     lines += [f"  {step}" for step in steps]
     if found and found[2]:
         lines.append("It was made with edits that are in no commit, so it may fail even there.")
     raise Revised("\n".join(lines))
 
 
-def _require_numbers(path: Path, form: Figure, figure: Figure) -> str:
-    """Returns a warning of what is drawn, and is not among the numbers in this `form`."""
+def _gaps(path: Path, form: Figure, figure: Figure) -> str:
+    """A warning of what is drawn, and is not in this `form`. It fails if that is everything."""
     rows = [row for row in form["rows"] if row.keys() & SCALES]
     lost = [row for row in form["rows"] if "omitted" in row]
     line = "\nDrawn, but omitted from the CSV: {omitted} ({panel}, {series})."
     warning = "".join(map(line.format_map, lost))
     if form["rows"] != figure["rows"]:
-        warning += "\nIt is in an old format. A CSV that is made today has more of what is drawn."
+        warning += "\nIts numbers are in an old format, which lacks some of what is drawn."
     if lost:  # The places of a pie's labels, say, are no check of the pie.
         rows = [row for row in rows if not row["series"].startswith(("text: ", "ticks"))]
     if not rows:

@@ -48,7 +48,7 @@ def test_a_download_from_before_a_revision(drawn, ending, format, capsys):
     assert made["caption"] == "*Revised in version 0.6.0:* The legend was wrong."
     assert main(["verify", file]) == 3
     said = capsys.readouterr()
-    for text in "was revised", REVISED["0.6.0"], f"git checkout {COMMIT}\n", str(Path.cwd() / file):
+    for text in "was revised", REVISED["0.6.0"], f" {COMMIT}\n", str(Path.cwd() / file):
         assert text in said.err
     assert "match" not in said.out + said.err
     assert main(["verify", download(made, ending)]) == 0
@@ -68,7 +68,7 @@ def test_only_later_revisions_count_and_an_edit_still_fails(drawn, capsys):
     ("commit", "expected", "absent"),
     [
         (f"{COMMIT}-dirty", "edits that are in no commit", "-dirty"),
-        (None, "It records no commit", "git checkout"),
+        (None, "It records no commit", "git worktree"),
         (f"{COMMIT}; echo hello", "It records no commit", "hello"),
     ],
 )
@@ -130,7 +130,7 @@ def test_only_an_old_csv_may_have_the_old_faults(drawn, capsys):
     made = drawn(plotted(lambda ax: ax.barh(["A"], [3])))
     old = made | {"rows": [{"panel": "panel 1", "series": "series 1", "x": "1.5", "y": "3"}]}
     assert main(["verify", download(old, format=2)]) == 0
-    assert "It is in an old format" in capsys.readouterr().out
+    assert "in an old format" in capsys.readouterr().out
     assert main(["verify", download(old)]) == 1
 
 
