@@ -19,7 +19,7 @@ from bandit_book import main
 from bandit_book.figures import provenance
 from bandit_book.notebooks import execution, kernel, whole_book
 from bandit_book.notebooks.book import Book, Chapter
-from bandit_book.site import overviews
+from bandit_book.site import citing, overviews
 from bandit_book.stopping import BookError
 from bandit_lib.report.text import RECORD
 from tests.helpers import ROOT
@@ -28,7 +28,7 @@ EXPERIMENT = """
 from bandit_lib import report
 fig, ax = report.axes()
 ax.plot(means)
-report.figure(fig, "tiny-line", f"A line at seed {seed}.", alt="It falls.")
+report.figure(fig, "tiny-line", f"A line at seed {seed}.", "It falls.", revised={"2": "It rose."})
 claims = report.Claims()
 claims.at_most("tiny-claim", "The |first| mean is small.", means[0], 1, decidable=horizon >= 100)
 claims.show()
@@ -97,11 +97,13 @@ def test_build_and_every_way_for_it_to_fail(tmp_path, capsys, monkeypatch):
     assert 'id="fig-tiny-line"' in page
     assert 'alt="It falls."' in page
     assert page.count("A line at seed 0.") == 1
+    assert "<em>Revised in version 2:</em> It rose." in page
     good = site()
 
     assert "github.com" not in page.partition("<article")[2].partition("</article")[0]
     (figure,) = json.loads((html / "figures/manifest.json").read_bytes())
     assert (figure["id"], figure["command"]) == ("tiny-line", "bandit-book figure tiny-line")
+    assert figure["revised"] == {"2": "It rose."}
 
     shutil.rmtree(tmp_path / "_build/executed")
     (again,) = whole_book.execute_all(Book.find(), quick=False)
@@ -184,6 +186,12 @@ def test_a_readers_own_kind_of_parameter_is_refused_in_words(tmp_path, default):
     nbformat.write(new_notebook(cells=[cell]), tmp_path / "own.ipynb")
     with pytest.raises(BookError, match="mine must be set in the notebook"):
         Chapter(tmp_path / "own.ipynb", "own").parse([("mine", "3")])
+
+
+def test_the_sites_command_has_quotes_that_every_shell_takes():
+    figure = {"id": "a", "parameters": {"seed": 0, "means": [1, 0.5]}}
+    command = citing.command(Book.find().chapter("tiny"), figure)
+    assert command == 'bandit-book figure a -p means "[1, 0.5]"'
 
 
 def test_a_parameter_can_be_arithmetic():
