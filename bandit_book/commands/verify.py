@@ -89,7 +89,7 @@ def _require_no_later_revision(
     reasons = [f"  {key}: {why}" for key, why in figure["revised"].items() if key not in had]
     if not reasons:
         return
-    lines = [f"{figure['id']} was revised after {path} was made, so it is not checked.", *reasons]
+    lines = [f"{figure['id']} was revised after {path} was made:", *reasons]
     verify = f"bandit-book verify {oslex.quote(path.absolute())}"
     if "notebook" in record and notebook:
         file, where = notebook.path.resolve(), "in the notebook's repository"

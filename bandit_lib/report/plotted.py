@@ -153,15 +153,17 @@ def _read(drawn: Any, ax: Any) -> list[Series] | None:
             x, y = np.linspace(left, right, len(z.T) + 1), np.linspace(first, last, len(z) + 1)
             return [_cells(np.dstack(np.meshgrid(x, y)), z)]
         case collections.QuadMesh() | collections.PolyQuadMesh():
-            z = drawn.get_array()
+            z = collections.Collection.get_array(drawn)  # In 3.9, `pcolor`'s own drops the gaps.
             return [_cells(drawn.get_coordinates(), z)] if np.ndim(z) in (1, 2) else None
         case ContourSet():
             levels = zip(drawn.layers, drawn.allsegs, strict=True)
             return [_points(part) | {"z": z} for z, parts in levels for part in parts]
-        case collections.PathCollection():
+        case collections.LineCollection() if len(drawn.get_offsets()) == 1:
+            return _outlines(drawn, ax)
+        case collections.PolyCollection() if len(drawn.get_offsets()) == 1:
+            return _outlines(drawn, ax)
+        case collections.PathCollection() | collections.PolyCollection():
             return [_marks(drawn)]
-        case collections.LineCollection() | collections.PolyCollection():
-            return [_marks(drawn)] if len(drawn.get_offsets()) > 1 else _outlines(drawn, ax)
         case patches.StepPatch():
             heights, edges, base = drawn.get_data()
             along, across = (edges[:-1], edges[1:]), (heights if base is None else base, heights)

@@ -86,6 +86,7 @@ PLOTS = {
     "bare error bars": (lambda ax: ax.errorbar([1], [3], 1, fmt="none"), "x,y_low,y_high 1,2,4"),
     "scatter": (lambda ax: ax.scatter([1, 2], [3, 4], [5, 6], [7, 8]), "x,size,z 1,5,7 2,6,8"),
     "colours": (lambda ax: ax.scatter([1, 2], [3, 4], c=["r", "b"]), "colour #ff0000 #0000ff"),
+    "hexbin": (lambda ax: ax.hexbin([0, 0, 2], [0, 0, 2], gridsize=2, mincnt=1), "z 2 1"),
     "span": (lambda ax: ax.axvspan(1, 2), "left,right,y 1,2,"),
     "axline": (lambda ax: ax.axline((1, 5), slope=2), "x,y 1,5 2,7"),
     "inset": (lambda ax: ax.inset_axes((0, 0, 1, 1)).plot([5]), "x,y 0,5"),
