@@ -7,7 +7,8 @@ import nbformat
 import oslex
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book.notebooks.own import ENDING, git, is_path
+from bandit_book.commit import git
+from bandit_book.notebooks.own import ENDING, is_path
 from bandit_book.stopping import BookError
 
 INTRODUCTION = """\

@@ -1,6 +1,5 @@
 """The book's sources: where they are, the chapters in order, and their parameters."""
 
-import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -37,26 +36,20 @@ class Chapter:
         return self.path.stem
 
     @cached_property
-    def cells(self) -> list[dict[str, Any]]:
-        try:
-            return folding.plain(json.loads(self.path.read_bytes())["cells"])
-        except (ValueError, KeyError) as error:
-            raise BookError(f"{self.path} is not a notebook: {error}") from None
-
-    @cached_property
     def node(self) -> nbformat.NotebookNode:
-        notebook = nbformat.read(self.path, as_version=4)
+        notebook = read(self.path)
         notebook.cells = folding.plain(notebook.cells)
         return notebook
 
     @property
+    def cells(self) -> list[nbformat.NotebookNode]:
+        return self.node.cells
+
+    @property
     def code(self) -> list[str]:
         """The source of its code cells, less the solutions."""
-        sources = [
-            "".join(cell["source"])
-            for cell in self.cells
-            if cell["cell_type"] == "code" and "solution" not in cell["metadata"].get("tags", [])
-        ]
+        code = [cell for cell in self.cells if cell.cell_type == "code"]
+        sources = [cell.source for cell in code if "solution" not in folding.tags(cell)]
         return [source for source in sources if source.strip() and not unanswered(source)]
 
     @cached_property
@@ -67,16 +60,16 @@ class Chapter:
 
     @property
     def title(self) -> str:
-        return "".join(self.cells[0]["source"]).partition("\n")[0].lstrip("# ")
+        return self.cells[0].source.partition("\n")[0].lstrip("# ")
 
     @property
     def defaults(self) -> dict[str, Any]:
         """The assignments in the cell tagged `parameters`."""
         values: dict[str, Any] = {}
         for cell in self.cells:
-            if "parameters" in cell["metadata"].get("tags", []):
+            if "parameters" in folding.tags(cell):
                 try:
-                    exec("".join(cell["source"]), {}, values)
+                    exec(cell.source, {}, values)
                 except Exception as error:
                     raise BookError(f"the parameters cell of {self.name} fails: {error}") from None
         return values
@@ -88,7 +81,7 @@ class Chapter:
     @property
     def figure_ids(self) -> list[str]:
         """Found in the source, so that a figure can be looked up without running the book."""
-        code = "".join("".join(cell["source"]) for cell in self.cells)
+        code = "".join(cell.source for cell in self.cells)
         return re.findall(r'report\.(?:figure|slider)\(\s*\w+,\s*"([^"]+)"', code)
 
     def parse(self, settings: Iterable[tuple[str, str]]) -> dict[str, Any]:
@@ -180,6 +173,14 @@ class Book:
             valid = "".join(f"\n  {id}" for id in chapters)
             raise BookError(f"there is no figure {figure!r}. The figures are:{valid}{OWN}")
         return chapters[figure]
+
+
+def read(path: Path) -> nbformat.NotebookNode:
+    content = path.read_bytes()
+    try:  # `nbformat.read` would check the schema too, which is slow for a whole book.
+        return nbformat.convert(nbformat.reader.reads(content.decode("utf-8-sig")), 4)
+    except Exception as error:  # Each kind of damage has an error of its own.
+        raise BookError(f"{path} is not a notebook: {error!s:.200}") from None
 
 
 def unanswered(source: str) -> bool:

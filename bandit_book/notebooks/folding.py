@@ -67,7 +67,7 @@ def plain(cells: list[Any]) -> list[Any]:
     if len(original) == len(cells):
         return cells
     for cell, after in zip(original, [*original[1:], None], strict=False):
-        source = "".join(cell["source"])
+        source = cell["source"]
         if cell["cell_type"] == "code":
             source = re.sub(r"\A# ?@title\b.*\n", "", source)
         else:

@@ -4,9 +4,6 @@ import ast
 import contextlib
 import hashlib
 import json
-import os
-import shutil
-import subprocess
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -15,8 +12,10 @@ from typing import Any
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 
+from bandit_book.commit import git
 from bandit_book.notebooks.arithmetic import evaluate
-from bandit_book.notebooks.book import Book, Chapter
+from bandit_book.notebooks.book import Book, Chapter, read
+from bandit_book.notebooks.folding import tags
 from bandit_book.stopping import BookError
 
 ENDING = ".ipynb"
@@ -29,13 +28,8 @@ class OwnNotebook(Chapter):
 
     @cached_property
     def node(self) -> nbformat.NotebookNode:
-        content = self.path.read_bytes()
-        try:
-            node = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
-            tags = {tag for cell in node.cells for tag in cell.metadata.get("tags", [])}
-        except Exception as error:  # Each kind of damage has an error of its own.
-            raise BookError(f"{self.path} is not a notebook: {error!s:.200}") from None
-        if "injected-parameters" in tags:
+        node = read(self.path)
+        if any("injected-parameters" in tags(cell) for cell in node.cells):
             raise BookError(
                 f"{self.path} is the output of a run with other parameters. Run the original, or "
                 "delete the cell tagged injected-parameters."
@@ -43,12 +37,8 @@ class OwnNotebook(Chapter):
         return node
 
     @cached_property
-    def cells(self) -> list[dict[str, Any]]:
-        return self.node.cells
-
-    @cached_property
     def _parameters_cell(self) -> ast.Module:
-        tagged = (cell for cell in self.cells if "parameters" in cell["metadata"].get("tags", []))
+        tagged = (cell for cell in self.cells if "parameters" in tags(cell))
         source = TransformerManager().transform_cell(next(tagged, {"source": ""})["source"])
         try:
             return ast.parse(source)
@@ -103,9 +93,9 @@ def _constants(target: ast.expr, value: ast.expr) -> dict[str, Any]:
         pairs = zip(target.elts, value.elts, strict=False)
         return {name: x for pair in pairs for name, x in _constants(*pair).items()}
     if isinstance(target, ast.Name):
-        for read in (evaluate, ast.literal_eval):
+        for parse in (evaluate, ast.literal_eval):
             with contextlib.suppress(ValueError, TypeError):
-                constant = read(ast.unparse(value))
+                constant = parse(ast.unparse(value))
                 return {target.id: json.loads(json.dumps(constant, allow_nan=False))}
     return {}
 
@@ -136,15 +126,6 @@ def at(path: str) -> Chapter:
     return named(path)
 
 
-def git(folder: Path, *arguments: str) -> str:
-    """The output of a git command. It is empty if git is missing or fails."""
-    if not shutil.which("git"):
-        return ""
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True)
-    return "" if done.returncode else os.fsdecode(done.stdout).rstrip("\r\n")
-
-
 class Checkout:
     """The state of the repository around a folder, noted before a run, which may be long."""
 
@@ -155,11 +136,11 @@ class Checkout:
         names = git(self.root, "ls-files", "-z", "--recurse-submodules").split("\0")
         self.tracked = {self.root / name for name in names}
 
-    def commit(self, read: Iterable[Path]) -> tuple[str | None, str]:
+    def commit(self, files: Iterable[Path]) -> tuple[str | None, str]:
         """The commit of a run that read these files, and why it is missing or "-dirty"."""
         if not self.head:
             return None, "the notebook is in no git repository, or in one with no commit"
-        inside = {path for path in map(Path.resolve, read) if path.is_relative_to(self.root)}
+        inside = {path for path in map(Path.resolve, files) if path.is_relative_to(self.root)}
         if untracked := inside - self.tracked:
             return f"{self.head}-dirty", f"git does not track {min(untracked)}"
         if self.edited:

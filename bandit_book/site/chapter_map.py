@@ -44,8 +44,7 @@ class Map:
 
 def prerequisites(chapter: Chapter) -> set[str]:
     """The names of the notebooks that its prerequisites link to."""
-    opening = "".join(chapter.cells[0]["source"])
-    paragraph = opening.partition("**Prerequisites.**")[2].partition("\n\n")[0]
+    paragraph = chapter.cells[0].source.partition("**Prerequisites.**")[2].partition("\n\n")[0]
     return set(re.findall(r"([\w-]+)\.ipynb[#)]", paragraph)) - {chapter.name}
 
 

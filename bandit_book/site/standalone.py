@@ -96,7 +96,7 @@ def _headings(path: Path) -> dict[str, str]:
         text = path.read_text("utf-8")
     else:
         cells = (cell for cell in Chapter(path, "").cells if cell["cell_type"] == "markdown")
-        text = "\n".join("".join(cell["source"]) for cell in cells)
+        text = "\n".join(cell.source for cell in cells)
     headings, last = {}, ""
     for heading, anchor in re.findall(r'(?m)^#{1,3} (.+)|<a id="([\w-]+)"', text):
         last = heading or last

@@ -154,7 +154,7 @@ def _read(drawn: Any, ax: Any) -> list[Series] | None:
             return [_cells(np.dstack(np.meshgrid(x, y)), z)]
         case collections.QuadMesh() | collections.PolyQuadMesh():
             z = collections.Collection.get_array(drawn)  # In 3.9, `pcolor`'s own drops the gaps.
-            return [_cells(drawn.get_coordinates(), z)] if np.ndim(z) in (1, 2) else None
+            return [_cells(drawn.get_coordinates(), z)] if z is not None and z.ndim < 3 else None
         case ContourSet():
             levels = zip(drawn.layers, drawn.allsegs, strict=True)
             return [_points(part) | {"z": z} for z, parts in levels for part in parts]

@@ -9,9 +9,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 import bandit_lib as bl
 from bandit_book import main
+from bandit_book.commit import git
 from bandit_book.figures import provenance, tables
 from bandit_book.notebooks import execution
-from bandit_book.notebooks.own import Checkout, OwnNotebook, git, named
+from bandit_book.notebooks.own import Checkout, OwnNotebook, named
 from bandit_book.stopping import BookError
 from tests.helpers import BOOK
 
