@@ -15,11 +15,10 @@ from bandit_book.figures import provenance
 from bandit_book.notebooks import whole_book
 from bandit_book.notebooks.book import Book
 from bandit_book.notebooks.execution import ANSI_COLOUR, Executed
-from bandit_book.site import citing, cover, overviews, pages
+from bandit_book.site import citing, overviews, pages
 from bandit_book.site.solutions import blanked, move_to_the_back
 from bandit_book.site.standalone import standalone
-from bandit_book.stopping import BookError
-from bandit_book.writable import require_writable
+from bandit_book.stopping import BookError, require_writable
 from bandit_engine.results import drafts
 
 
@@ -54,18 +53,18 @@ def _stage(book: Book, chapters: list[Executed], quick: bool, pdf: bool, stage: 
     for path in stage.rglob("*.md"):
         path.write_text(pages.myst(path.read_text("utf-8")), encoding="utf-8")
     front = stage / "index.md"
-    front.write_text(cover.with_verdicts(front.read_text("utf-8"), chapters), encoding="utf-8")
+    front.write_text(overviews.with_verdicts(front.read_text("utf-8"), chapters), encoding="utf-8")
     (figures := stage / "figures").mkdir(exist_ok=True)
     for executed in chapters:
         page = pages.page(executed, quick, pdf)
         nbformat.write(page, stage / f"{executed.chapter.page}.ipynb")
         for figure in executed.figures:
             drafts.write(figures, provenance.files(figure))
-            for frame in range(0 if pdf else len(provenance.frames(figure))):
-                drafts.write(figures / "frames", provenance.files(figure, frame))
+            for frame in range(0 if pdf else len(figure["frames"])):
+                drafts.write(figures / "frames", provenance.files(figure, frame, f"-{frame}"))
     generated = {
         "summary": overviews.summary(chapters, quick),
-        "map": cover.chapters(book),
+        "map": overviews.map_of(book),
         "claims": overviews.claims(chapters),
         "gallery": overviews.gallery(chapters),
         "status": overviews.status(chapters),

@@ -1,13 +1,11 @@
 """`bandit-book figure`: the files of one figure, or of all that a notebook draws."""
 
 import argparse
-from pathlib import Path
 
 from bandit_book.figures import fitting, provenance
 from bandit_book.notebooks import execution, own
 from bandit_book.notebooks.book import Book
-from bandit_book.stopping import BookError
-from bandit_book.writable import require_writable
+from bandit_book.stopping import BookError, require_writable
 from bandit_engine.results import drafts
 
 
@@ -24,23 +22,16 @@ def main(options: argparse.Namespace) -> None:
     require_writable(folder)
     executed = execution.execute(chapter, parameters, frames=options.frames, size=size, only=id)
     chosen = executed.drawn(id)
-    if options.frames and not any(map(provenance.frames, chosen)):
+    if options.frames and not any("slider" in figure for figure in chosen):
         raise BookError(f"{id or chapter.name} has no slider, so no frames. Leave out --frames.")
     files: dict[str, bytes] = {}
     for figure in chosen:
         if size and not figure["fits"]:
             raise BookError(f"{figure['id']} does not fit in the size {size}. Give a larger one.")
-        files |= provenance.files(figure) | (_frames(figure) if options.frames else {})
+        files |= provenance.files(figure)
+        for frame in range(count := len(figure.get("frames", []))):
+            number = str(frame).zfill(max(2, len(str(count - 1))))  # So that the names sort.
+            files |= provenance.files(figure, frame, f"_frame-{number}")
     drafts.write(folder, files)
     print(*(f"Wrote {folder / name}" for name in files), sep="\n")
     executed.print_credit()
-
-
-def _frames(figure: provenance.Figure) -> dict[str, bytes]:
-    """The pictures of every frame, numbered from 0 with leading zeros, so that they sort."""
-    count, stem = len(provenance.frames(figure)), provenance.stem(figure)
-    return {
-        f"{stem}_frame-{frame:0{max(2, len(str(count - 1)))}}{Path(name).suffix}": content
-        for frame in range(count)
-        for name, content in provenance.files(figure, frame).items()
-    }

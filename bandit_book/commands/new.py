@@ -1,13 +1,13 @@
 """`bandit-book new`: a notebook to start from, which runs as it is."""
 
 import argparse
-import shlex
 from pathlib import Path
 
 import nbformat
+import oslex
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from bandit_book.notebooks import authorship
+from bandit_book.commit import git
 from bandit_book.notebooks.own import ENDING, is_path
 from bandit_book.stopping import BookError
 
@@ -56,7 +56,7 @@ def main(options: argparse.Namespace) -> None:
     name = options.name
     path = Path(name if is_path(name) else name + ENDING)
     path.parent.mkdir(parents=True, exist_ok=True)
-    author = authorship.git(path.parent, "config", "user.name")
+    author = git(path.parent, "config", "user.name")
     cells = [new_markdown_cell(INTRODUCTION), *map(new_code_cell, [PARAMETERS, *CELLS])]
     cells[1].metadata.tags = ["parameters"]
     metadata = {
@@ -69,4 +69,4 @@ def main(options: argparse.Namespace) -> None:
             file.write(content)
     except FileExistsError:
         raise BookError(f"{path} is already there, and was left as it is") from None
-    print(f"Wrote {path}. Run it with: bandit-book run {shlex.quote(str(path))}")
+    print(f"Wrote {path}. Run it with: bandit-book run {oslex.quote(path)}")

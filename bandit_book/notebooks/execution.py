@@ -21,9 +21,9 @@ from nbformat import NotebookNode
 from traitlets.config import Config
 
 from bandit_book.commit import commit
-from bandit_book.notebooks import authorship, kernel
+from bandit_book.notebooks import kernel
 from bandit_book.notebooks.book import Chapter, in_words
-from bandit_book.notebooks.own import OwnNotebook
+from bandit_book.notebooks.own import Checkout, OwnNotebook
 from bandit_book.stopping import BookError
 from bandit_lib.report.claims import summary, surprises
 from bandit_lib.report.text import RECORD
@@ -140,24 +140,44 @@ def execute(
     frames: bool = False,
     size: str | None = None,
     only: str | None = None,
+    verifying: bool = False,
 ) -> Executed:
     """Run a chapter in a new kernel. The notebook that comes back is free of timestamps.
 
     :param frames: also draw every frame of a slider.
-    :param size: lay the figures out again at this size, or `only` the one with that id.
+    :param size: lay the figures out again at this size.
+    :param only: do these for no figure but the one with this id.
+    :param verifying: simulate afresh, and also read the numbers as earlier releases did.
     """
     for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
     began = time.perf_counter()
     own = isinstance(chapter, OwnNotebook)
-    checkout = authorship.Checkout(chapter.path.resolve().parent) if own else None
-    try:
-        drawing = {"frames": frames, "size": size, "only": only}
-        notebook, inputs = _in_kernel(chapter, parameters, bar, drawing)
-    except papermill.PapermillExecutionError as error:
-        raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
-    except DeadKernelError:
-        raise BookError(f"{chapter.name} was stopped before its end") from None
+    checkout = Checkout(chapter.path.resolve().parent) if own else None
+    folder = str(chapter.path.parent.absolute())
+    settings = {"frames": frames, "size": size, "only": only, "verifying": verifying}
+    paths = {"folder": folder, "path": [os.path.abspath(entry) for entry in sys.path]}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings | paths))
+        (log := Path(scratch, kernel.INPUTS)).touch()
+        try:
+            notebook = papermill.execute_notebook(
+                copy.deepcopy(chapter.node),
+                None,
+                parameters,
+                kernel_name="python3",
+                language="python",
+                cwd=folder if own else None,  # As in Jupyter.
+                kernel_manager_class=_OwnKernel,
+                config=_channels(scratch),
+                progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
+                extra_arguments=[scratch, "--log-level=CRITICAL"],
+            )
+        except papermill.PapermillExecutionError as error:
+            raise BookError(_explained(error, chapter, chapter.changed(parameters))) from None
+        except DeadKernelError:
+            raise BookError(f"{chapter.name} was stopped before its end") from None
+        inputs = dict(map(json.loads, log.read_bytes().splitlines()))
     if any(cell.metadata.papermill.status != "completed" for cell in notebook.cells):
         # Papermill takes a cell's `exit()` for success.
         raise BookError(f"{chapter.name} was stopped before its end")
@@ -183,32 +203,6 @@ def execute(
             "caveat": caveat,
         }
     return Executed(chapter, notebook)
-
-
-def _in_kernel(
-    chapter: Chapter, parameters: dict[str, Any], bar: bool, drawing: dict[str, Any]
-) -> tuple[NotebookNode, dict[str, str | None]]:
-    """The executed notebook, and the digests of the local files that it asked for."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        settings = drawing | {
-            "path": [os.path.abspath(folder) for folder in sys.path],
-            "folder": str(chapter.path.parent.absolute()),
-        }
-        Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings))
-        (log := Path(scratch, kernel.INPUTS)).touch()
-        notebook = papermill.execute_notebook(
-            copy.deepcopy(chapter.node),
-            None,
-            parameters,
-            kernel_name="python3",
-            language="python",
-            cwd=settings["folder"] if isinstance(chapter, OwnNotebook) else None,  # As in Jupyter.
-            kernel_manager_class=_OwnKernel,
-            config=_channels(scratch),
-            progress_bar=bar and sys.stderr.isatty() and {"desc": chapter.name, "leave": False},
-            extra_arguments=[scratch, "--log-level=CRITICAL"],
-        )
-        return notebook, dict(map(json.loads, log.read_bytes().splitlines()))
 
 
 def _explained(

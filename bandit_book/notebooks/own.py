@@ -1,4 +1,4 @@
-"""A reader's own notebook, named by its path: its parameters, its author and its digest."""
+"""A reader's own notebook, named by its path: its parameters, its author and its commit."""
 
 import ast
 import contextlib
@@ -12,9 +12,10 @@ from typing import Any
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 
-from bandit_book.notebooks import authorship
+from bandit_book.commit import git
 from bandit_book.notebooks.arithmetic import evaluate
-from bandit_book.notebooks.book import Book, Chapter
+from bandit_book.notebooks.book import Book, Chapter, read
+from bandit_book.notebooks.folding import tags
 from bandit_book.stopping import BookError
 
 ENDING = ".ipynb"
@@ -23,15 +24,12 @@ ENDING = ".ipynb"
 class OwnNotebook(Chapter):
     """It runs as a chapter does, but in its own folder, and its figures are its author's."""
 
+    edited = True
+
     @cached_property
     def node(self) -> nbformat.NotebookNode:
-        content = self.path.read_bytes()
-        try:
-            node = nbformat.reads(content.decode("utf-8-sig"), as_version=4)
-            tags = {tag for cell in node.cells for tag in cell.metadata.get("tags", [])}
-        except Exception as error:  # Each kind of damage has an error of its own.
-            raise BookError(f"{self.path} is not a notebook: {error!s:.200}") from None
-        if "injected-parameters" in tags:
+        node = read(self.path)
+        if any("injected-parameters" in tags(cell) for cell in node.cells):
             raise BookError(
                 f"{self.path} is the output of a run with other parameters. Run the original, or "
                 "delete the cell tagged injected-parameters."
@@ -39,16 +37,8 @@ class OwnNotebook(Chapter):
         return node
 
     @cached_property
-    def cells(self) -> list[dict[str, Any]]:
-        return self.node.cells
-
-    @cached_property
-    def edited(self) -> bool:
-        return True
-
-    @cached_property
     def _parameters_cell(self) -> ast.Module:
-        tagged = (cell for cell in self.cells if "parameters" in cell["metadata"].get("tags", []))
+        tagged = (cell for cell in self.cells if "parameters" in tags(cell))
         source = TransformerManager().transform_cell(next(tagged, {"source": ""})["source"])
         try:
             return ast.parse(source)
@@ -83,7 +73,12 @@ class OwnNotebook(Chapter):
         given = self.node.metadata.get("authors") or self.node.metadata.get("author") or []
         people = given if isinstance(given, list) else [given]
         names = [one.get("name") if isinstance(one, dict) else one for one in people]
-        return ", ".join(map(str, filter(None, names))) or authorship.author(self.path.resolve())
+        if listed := ", ".join(map(str, filter(None, names))):
+            return listed
+        # Whoever first committed the file, so that a clone keeps the credit. Or else git's user.
+        path = self.path.resolve()
+        log = git(path.parent, "log", "--no-show-signature", "--format=%aN", "--", path.name)
+        return log.rpartition("\n")[2] or git(path.parent, "config", "user.name") or None
 
     @property
     def digest(self) -> str:
@@ -98,9 +93,9 @@ def _constants(target: ast.expr, value: ast.expr) -> dict[str, Any]:
         pairs = zip(target.elts, value.elts, strict=False)
         return {name: x for pair in pairs for name, x in _constants(*pair).items()}
     if isinstance(target, ast.Name):
-        for read in (evaluate, ast.literal_eval):
+        for parse in (evaluate, ast.literal_eval):
             with contextlib.suppress(ValueError, TypeError):
-                constant = read(ast.unparse(value))
+                constant = parse(ast.unparse(value))
                 return {target.id: json.loads(json.dumps(constant, allow_nan=False))}
     return {}
 
@@ -129,3 +124,25 @@ def at(path: str) -> Chapter:
     if not is_path(path):
         raise BookError(f"NOTEBOOK must be the path of a file that ends in {ENDING}, got {path!r}")
     return named(path)
+
+
+class Checkout:
+    """The state of the repository around a folder, noted before a run, which may be long."""
+
+    def __init__(self, folder: Path) -> None:
+        self.head = git(folder, "rev-parse", "--verify", "HEAD")
+        self.root = Path(git(folder, "rev-parse", "--show-toplevel") or folder).resolve()
+        self.edited = bool(git(self.root, "status", "--porcelain", "--untracked-files=no"))
+        names = git(self.root, "ls-files", "-z", "--recurse-submodules").split("\0")
+        self.tracked = {self.root / name for name in names}
+
+    def commit(self, files: Iterable[Path]) -> tuple[str | None, str]:
+        """The commit of a run that read these files, and why it is missing or "-dirty"."""
+        if not self.head:
+            return None, "the notebook is in no git repository, or in one with no commit"
+        inside = {path for path in map(Path.resolve, files) if path.is_relative_to(self.root)}
+        if untracked := inside - self.tracked:
+            return f"{self.head}-dirty", f"git does not track {min(untracked)}"
+        if self.edited:
+            return f"{self.head}-dirty", "the repository has uncommitted edits"
+        return self.head, ""

@@ -7,12 +7,11 @@ from typing import Any
 import joblib
 import nbformat
 
-from bandit_book import software
+from bandit_book.figures import provenance
 from bandit_book.notebooks import execution, kernel
 from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.notebooks.execution import Executed
-from bandit_book.stopping import BookError
-from bandit_book.writable import require_writable
+from bandit_book.stopping import BookError, require_writable
 from bandit_engine.results import drafts
 from bandit_lib.report.text import RECORD
 
@@ -27,7 +26,7 @@ def execute_all(book: Book, quick: bool) -> list[Executed]:
     sources = sorted(
         path for name in kernel.PACKAGES for path in kernel.ROOT.glob(f"{name}/**/*.py")
     )
-    made_with = f"{software.versions()}{[*map(kernel.digest, sources)]}"
+    made_with = f"{provenance.versions()}{[*map(kernel.digest, sources)]}"
     done, jobs = {}, []
     for chapter in book.chapters:
         parameters = chapter.quick if quick else {}

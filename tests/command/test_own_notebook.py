@@ -9,10 +9,10 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 import bandit_lib as bl
 from bandit_book import main
+from bandit_book.commit import git
 from bandit_book.figures import provenance, tables
 from bandit_book.notebooks import execution
-from bandit_book.notebooks.authorship import Checkout, git
-from bandit_book.notebooks.own import OwnNotebook, named
+from bandit_book.notebooks.own import Checkout, OwnNotebook, named
 from bandit_book.stopping import BookError
 from tests.helpers import BOOK
 
@@ -122,8 +122,8 @@ def test_a_figure_is_its_authors_and_verifies_only_against_a_named_notebook(caps
     head = commit_all()
     assert main(["figure", notebook, "-o", "out"]) == 0
     record, rows = provenance.read(Path(file := "out/ucb1-limit.csv"))
-    assert [row[5] for row in rows] == ["1", "2"]
-    expected = {"format": 3, "author": "Ada", "commit": head, "version": bl.__version__}
+    assert [row["y"] for row in rows] == ["1", "2"]
+    expected = {"format": 7, "author": "Ada", "commit": head, "version": bl.__version__}
     assert {key: record[key] for key in expected} == expected
     assert main(["verify", "out/ucb1-limit.pdf", notebook]) == 0
     Path("paper/mine.py").write_text("FIRST = 0")
