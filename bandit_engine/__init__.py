@@ -18,7 +18,7 @@ from bandit_engine.compiling.state import State
 from bandit_engine.model import BestArmWorld, Policy, Problem, World
 from bandit_engine.parts import checks
 from bandit_engine.parts.checks import Bools, Floats, Ints
-from bandit_engine.parts.choice import NO_ARM, argmax, best_free, draw, marked, sort_positive, top
+from bandit_engine.parts.choice import NO_ARM, argmax, best_free, draw, sort_positive, top
 from bandit_engine.parts.simplex import Simplex
 from bandit_engine.results.estimate import Estimate
 from bandit_engine.results.result import Comparison, Result
@@ -56,7 +56,6 @@ __all__ = [
     "is_library",
     "jitable",
     "load",
-    "marked",
     "plain_copy",
     "simulate",
     "sort_positive",

@@ -104,19 +104,6 @@ def draw(cumulative: Floats, rng: Generator) -> int:
     return position
 
 
-def marked(flags: Bools, places: Ints) -> int:
-    """Write the positions of the true flags into `places`, and return how many.
-
-    >>> places = np.zeros(3, dtype=np.int64)
-    >>> marked(np.array([True, False, True]), places), places[:2]
-    (2, array([0, 2]))
-    """
-    count = 0
-    for i in range(flags.size):
-        places[count], count = i, count + int(flags[i])  # No branch to mispredict.
-    return count
-
-
 def top(scores: Floats, k: int, chosen: Ints, rng: Generator) -> int:
     """Write the positions of the k ≥ 1 highest scores into `chosen`, and return how many.
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import Bools, Floats, Ints, checks, draw, marked, plain_copy
+from bandit_engine import Bools, Floats, Ints, checks, draw, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
@@ -176,10 +176,13 @@ class World(LPWorld):
             raise ValueError("policy's select must return nothing: write chosen[arm] = True")
         if not self.family.allows(chosen):
             raise ValueError("policy selected a set that is not feasible")
-        self.count = marked(chosen, self.played)
-        for place in range(self.count):
-            if not self.waits.free(self.played[place], t):
-                raise ValueError("policy selected an arm that is blocked")
+        self.count = 0
+        for arm in range(chosen.size):
+            if chosen[arm]:
+                if not self.waits.free(arm, t):
+                    raise ValueError("policy selected an arm that is blocked")
+                self.played[self.count] = arm
+                self.count += 1
 
     def worth(self) -> float:
         """The mean reward of the chosen set."""
