@@ -14,7 +14,7 @@ from numba import types
 from bandit_engine.compiling import advice, functions, loop
 from bandit_engine.compiling.bytecode import digest
 from bandit_engine.compiling.dependencies import Dependencies
-from bandit_engine.compiling.generators import FullGenerator, LoopGenerator
+from bandit_engine.compiling.generators import LoopGenerator
 from bandit_engine.compiling.linking import helpers_only_linked
 from bandit_engine.compiling.program import Program
 
@@ -77,11 +77,9 @@ def _was_interrupted(error: BaseException | None) -> bool:
 
 def _compile(program: Program) -> Callable[..., Any]:
     cursor = types.UniTuple(types.int64, 3)
-    # A reader's code gets a generator with more methods. The policy's may reach a reader's problem.
-    is_checked = id(program.world) in program.with_readers_code, bool(program.with_readers_code)
     signature = cursor(
         *program.types,
-        types.Tuple([FullGenerator() if full else LoopGenerator() for full in is_checked]),
+        types.UniTuple(LoopGenerator(), 2),
         types.UniTuple(types.uint64[::1], 2),
         types.uint64[:, :, ::1],
         types.uint64[::1],

@@ -30,11 +30,7 @@ class NumbasGenerator(types.NumPyRandomGeneratorType):
 
 
 class LoopGenerator(NumbasGenerator):
-    """The library's code gets this one."""
-
-
-class FullGenerator(LoopGenerator):
-    """A reader's code gets this one, to which `numpy_extras` adds methods."""
+    """The loop's code gets this one. `numpy_extras` adds the draws that numba lacks."""
 
 
 def addresses(rng: np.random.Generator) -> tuple[int, int]:
@@ -42,7 +38,6 @@ def addresses(rng: np.random.Generator) -> tuple[int, int]:
     return rng.bit_generator.ctypes.state_address, rng.bit_generator.ctypes.bit_generator.value
 
 
-@extending.register_model(FullGenerator)
 @extending.register_model(LoopGenerator)
 @extending.register_model(NumbasGenerator)
 class _GeneratorModel(extending.models.StructModel):

@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import overload, overload_method, register_jitable
 from numba.types import Type
 
-from bandit_engine.compiling.generators import FullGenerator, absent, numbas
+from bandit_engine.compiling.generators import LoopGenerator, absent, numbas
 
 #: How far from 1 NumPy lets the sum of probabilities be.
 SINGLE_SLACK, DOUBLE_SLACK = (float(np.finfo(kind).eps) ** 0.5 for kind in ("f4", "f8"))
@@ -71,7 +71,7 @@ def elementwise(function: Callable[[float, float], float]) -> Callable[..., Any]
 
 @broadcasting
 @register_jitable
-def _betas(rng: FullGenerator, a: float, b: float) -> float:
+def _betas(rng: LoopGenerator, a: float, b: float) -> float:
     if not (a > 0 and b > 0):
         raise ValueError("rng.beta needs a > 0 and b > 0")
     return numbas(rng).beta(a, b)
@@ -79,7 +79,7 @@ def _betas(rng: FullGenerator, a: float, b: float) -> float:
 
 @broadcasting
 @register_jitable
-def _gammas(rng: FullGenerator, shape: float, scale: float) -> float:
+def _gammas(rng: LoopGenerator, shape: float, scale: float) -> float:
     if not (shape >= 0 and scale >= 0):
         raise ValueError("rng.gamma needs shape ≥ 0 and scale ≥ 0")
     return numbas(rng).gamma(shape, scale)
@@ -87,7 +87,7 @@ def _gammas(rng: FullGenerator, shape: float, scale: float) -> float:
 
 @broadcasting
 @register_jitable
-def _normals(rng: FullGenerator, loc: float, scale: float) -> float:
+def _normals(rng: LoopGenerator, loc: float, scale: float) -> float:
     if scale < 0:
         raise ValueError("rng.normal needs scale ≥ 0")
     return numbas(rng).normal(loc, scale)
@@ -95,33 +95,33 @@ def _normals(rng: FullGenerator, loc: float, scale: float) -> float:
 
 @broadcasting
 @register_jitable
-def _uniforms(rng: FullGenerator, low: float, high: float) -> float:
+def _uniforms(rng: LoopGenerator, low: float, high: float) -> float:
     if not 0 <= high - low < np.inf:
         raise ValueError("rng.uniform needs finite ends, with low ≤ high")
     return numbas(rng).uniform(low, high)
 
 
-@overload_method(FullGenerator, "beta", strict=False)
+@overload_method(LoopGenerator, "beta", strict=False)
 def _beta(rng: Type, a: Type, b: Type, size: Type = None) -> Callable:
     return lambda rng, a, b, size=None: _betas(rng, a, b, size)
 
 
-@overload_method(FullGenerator, "gamma", strict=False)
+@overload_method(LoopGenerator, "gamma", strict=False)
 def _gamma(rng: Type, shape: Type, scale: Type = 1.0, size: Type = None) -> Callable:
     return lambda rng, shape, scale=1.0, size=None: _gammas(rng, shape, scale, size)
 
 
-@overload_method(FullGenerator, "normal", strict=False)
+@overload_method(LoopGenerator, "normal", strict=False)
 def _normal(rng: Type, loc: Type = 0.0, scale: Type = 1.0, size: Type = None) -> Callable:
     return lambda rng, loc=0.0, scale=1.0, size=None: _normals(rng, loc, scale, size)
 
 
-@overload_method(FullGenerator, "uniform", strict=False)
+@overload_method(LoopGenerator, "uniform", strict=False)
 def _uniform(rng: Type, low: Type = 0.0, high: Type = 1.0, size: Type = None) -> Callable:
     return lambda rng, low=0.0, high=1.0, size=None: _uniforms(rng, low, high, size)
 
 
-@overload_method(FullGenerator, "integers", strict=False)
+@overload_method(LoopGenerator, "integers", strict=False)
 def _integers(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
     def from_zero(rng, low, high=None, size=None, dtype=np.int64, endpoint=False):  # type: ignore
         return rng.integers(0, low, size, dtype, endpoint)
@@ -146,7 +146,7 @@ def _clip_a_number(a: Type, a_min: Type, a_max: Type) -> Callable | None:
     return None
 
 
-@overload_method(FullGenerator, "choice", strict=False)
+@overload_method(LoopGenerator, "choice", strict=False)
 def _choice(
     rng: Type, a: Type, size: Type = None, replace: Type = True, p: Type = None
 ) -> Callable:
@@ -161,19 +161,19 @@ def _choice(
     ]
 
 
-def _places(rng: FullGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
+def _places(rng: LoopGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
     raise NotImplementedError
 
 
 @overload(_places, strict=False)
 def _places_by_kind(rng: Type, n: Type, size: Type, replace: Type, p: Type) -> Callable:
-    def one(rng: FullGenerator, n: int, size: None, replace: bool, p: None) -> Any:
+    def one(rng: LoopGenerator, n: int, size: None, replace: bool, p: None) -> Any:
         return rng.integers(0, n)
 
-    def several(rng: FullGenerator, n: int, size: int, replace: bool, p: None) -> Any:
+    def several(rng: LoopGenerator, n: int, size: int, replace: bool, p: None) -> Any:
         return rng.integers(0, n, size) if replace else _distinct(rng, n, size)
 
-    def weighted(rng: FullGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
+    def weighted(rng: LoopGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
         if not replace and size is not None:
             raise ValueError("compiled, rng.choice cannot take both p and replace=False")
         cumulative = _cumulative(np.asarray(p), n)
@@ -198,7 +198,7 @@ def _cumulative(p: np.ndarray, n: int) -> np.ndarray:
 
 
 @register_jitable
-def _distinct(rng: FullGenerator, n: int, size: int) -> np.ndarray:
+def _distinct(rng: LoopGenerator, n: int, size: int) -> np.ndarray:
     """Floyd's sampling, and then a shuffle."""
     if not 0 <= size <= n <= 10_000:
         raise ValueError("compiled, rng.choice with replace=False needs size ≤ items ≤ 10,000")
