@@ -92,15 +92,10 @@ def _compile(program: Program) -> Callable[..., Any]:
         cursor,
         types.int64,
     )
-    identity = f"{program.digest}{list(map(_describe, program.types))}"
+    identity = f"{program.digest}{program.layout.kinds()}"
     dispatcher = _dispatcher(
         loop.advance, identity, on_disk=not program.with_readers_code, nogil=True
     )
     with helpers_only_linked():
         dispatcher.compile(signature)
     return dispatcher.get_overload(signature)
-
-
-def _describe(kind: types.Type) -> str:
-    fields = getattr(kind, "fields", {})
-    return f"{kind}{[(name, _describe(field)) for name, field in fields.items()]}"
