@@ -46,7 +46,7 @@ class Family(State, ABC):
         """The same family, with arm order[i] renamed i."""
 
     def check(self) -> None:
-        """Refuse a family that is not closed under subsets. `Problem` calls this."""
+        """Refuse a family that is not closed under subsets. `Problem` calls this on a reader's."""
         check_axioms(self, matroid=False)
 
     def heaviest_set(self, weights: ArrayLike, rng: Generator) -> Bools:
@@ -123,9 +123,6 @@ class Listed(Family):
 
     def best_shares(self, means: Floats, caps: Floats) -> Floats:
         return best_mixture(self.members, means, caps)[0]
-
-    def check(self) -> None:
-        """The list was checked when it was made."""
 
     def relabelled(self, order: Ints) -> "Listed":
         return Listed(self.arms, map(np.flatnonzero, self.members[:, order]), with_subsets=True)

@@ -106,8 +106,5 @@ class Matchings(Family):
         solve(cp.Maximize(means / (means.max() or 1) @ z), [loads @ z <= 1])
         return np.clip(z.value, 0, caps)
 
-    def check(self) -> None:
-        """Part of a matching is a matching."""
-
     def relabelled(self, order: Ints) -> "Matchings":
         return Matchings(self.edges[order])

@@ -97,9 +97,6 @@ class Incremental(Matroid):
                 misfits += not self.take(arm, chosen)
         return misfits == 0
 
-    def check(self) -> None:
-        """It is a matroid by construction."""
-
 
 class Partition(Incremental):
     """Arm i is in group groups[i]. A set may hold capacities[g] arms of group g."""

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import Bools, Floats, Ints, checks, draw, plain_copy
+from bandit_engine import Bools, Floats, Ints, checks, draw, is_library, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
 from bandit_lib._parts.lp_regret import LPProblem, LPWorld
 from bandit_lib._parts.waits import Waits
@@ -129,7 +129,8 @@ def _checked_family(family: Family | None, arms: int) -> Family:
         raise TypeError("family must call super().__init__(arms) in its own __init__")
     if family.arms != arms:
         raise ValueError(f"family has {family.arms:,} arms, but means has {arms:,}")
-    family.check()
+    if not is_library(type(family).allows):
+        family.check()
     return family
 
 

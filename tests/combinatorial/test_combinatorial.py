@@ -240,7 +240,8 @@ def test_the_world_enforces_the_rules(arms, message):
 class NoMatroid(cb.Matchings):
     """Checked as a family of the user's own would be."""
 
-    check = cb.Family.check
+    def allows(self, chosen):
+        return cb.Matchings.allows(self, chosen)
 
 
 class OnlyTogether(cb.Family):
