@@ -18,14 +18,15 @@ from bandit_engine.compiling.generators import LoopGenerator, absent, numbas
 SINGLE_SLACK, DOUBLE_SLACK = (float(np.finfo(kind).eps) ** 0.5 for kind in ("f4", "f8"))
 
 
-def broadcasting(one: Callable[..., Any], dtype: type = np.float64) -> Callable[..., Any]:
+def broadcasting(one: Callable[..., Any]) -> Callable[..., Any]:
     """For compiled code: `one(first, a, b)` over each a and b in turn, or `size` times."""
+    one = register_jitable(one)
 
     def each(first: Any, a: Any, b: Any, size: Any) -> Any:
         raise NotImplementedError
 
     def shaped(first: Any, a: Any, b: Any, size: Any) -> Any:
-        results: Any = np.zeros(size, dtype)
+        results: Any = np.zeros(size)
         left, right = a + results, b + results
         if left.shape != results.shape or right.shape != results.shape:
             raise ValueError("size must fit the shapes of the other arguments")
@@ -54,7 +55,7 @@ def elementwise(function: Callable[[float, float], float]) -> Callable[..., Any]
         with np.errstate(all="ignore"):  # Its own checks speak for it.
             return np.vectorize(function, [float])(*arguments, **named)
 
-    each = broadcasting(register_jitable(lambda _, a, b: function(a, b)))
+    each = broadcasting(lambda _, a, b: function(a, b))
 
     @overload(on_each, strict=False, jit_options={"forceinline": True})
     def choose(a: Type, b: Type) -> Callable:
@@ -70,7 +71,6 @@ def elementwise(function: Callable[[float, float], float]) -> Callable[..., Any]
 
 
 @broadcasting
-@register_jitable
 def _betas(rng: LoopGenerator, a: float, b: float) -> float:
     if not (a > 0 and b > 0):
         raise ValueError("rng.beta needs a > 0 and b > 0")
@@ -78,7 +78,6 @@ def _betas(rng: LoopGenerator, a: float, b: float) -> float:
 
 
 @broadcasting
-@register_jitable
 def _gammas(rng: LoopGenerator, shape: float, scale: float) -> float:
     if not (shape >= 0 and scale >= 0):
         raise ValueError("rng.gamma needs shape ≥ 0 and scale ≥ 0")
@@ -86,7 +85,6 @@ def _gammas(rng: LoopGenerator, shape: float, scale: float) -> float:
 
 
 @broadcasting
-@register_jitable
 def _normals(rng: LoopGenerator, loc: float, scale: float) -> float:
     if scale < 0:
         raise ValueError("rng.normal needs scale ≥ 0")
@@ -94,31 +92,22 @@ def _normals(rng: LoopGenerator, loc: float, scale: float) -> float:
 
 
 @broadcasting
-@register_jitable
 def _uniforms(rng: LoopGenerator, low: float, high: float) -> float:
     if not 0 <= high - low < np.inf:
         raise ValueError("rng.uniform needs finite ends, with low ≤ high")
     return numbas(rng).uniform(low, high)
 
 
-@overload_method(LoopGenerator, "beta", strict=False)
-def _beta(rng: Type, a: Type, b: Type, size: Type = None) -> Callable:
-    return lambda rng, a, b, size=None: _betas(rng, a, b, size)
-
-
-@overload_method(LoopGenerator, "gamma", strict=False)
-def _gamma(rng: Type, shape: Type, scale: Type = 1.0, size: Type = None) -> Callable:
-    return lambda rng, shape, scale=1.0, size=None: _gammas(rng, shape, scale, size)
-
-
-@overload_method(LoopGenerator, "normal", strict=False)
-def _normal(rng: Type, loc: Type = 0.0, scale: Type = 1.0, size: Type = None) -> Callable:
-    return lambda rng, loc=0.0, scale=1.0, size=None: _normals(rng, loc, scale, size)
-
-
-@overload_method(LoopGenerator, "uniform", strict=False)
-def _uniform(rng: Type, low: Type = 0.0, high: Type = 1.0, size: Type = None) -> Callable:
-    return lambda rng, low=0.0, high=1.0, size=None: _uniforms(rng, low, high, size)
+#: With NumPy's names and defaults for their arguments.
+_DRAWS: dict[str, Any] = {
+    "beta": lambda rng, a, b, size=None: _betas(rng, a, b, size),
+    "gamma": lambda rng, shape, scale=1.0, size=None: _gammas(rng, shape, scale, size),
+    "normal": lambda rng, loc=0.0, scale=1.0, size=None: _normals(rng, loc, scale, size),
+    "uniform": lambda rng, low=0.0, high=1.0, size=None: _uniforms(rng, low, high, size),
+}
+for _name, _draw in _DRAWS.items():
+    _for_any_types = functools.wraps(_draw)(lambda *_, draw=_draw, **__: draw)
+    overload_method(LoopGenerator, _name, strict=False)(_for_any_types)
 
 
 @overload_method(LoopGenerator, "integers", strict=False)
