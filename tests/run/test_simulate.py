@@ -2,6 +2,7 @@ import _thread
 import signal
 import sys
 import threading
+import time
 import tracemalloc
 
 import joblib
@@ -98,10 +99,19 @@ def test_long_work_shows_a_bar_on_a_terminal_alone(monkeypatch, capsys):
     regret()
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     regret(progress=False)
-    with progress.Progress("no round has been played", 10, show=True):
-        assert capsys.readouterr().err == ""
+    assert capsys.readouterr().err == ""
     regret()
     assert "UCB1():" in capsys.readouterr().err
+
+
+def test_the_time_before_the_first_round_brings_no_bar(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.3)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with progress.Progress("work", 10, show=True) as bar:
+        for is_shown in (False, True):
+            time.sleep(0.4)
+            bar.add(1)
+            assert ("work" in capsys.readouterr().err) == is_shown
 
 
 def test_in_a_notebook_the_bar_keeps_off_stderr_which_is_shown_in_red(monkeypatch, capsys):
