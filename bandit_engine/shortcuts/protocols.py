@@ -9,17 +9,14 @@ class Likelihood(Protocol):
     def kl(self, arm: int, mean: float, other: float) -> float: ...
 
 
-class Averaging(Protocol):
+class IndexPolicy(Protocol):
     pulls: Floats
     totals: Floats
     averages: Floats
 
-    def update_many(self, arm: int, total: float, rounds: int) -> None: ...
-
-
-class IndexPolicy(Averaging, Protocol):
     def index(self, average: float, pulls: float, log_n: float) -> float: ...
     def index_of(self, arm: int, log_n: float) -> float: ...
+    def update_many(self, arm: int, total: float, rounds: int) -> None: ...
 
 
 class UCB1(IndexPolicy, Protocol):
@@ -30,7 +27,8 @@ class KLUCB(IndexPolicy, Protocol):
     likelihood: Likelihood
 
 
-class Thompson(Averaging, Protocol):
+class Thompson(Protocol):
+    pulls: Floats
     prior: tuple[float, float]
 
     def posterior(self, arm: int) -> tuple[float, float]: ...
