@@ -7,8 +7,8 @@ as it is written, and tests/run/test_shortcuts.py names the rule that no longer 
 
 from bandit_engine.shortcuts.beta_tails import WEAKEST_PRIOR, LeaderDrawsFirst
 from bandit_engine.shortcuts.ceilings import Ceilings, LineCeiling, TangentCeilings
-from bandit_engine.shortcuts.gaussian_leaps import EvidenceLeaps, IndexLeaps
 from bandit_engine.shortcuts.index_kernel import IndexKernel, suits_the_kernel
+from bandit_engine.shortcuts.leaps import EvidenceLeaps, IndexLeaps
 from bandit_engine.shortcuts.monotone import is_monotone
 from bandit_engine.shortcuts.rules import RULES, Rule
 from bandit_lib import side_observations as side
