@@ -1,12 +1,11 @@
 """Side observations: playing one arm also shows something of the others."""
 
 from bandit_lib.side_observations.bounds import LowerBound, exact_lower_bound, lower_bound
-from bandit_lib.side_observations.exp3_set import Exp3SET
 from bandit_lib.side_observations.graph import GraphPolicy, GraphProblem, independence_number
+from bandit_lib.side_observations.graph_policies import UCBN, Exp3SET, UCBMaxN
 from bandit_lib.side_observations.lp_exploration import LPExploration
 from bandit_lib.side_observations.problem import Policy, Problem
 from bandit_lib.side_observations.ucb_and_thompson import UCB, Thompson
-from bandit_lib.side_observations.ucb_n import UCBN, UCBMaxN
 
 __all__ = [
     "UCB",
