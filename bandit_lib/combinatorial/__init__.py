@@ -6,12 +6,11 @@
 """
 
 from bandit_lib.combinatorial.family import Family, Listed
-from bandit_lib.combinatorial.graphic import Graphic
 from bandit_lib.combinatorial.greedy import Greedy, UCBGreedy
 from bandit_lib.combinatorial.instances import complete_graph, random_problem, staircase
 from bandit_lib.combinatorial.interleave import Interleave, UCBInterleave
 from bandit_lib.combinatorial.matchings import Matchings
-from bandit_lib.combinatorial.matroids import Matroid, Partition, TopK, Uniform
+from bandit_lib.combinatorial.matroids import Graphic, Matroid, Partition, TopK, Uniform
 from bandit_lib.combinatorial.problem import (
     Coverage,
     Plan,

@@ -7,9 +7,8 @@ from numpy.random import Generator
 
 from bandit_engine import checks
 from bandit_lib.combinatorial.family import Family, Listed
-from bandit_lib.combinatorial.graphic import Graphic
 from bandit_lib.combinatorial.matchings import Matchings
-from bandit_lib.combinatorial.matroids import Partition, Uniform
+from bandit_lib.combinatorial.matroids import Graphic, Partition, Uniform
 from bandit_lib.combinatorial.problem import Problem
 
 
