@@ -5,8 +5,7 @@ from bandit_lib.blocking.clairvoyant import clairvoyant_curve, clairvoyant_rate,
 from bandit_lib.blocking.empirical import Empirical
 from bandit_lib.blocking.greedy import Greedy, Scored, UCBGreedy
 from bandit_lib.blocking.online_lp import online_bound
-from bandit_lib.blocking.priced import Priced, UCBPriced
-from bandit_lib.blocking.prices import best_prices, rounding_prices
+from bandit_lib.blocking.prices import Priced, UCBPriced, best_prices, rounding_prices
 from bandit_lib.blocking.problem import Plan, Policy, Problem, guarantee, random_problem, solve_lp
 from bandit_lib.blocking.rates import measured_rate, optimal_rate, rate
 from bandit_lib.blocking.rounding import FICBB, Rounding, rounding_rate
