@@ -1,9 +1,11 @@
-"""Waiting, which blocking and recharging share, and the schedule that interleaves arms."""
+"""What the models with waits share: the waits, interleaving, and regret against an LP."""
+
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine import Ints, State, checks
+from bandit_engine import Ints, Problem, State, World, checks
 
 
 class Waits(State):
@@ -56,3 +58,22 @@ class Interleaving(State):
             return False
         self.next_turns[arm] += self.periods[arm]
         return True
+
+
+class LPProblem(Problem):
+    """A problem that is scored against a linear program, which no player can beat."""
+
+    benchmark = "the LP bound"
+    hidden_from_learners: ClassVar[tuple[str, ...]] = ("means", "plan")
+
+
+class LPWorld(World):
+    """A world in which regret is measured against a linear program."""
+
+    def __init__(self, arms: int, bound: float) -> None:
+        super().__init__(arms)
+        self.bound = bound
+
+    def score(self, earned: float) -> None:
+        self.reward += earned
+        self.regret += self.bound - earned

@@ -15,8 +15,7 @@ from numpy.typing import ArrayLike
 import bandit_engine as engine
 from bandit_engine import NO_ARM, Bools, Floats, Ints, checks, draw, plain_copy
 from bandit_lib._parts.labels import Axis, align, carried, numbered
-from bandit_lib._parts.lp_regret import LPProblem, LPWorld
-from bandit_lib._parts.waits import Waits
+from bandit_lib._parts.waits import LPProblem, LPWorld, Waits
 from bandit_lib._solve.fleet import Fleet
 from bandit_lib._solve.lp import Plan, in_units_of, solve
 

@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 import bandit_engine as engine
 from bandit_engine import Bools, Floats, Ints, checks, draw, is_library, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
-from bandit_lib._parts.lp_regret import LPProblem, LPWorld
-from bandit_lib._parts.waits import Waits
+from bandit_lib._parts.waits import LPProblem, LPWorld, Waits
 from bandit_lib._solve.lp import Plan
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.matroids import TopK, Uniform

@@ -14,8 +14,7 @@ from numpy.typing import ArrayLike
 import bandit_engine as engine
 from bandit_engine import NO_ARM, Floats, Ints, checks, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
-from bandit_lib._parts.lp_regret import LPProblem, LPWorld
-from bandit_lib._parts.waits import Waits
+from bandit_lib._parts.waits import LPProblem, LPWorld, Waits
 from bandit_lib._solve import lp
 
 #: A share or a chance under this is the solver's rounding error.
