@@ -7,7 +7,6 @@ import numpy as np
 
 from bandit_engine import Bools, Estimate, Floats, Ints, simulate
 from bandit_lib._solve import mdp
-from bandit_lib._solve.waits import Process, process_of_waits
 from bandit_lib.blocking.problem import Policy, Problem, checked
 
 NOT_KNOWN = "so its rate is not known. Use measured_rate."
@@ -72,7 +71,7 @@ def _payoffs(problem: Problem) -> Floats:
     return np.vstack([problem.means, np.zeros(problem.contexts)])[:, None, :]
 
 
-def _process(problem: Problem) -> Process:
+def _process(problem: Problem) -> mdp.Process:
     process = _wait_process(tuple(problem.delays.tolist()))
     choices = len(process.states) * problem.means.size
     mdp.limit(choices, mdp.MOST_CHOICES, "combinations of state, context and arm")
@@ -80,8 +79,8 @@ def _process(problem: Problem) -> Process:
 
 
 @functools.lru_cache(maxsize=256)
-def _wait_process(delays: tuple[int, ...]) -> Process:
-    return process_of_waits([*([arm] for arm in range(len(delays))), []], delays)
+def _wait_process(delays: tuple[int, ...]) -> mdp.Process:
+    return mdp.process_of_waits([*([arm] for arm in range(len(delays))), []], delays)
 
 
 @functools.lru_cache(maxsize=256)

@@ -7,7 +7,6 @@ import numpy as np
 
 from bandit_engine import Bools, Estimate, Floats, Ints, simulate, trace
 from bandit_lib._solve import mdp
-from bandit_lib._solve.waits import process_of_waits
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.problem import Policy, Problem, checked
 
@@ -38,7 +37,7 @@ def optimal_rate(problem: Problem) -> float:
     mdp.limit(checked(problem).arms, MOST_ARMS, "arms")
     sets = _feasible_sets(copy.deepcopy(problem.family))
     shortest, law = problem.delay_law
-    process = process_of_waits(sets, shortest.tolist(), law, most_transitions=MOST_TRANSITIONS)
+    process = mdp.process_of_waits(sets, shortest.tolist(), law, most_transitions=MOST_TRANSITIONS)
     worths = np.array([problem.worth(_marked(arms, problem.arms)) for arms in sets])
     return mdp.best_rate(process.successors, process.chances, worths[:, None, None], np.ones(1))
 

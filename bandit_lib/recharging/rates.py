@@ -7,7 +7,6 @@ import numpy as np
 
 from bandit_engine import Floats
 from bandit_lib._solve import mdp
-from bandit_lib._solve.waits import process_of_waits
 from bandit_lib.recharging.problem import ROUNDING_ERROR, Problem, checked
 
 #: The most sets of arms that a round may offer: enough for 8 arms and any number of plays.
@@ -25,7 +24,7 @@ def optimal_rate(problem: Problem) -> float:
     0.775
     """
     sets, full = _sets(problem), _full_waits(problem)
-    process = process_of_waits(sets, full, blocking=False)
+    process = mdp.process_of_waits(sets, full, blocking=False)
     rested = [[dict(state).get(*pair) for pair in enumerate(full)] for state in process.states]
     offers = problem.payoffs[np.arange(problem.arms), np.array(rested) - 1]
     payoffs = np.array([offers[:, list(played)].sum(axis=1) for played in sets])
