@@ -29,14 +29,10 @@ class Input:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sheet(Input):
+class Sheet(Input, Fleet):
+    """A pair that has no row has a reward of 0, and its resource's longest delay."""
+
     requests: tuple[str, ...]
-    #: [request]. They total 1 at most.
-    frequencies: Floats
-    #: [resource, request]. A pair that cannot be served has 0.
-    rewards: Floats
-    #: [resource, request]. A pair that has no row has its resource's longest.
-    delays: Ints
     #: [resource]: of keeping one unit for one round.
     costs: Floats | None = None
     #: What a round is, such as "day" or "15 minutes", if the file says.
@@ -45,12 +41,8 @@ class Sheet(Input):
     observed: int | None = None
 
     @cached_property
-    def fleet(self) -> Fleet:
-        return Fleet(self.units, self.frequencies, self.rewards, self.delays)
-
-    @cached_property
     def problem(self) -> blocking.Problem:
-        return blocking.problem.from_fleet(self.fleet)
+        return blocking.problem.from_fleet(self)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -163,7 +163,7 @@ class Study:
 
 def advise(sheet: Sheet) -> Advice:
     studies = _studies(sheet)
-    lp, rounding = _lp(sheet.fleet)
+    lp, rounding = _lp(sheet)
     ceiling = np.sum(
         sheet.rewards * pooled_bound(sheet.rewards, sheet.frequencies, sheet.delays, sheet.units)[0]
     )
