@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine.compiling.functions import jitable, outlined
+from bandit_engine.compiling.functions import jitable
 from bandit_engine.compiling.overloads import larger
 from bandit_engine.parts.checks import Bools, Floats, Ints
 
@@ -42,7 +42,7 @@ def best_free(scores: Floats, free: Bools, rng: Generator) -> int:
     return _any_highest(scores, free, rng)
 
 
-@outlined
+@jitable
 def _any_highest(scores: Floats, free: Bools | None, rng: Generator) -> int:
     """:param free: None, or the arms whose scores count, if they are positive."""
     top, ties, place, has_nan = -np.inf, 0, 0, False
