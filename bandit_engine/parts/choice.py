@@ -30,15 +30,6 @@ def argmax(scores: Floats, rng: Generator) -> int:
 
 def best_free(scores: Floats, free: Bools, rng: Generator) -> int:
     """The free arm with the highest positive score, or `NO_ARM`. Ties are broken at random."""
-    if free.size < LONG:
-        chosen, best, second = NO_ARM, 0.0, 0.0
-        for arm in range(free.size):
-            offer = scores[arm] * free[arm]
-            second = max(second, min(best, offer))
-            if offer > best:
-                chosen, best = arm, offer
-        if not 0 < second == best:
-            return chosen
     return _any_highest(scores, free, rng)
 
 
