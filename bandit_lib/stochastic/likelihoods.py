@@ -9,7 +9,6 @@ from numpy.random import Generator
 from bandit_engine import Problem, State, checks
 from bandit_lib.stochastic.divergence import kl, kl_index
 from bandit_lib.stochastic.problem import Gaussian
-from bandit_lib.stochastic.ucb import IndexPolicy
 
 
 class BernoulliLikelihood(State):
@@ -60,15 +59,3 @@ def likelihood_of(
     if tuple(prior) != (1, 1):
         raise ValueError("prior is a Beta law, which does not fit Gaussian rewards")
     return GaussianLikelihood(problem)
-
-
-class LikelihoodIndex(IndexPolicy):
-    """An index policy that knows the `likelihood`, and counts each pull by its precision."""
-
-    def start(self, problem: Problem) -> None:
-        super().start(problem)
-        self.likelihood = likelihood_of(problem)
-
-    def index_of(self, arm: int, log_n: float) -> float:
-        pulls = self.pulls[arm] * self.likelihood.precision(arm)
-        return self.index(self.averages[arm], pulls, log_n) if pulls > 0 else np.inf

@@ -1,5 +1,5 @@
-"""Index policies: UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), MOSS (Audibert and Bubeck, 2009)
-and UCB-V (Audibert, Munos and Szepesvári, 2009).
+"""Index policies: UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), KL-UCB (Garivier and Cappé, 2011),
+MOSS (Audibert and Bubeck, 2009) and UCB-V (Audibert, Munos and Szepesvári, 2009).
 """
 
 import math
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_engine import Floats, Problem, argmax, checks, plain_copy
+from bandit_lib.stochastic.likelihoods import likelihood_of
 from bandit_lib.stochastic.problem import Averaging
 
 
@@ -61,6 +62,27 @@ class UCB1(IndexPolicy):
 
     def index(self, average: float, pulls: float, log_n: float) -> float:
         return average + math.sqrt(self.c * log_n / pulls)
+
+
+class LikelihoodIndex(IndexPolicy):
+    """An index policy that knows the `likelihood`, and counts each pull by its precision."""
+
+    def start(self, problem: Problem) -> None:
+        super().start(problem)
+        self.likelihood = likelihood_of(problem)
+
+    def index_of(self, arm: int, log_n: float) -> float:
+        pulls = self.pulls[arm] * self.likelihood.precision(arm)
+        return self.index(self.averages[arm], pulls, log_n) if pulls > 0 else np.inf
+
+
+class KLUCB(LikelihoodIndex):
+    """After n rounds, an arm's index is the largest q with pulls · kl(average, q) ≤ ln n."""
+
+    monotone, any_rewards = True, True
+
+    def index(self, average: float, pulls: float, log_n: float) -> float:
+        return self.likelihood.kl_index(average, log_n / pulls)
 
 
 class MOSS(IndexPolicy):
