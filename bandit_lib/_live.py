@@ -11,11 +11,10 @@ from numpy.random import Generator
 from bandit_engine import Bools, Floats, Ints, argmax, draw, is_library
 from bandit_engine.running.choosers import BY_SELECT, Choose, Chooser
 from bandit_lib.stochastic.exp3 import Exp3
-from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.imed import IMED
 from bandit_lib.stochastic.likelihoods import GaussianLikelihood
 from bandit_lib.stochastic.thompson import Thompson
-from bandit_lib.stochastic.ucb import IndexPolicy
+from bandit_lib.stochastic.ucb import Greedy, IndexPolicy
 
 
 class BuiltIn(Chooser):

@@ -12,11 +12,10 @@ from bandit_lib.stochastic.divergence import kl, kl_index
 from bandit_lib.stochastic.empirical import Empirical
 from bandit_lib.stochastic.exp3 import Exp3
 from bandit_lib.stochastic.gittins import gittins_index, two_arm_value
-from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.imed import IMED
 from bandit_lib.stochastic.problem import Bernoulli, Gaussian, Policy, Table
 from bandit_lib.stochastic.thompson import Thompson
-from bandit_lib.stochastic.ucb import KLUCB, MOSS, UCB1, UCBV, IndexPolicy
+from bandit_lib.stochastic.ucb import KLUCB, MOSS, UCB1, UCBV, Greedy, IndexPolicy
 
 __all__ = [
     "IMED",

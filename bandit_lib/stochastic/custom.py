@@ -15,8 +15,8 @@ from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._parts.samples import checked_bounds
 from bandit_lib.stochastic import problem as stationary
 from bandit_lib.stochastic.declared_means import Probe, fault_in_draws
-from bandit_lib.stochastic.greedy import Greedy
 from bandit_lib.stochastic.problem import Policy
+from bandit_lib.stochastic.ucb import Greedy
 
 #: Each run starts from a fresh copy of the rewards' queue, which is this long.
 LONGEST_DELAY = 10**6

@@ -1,5 +1,7 @@
-"""Index policies: UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), KL-UCB (Garivier and Cappé, 2011),
-MOSS (Audibert and Bubeck, 2009) and UCB-V (Audibert, Munos and Szepesvári, 2009).
+"""Greedy, which never explores, and the index policies, which add a bonus to its averages.
+
+They are UCB1 (Auer, Cesa-Bianchi and Fischer, 2002), KL-UCB (Garivier and Cappé, 2011), MOSS
+(Audibert and Bubeck, 2009) and UCB-V (Audibert, Munos and Szepesvári, 2009).
 """
 
 import math
@@ -11,6 +13,15 @@ from numpy.random import Generator
 from bandit_engine import Floats, Problem, argmax, checks, plain_copy
 from bandit_lib.stochastic.likelihoods import likelihood_of
 from bandit_lib.stochastic.problem import Averaging
+
+
+class Greedy(Averaging):
+    """Play each arm once, then always the best average."""
+
+    any_rewards = True
+
+    def select(self, t: int, rng: Generator) -> int:
+        return argmax(self.averages, rng)
 
 
 class IndexPolicy(Averaging):
