@@ -22,9 +22,8 @@ from bandit_engine.parts import checks
 from bandit_engine.parts.checks import Floats, Ints
 from bandit_engine.results.archive import plain
 from bandit_engine.results.result import Comparison, Result
-from bandit_engine.running.agreement import OPENING_ROUNDS, require_same_both_ways
 from bandit_engine.running.instances import Draw, Instances, is_draw, name_of, settings_of
-from bandit_engine.running.job import Job
+from bandit_engine.running.job import OPENING_ROUNDS, Job, require_same_both_ways
 from bandit_engine.running.progress import Progress
 from bandit_engine.running.waves import prepared_runs, waves
 from bandit_engine.shortcuts.index_kernel import IndexKernel
