@@ -36,6 +36,12 @@ def jitable(function: Function) -> Function:
     return register_jitable(error_model="numpy")(function)
 
 
+def outlined(function: Function) -> Function:
+    """As `jitable`, for a function that would slow its callers down if it were inlined."""
+    vars(function)["outlined"] = True
+    return jitable(function)
+
+
 def compiled(value: Any, checked: bool, attributes: tuple[str, ...] = ()) -> Any:
     """What compiled code gets in place of `value`.
 
@@ -85,7 +91,7 @@ def _compile(function: FunctionType, checked: bool, is_ufunc: bool) -> Callable:
     clone = blank_copy(function, digest(key) + RECURSIVE * recurs)
     options: dict[str, object] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     # Inlining is left to LLVM: numba's own inline="always" can silently drop writes to arrays.
-    options |= {"forceinline": True, "error_model": "numpy"}
+    options |= {"forceinline": "outlined" not in vars(function), "error_model": "numpy"}
     if checked:
         options |= {"boundscheck": True, "pipeline_class": CheckingCompiler}
     # It is listed before its globals are filled in, since it may call itself.

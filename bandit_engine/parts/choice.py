@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine.compiling.functions import jitable
+from bandit_engine.compiling.functions import jitable, outlined
 from bandit_engine.compiling.overloads import larger
 from bandit_engine.parts.checks import Bools, Floats, Ints
 
@@ -30,10 +30,19 @@ def argmax(scores: Floats, rng: Generator) -> int:
 
 def best_free(scores: Floats, free: Bools, rng: Generator) -> int:
     """The free arm with the highest positive score, or `NO_ARM`. Ties are broken at random."""
+    if free.size < LONG:
+        chosen, best, second = NO_ARM, 0.0, 0.0
+        for arm in range(free.size):
+            offer = scores[arm] * free[arm]
+            second = max(second, min(best, offer))
+            if offer > best:
+                chosen, best = arm, offer
+        if not 0 < second == best:
+            return chosen
     return _any_highest(scores, free, rng)
 
 
-@jitable
+@outlined
 def _any_highest(scores: Floats, free: Bools | None, rng: Generator) -> int:
     """:param free: None, or the arms whose scores count, if they are positive."""
     top, ties, place, has_nan = -np.inf, 0, 0, False

@@ -8,7 +8,7 @@ import itertools
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from bandit_engine.compiling.dependencies import Dependencies, digest_of
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import Block, Layout
 from bandit_engine.model import Policy, Problem
+from bandit_engine.parts.checks import Floats
 from bandit_engine.running.job import Job
 from bandit_engine.shortcuts.rules import shortcut_for
 from bandit_engine.shortcuts.shortcut import Setup
@@ -26,27 +27,35 @@ WAVE_BYTES, WAVE_SECONDS = 10**8, 1.0
 MOST_PROGRAMS = 8
 
 
-def waves(runs: Iterator[Job], fewest: int) -> Iterator[list[Job]]:
+class PreparedRun(NamedTuple):
+    number: int
+    #: A job whose code can play it.
+    job: Job
+    #: What the run has of its own: its means, or a whole block. Plain Python needs neither.
+    data: Floats | Block | None
+
+
+def waves(runs: Iterator[PreparedRun], fewest: int) -> Iterator[list[Job]]:
     """Lists of jobs, each to be played before the next is drawn. One has at least `fewest` runs."""
     while True:
         wave, size, deadline = [], 0, time.perf_counter() + WAVE_SECONDS
         for run in runs:
             wave.append(run)
-            data = [*run.means, *(block.memory for block in run.blocks)]
+            data = run.data.memory if isinstance(run.data, Block) else run.data
             # Data is copied a few times on its way. Plain Python gains nothing from a long wave.
-            size += 4 * data[0].nbytes if run.compiled else WAVE_BYTES
+            size += WAVE_BYTES if data is None else 4 * data.nbytes
             if len(wave) >= fewest and (size >= WAVE_BYTES or time.perf_counter() > deadline):
                 break
         if not wave:
             return
-        yield [_joined(list(same)) for _, same in itertools.groupby(wave, attrgetter("program"))]
+        yield [_joined(list(same)) for _, same in itertools.groupby(wave, lambda run: id(run.job))]
 
 
-def _joined(runs: list[Job]) -> Job:
-    means = [means for run in runs for means in run.means]
-    blocks = [block for run in runs for block in run.blocks]
-    numbers = range(runs[0].runs.start, runs[-1].runs.stop)
-    return replace(runs[0], runs=numbers, means=means, blocks=blocks)
+def _joined(runs: list[PreparedRun]) -> Job:
+    means = [run.data for run in runs if isinstance(run.data, np.ndarray)]
+    blocks = [run.data for run in runs if isinstance(run.data, Block)]
+    numbers = range(runs[0].number, runs[-1].number + 1)
+    return replace(runs[0].job, runs=numbers, means=means, blocks=blocks)
 
 
 def prepared_runs(
@@ -55,9 +64,9 @@ def prepared_runs(
     first_job: Job,
     set_up: Callable[[Problem], Setup],
     job_for: Callable[[Setup], Job],
-) -> Iterator[Job]:
-    """A job for each run. Instances that differ from the first only in their means share its
-    start. Any other gets a start of its own, and shares the compiled loop.
+) -> Iterator[PreparedRun]:
+    """Instances that differ from the first only in their means share its start. Any other gets a
+    start of its own, and shares the compiled loop.
     """
     program, jobs, digests = first_job.program, dict[tuple, Job](), set[str]()
     found = [f for code in program.dependencies.values() for f in code.functions]
@@ -74,12 +83,12 @@ def prepared_runs(
                 "which compiled code cannot see. In start, keep what you need of it on self."
             )
         if shared and _all_but_means(problem) == shared:
-            yield replace(first_job, runs=range(run, run + 1), means=[problem.means])
+            yield PreparedRun(run, first_job, problem.means)
             continue
         # Going back and forth would make many tiny jobs.
         shared, setup = None, set_up(problem)
         if not first_job.compiled:
-            yield replace(job_for(setup), runs=range(run, run + 1))
+            yield PreparedRun(run, job_for(setup), None)
             continue
         layout = Layout(setup.world, shortcut_for(setup, first_job.leaps) or setup.policy)
         if (key := _code_key(layout)) not in jobs:
@@ -91,7 +100,7 @@ def prepared_runs(
                     "instance, so each run would be compiled afresh. Keep numbers and arrays, or "
                     "pass compiled=False."
                 )
-        yield replace(jobs[key], runs=range(run, run + 1), blocks=[Block(layout)])
+        yield PreparedRun(run, jobs[key], Block(layout))
 
 
 def _start_ignores_means(problem: Problem, policy: Policy) -> bool:

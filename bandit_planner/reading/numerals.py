@@ -39,6 +39,8 @@ UNIT = re.compile(
     rf"(?<![a-z])(?P<time>{'|'.join(TIMES)})s?\.?)?",
     re.IGNORECASE,
 )
+#: Most amounts in a log, which can skip the slow way.
+SIMPLE = re.compile(r"[0-9]+([.,][0-9][0-9]?)?")
 #: Numbers that differ only in their digits are laid out alike, so each layout is studied once.
 SHAPE = str.maketrans("23456789−", "11111111-")
 PLAIN = {mark: str.maketrans(mark, ".", f"{other}'’ ") for mark, other in (".,", ",.")}
@@ -111,6 +113,8 @@ def parse(raw: str | Cell, column: str, heading: Unit, marks: Callable[[], str])
     text, stored, _, currency = Cell(text_of(raw)) if isinstance(raw, str) else raw
     if not text:
         return np.nan, *Unit()
+    if SIMPLE.fullmatch(text) and not currency and heading.symbol != "%":
+        return float(text.replace(",", ".")), *heading
     match, possible = _layout(text.translate(SHAPE))
     found = match and _merged(match["before"], text[match.start("after") :], heading, column)
     if not (match and possible and found):
