@@ -18,8 +18,8 @@ from bandit_book.notebooks import execution, own
 from bandit_book.notebooks.book import Book, Chapter, in_words
 from bandit_book.notebooks.own import Checkout, OwnNotebook
 from bandit_book.stopping import BookError
+from bandit_engine.results.plotted import SCALES
 from bandit_lib import __version__
-from bandit_lib.report.plotted import SCALES
 
 Record = dict[str, Any]
 

@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import StepPatch
 
 from bandit_book.figures import fitting
+from bandit_engine.results.plotted import HEADINGS, Frames, described
+from bandit_engine.results.tex import plain
 from bandit_lib.report import figures
-from bandit_lib.report.plotted import HEADINGS, Frames, described
-from bandit_lib.report.tex import plain
 
 
 def prepare(wanted: dict[str, Any], id: str, frames: Frames, fig: Figure) -> dict[str, Any]:

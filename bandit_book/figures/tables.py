@@ -9,7 +9,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from bandit_lib.report.plotted import HEADINGS, OPTIONAL, SCALES, Row, as_csv
+from bandit_engine.results.plotted import HEADINGS, OPTIONAL, SCALES, Row, as_csv
 
 HEADER = [*HEADINGS, "provenance"]
 #: The share of a number by which machines may differ. A change in its seventh digit is larger.

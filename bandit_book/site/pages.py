@@ -20,8 +20,8 @@ from bandit_book.figures.provenance import ENDINGS
 from bandit_book.notebooks.book import unanswered
 from bandit_book.notebooks.execution import Executed, tally
 from bandit_book.site import citing
+from bandit_engine.results.tex import escape
 from bandit_lib.report.claims import claims_table
-from bandit_lib.report.tex import escape
 from bandit_lib.report.text import RECORD
 
 QUICK_NOTICE = """```{warning}

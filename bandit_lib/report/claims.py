@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_engine import Estimate
+from bandit_engine.results.tex import escape, tabular
 from bandit_lib.report import script
-from bandit_lib.report.tex import escape, tabular
 from bandit_lib.report.text import markdown_table, number, show_markdown, with_margin
 
 Verdict = Literal["reproduced", "refuted", "undecided"]

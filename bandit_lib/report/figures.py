@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 
 from bandit_engine import Bools, Estimate, checks
 from bandit_engine.results import drafts, style
+from bandit_engine.results.plotted import Frames, as_csv, numbers
 from bandit_engine.results.style import HEIGHT, WIDTH
 from bandit_lib.report import script
-from bandit_lib.report.plotted import Frames, as_csv, numbers
 from bandit_lib.report.text import RECORD, number, show, show_markdown
 
 #: Line options for what theory predicts, as against what was measured.

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from bandit_engine import Comparison
+from bandit_engine.results.tex import escape, tabular
 from bandit_lib.report.claims import Claims
-from bandit_lib.report.tex import escape, tabular
 from bandit_lib.report.text import with_margin
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import bandit_lib as bl
+from bandit_engine.results.plotted import HEADINGS, as_csv, numbers
 from bandit_lib import report
-from bandit_lib.report.plotted import HEADINGS, as_csv, numbers
 from tests.helpers import PLAIN_INSTALL, python
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from bandit_engine.results.result import Comparison
+from bandit_engine.results.tex import escape
 from bandit_lib import Estimate, report
-from bandit_lib.report.tex import escape
 
 
 def rows(latex):

@@ -11,10 +11,10 @@ from matplotlib.colors import to_hex
 
 import bandit_lib as bl
 from bandit_engine.results import style
+from bandit_engine.results.plotted import numbers
+from bandit_engine.results.tex import plain
 from bandit_lib import report
 from bandit_lib.report import figures
-from bandit_lib.report.plotted import numbers
-from bandit_lib.report.tex import plain
 
 TIMES = np.array([1, 2])
 RESULT = bl.Result("a", "b", TIMES, np.eye(2), np.eye(2), {}, None)

@@ -18,7 +18,7 @@ from matplotlib.image import AxesImage, NonUniformImage, PcolorImage
 from matplotlib.quiver import Barbs, Quiver
 from matplotlib.text import Annotation, Text
 
-from bandit_lib.report.tex import plain
+from bandit_engine.results.tex import plain
 
 HEADINGS = ["panel", "series", "x_name", "y_name", "x", "y", "y_low", "y_high"]
 EDGES = ["left", "right", "bottom", "top"]
