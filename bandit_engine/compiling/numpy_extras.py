@@ -150,17 +150,25 @@ def _choice(
     ]
 
 
-@register_jitable
 def _places(rng: LoopGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
-    """The positions that `choice` picks. Numba drops a branch whose argument is None."""
-    if p is not None:
-        if size is not None and not replace:
+    raise NotImplementedError
+
+
+@overload(_places, strict=False)
+def _places_by_kind(rng: Type, n: Type, size: Type, replace: Type, p: Type) -> Callable:
+    def one(rng: LoopGenerator, n: int, size: None, replace: bool, p: None) -> Any:
+        return rng.integers(0, n)
+
+    def several(rng: LoopGenerator, n: int, size: int, replace: bool, p: None) -> Any:
+        return rng.integers(0, n, size) if replace else _distinct(rng, n, size)
+
+    def weighted(rng: LoopGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
+        if not replace and size is not None:
             raise ValueError("compiled, rng.choice cannot take both p and replace=False")
         cumulative = _cumulative(np.asarray(p), n)
         return np.searchsorted(cumulative, numbas(rng).random(size), side="right")
-    if size is not None and not replace:
-        return _distinct(rng, n, size)
-    return rng.integers(0, n, size)
+
+    return weighted if not absent(p) else one if absent(size) else several
 
 
 @register_jitable
