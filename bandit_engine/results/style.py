@@ -18,6 +18,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
 from matplotlib.colors import to_hex, to_rgb
+from matplotlib.figure import FigureBase
 
 # Okabe and Ito's colours. Each has its own dashes too, so curves differ in grey as well.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -132,7 +133,7 @@ def applied(style: dict[Any, Any]) -> Iterator[None]:
 
 def _adopt(artist: Any, style: dict[str, Any]) -> None:
     """Wrap the methods of a figure or axes, and of any new axes in it, such as a colour bar."""
-    is_axes = isinstance(artist, mpl.axes.Axes)
+    is_axes = not isinstance(artist, FigureBase)  # A secondary axis is no `Axes`.
     if not of(artist):
         for part in (artist, artist.xaxis, artist.yaxis) if is_axes else (artist,):
             kind: Any = type(part)
@@ -152,24 +153,24 @@ class _Method:
     """A bound method that runs in a style. Unlike a closure, it can be pickled with its figure."""
 
     def __init__(self, artist: Any, name: str, style: dict[str, Any]) -> None:
-        self.artist, self.__name__, self.style = artist, name, style
+        self.__self__, self.__name__, self.style = artist, name, style
         self.__doc__ = self.__func__.__doc__
 
     @property
     def __func__(self) -> Any:
         """Matplotlib looks here to see whether a method is overridden."""
-        return getattr(type(self.artist), self.__name__)
+        return getattr(type(self.__self__), self.__name__)
 
     @property
     def __wrapped__(self) -> Any:
         """For `inspect.signature`, and so for Jupyter's help."""
-        return self.__func__.__get__(self.artist)
+        return self.__func__.__get__(self.__self__)
 
     def __call__(self, /, *arguments: Any, **options: Any) -> Any:
         if _applied and _applied[-1] is self.style:
-            return self.__func__(self.artist, *arguments, **options)
+            return self.__func__(self.__self__, *arguments, **options)
         with applied(self.style):
-            result = self.__func__(self.artist, *arguments, **options)
-            if self.artist.figure:  # Axes that have been removed have none.
-                _adopt(self.artist.figure, self.style)
+            result = self.__func__(self.__self__, *arguments, **options)
+            if self.__self__.figure:  # Axes that have been removed have none.
+                _adopt(self.__self__.figure, self.style)
             return result

@@ -64,6 +64,12 @@ def test_later_drawing_is_as_if_the_style_were_global():
     assert drawn(*report.axes(width=4)) == expected
 
 
+def test_a_secondary_axis_is_styled_and_a_method_knows_its_axes():
+    ax = report.axes(width=3)[1]
+    assert ax.secondary_xaxis("top").set_xlabel("x").get_fontsize() == 8
+    assert ax.bar.__self__ is ax  # Seaborn relies on it.
+
+
 def test_a_change_to_the_style_reaches_later_figures_only(monkeypatch):
     earlier = report.axes()[1]
     monkeypatch.setitem(report.STYLE, "font.family", "serif")
