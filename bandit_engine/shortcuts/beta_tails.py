@@ -54,17 +54,25 @@ class BetaTails(State):
     def fit(self, arm: int, a: float, b: float) -> None:
         """Give the arm the law Beta(a, b). It is log-concave only if a and b are at least 1."""
         cutoff = (a + TAIL_START * math.sqrt(a * b / (a + b + 1))) / (a + b)
-        self.a[arm], self.b[arm], self.cutoffs[arm] = a, b, np.inf
-        if not (min(a, b) >= 1 and cutoff < 1 and a + b < LARGEST_COUNT):
-            return
+        has_tail = min(a, b) >= 1 and cutoff < 1 and a + b < LARGEST_COUNT
+        self.a[arm], self.b[arm], self.areas[arm] = a, b, np.nan
+        self.cutoffs[arm] = cutoff if has_tail else np.inf
+
+    def measure(self, arm: int) -> None:
+        """Find the curve. Among close arms, most are played again before it is needed."""
+        a, b, cutoff = self.a[arm], self.b[arm], self.cutoffs[arm]
         rate = (b - 1) / (1 - cutoff) - (a - 1) / cutoff
         scale = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
         density = math.exp(scale + (a - 1) * math.log(cutoff) + (b - 1) * math.log1p(-cutoff))
         if density < rate:
-            self.cutoffs[arm], self.rates[arm], self.areas[arm] = cutoff, rate, density / rate
+            self.rates[arm], self.areas[arm] = rate, density / rate
+        else:
+            self.cutoffs[arm] = np.inf
 
     def draw(self, arm: int, to_beat: float, rng: Generator) -> float:
         """A draw from the arm's law, except that one under `to_beat` may come back as 0."""
+        if to_beat > self.cutoffs[arm] and math.isnan(self.areas[arm]):
+            self.measure(arm)
         if to_beat <= self.cutoffs[arm]:
             return rng.beta(self.a[arm], self.b[arm])
         return self.in_tail(arm, rng) if rng.random() < self.areas[arm] else 0.0
