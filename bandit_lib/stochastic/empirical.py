@@ -48,7 +48,7 @@ class Empirical(Stationary):
                     "{arm: rewards.dropna() for arm, rewards in frame.items()}."
                 )
         elif isinstance(samples, list) and len(samples) >= FEWEST_LOG_ROWS:
-            if all(np.size(row) == 2 for row in samples):
+            if all(isinstance(row, list | tuple) and len(row) == 2 for row in samples):
                 raise ValueError(
                     f"samples is a list of pairs, which could be a log's rows. {HINT} If each pair "
                     "is an arm's rewards, pass dict(enumerate(samples))."

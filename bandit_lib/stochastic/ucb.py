@@ -51,7 +51,7 @@ class IndexPolicy(Averaging):
         log_n = math.log(max(t - 1, 1))
         for arm in range(self.scores.size):
             self.scores[arm] = self.index_of(arm, log_n)
-        return plain_copy(self.scores)
+        return plain_copy(self.scores)  # The next round overwrites them.
 
     def index_of(self, arm: int, log_n: float) -> float:
         pulls = self.pulls[arm]

@@ -19,7 +19,9 @@
   // Each cell gets a copy of its column's heading, which shows while the table is stacked.
   function label(table) {
     const rows = all("tbody > tr", table);
-    all("thead > tr:last-child > *", table).forEach((heading, column) => {
+    all("thead > tr:first-child > *", table).forEach((first, column) => {
+      // Pandas puts the name of the index in a second row.
+      const heading = first.textContent ? first : table.tHead.lastElementChild.cells[column];
       const cells = rows.flatMap((row) => row.cells[column] ?? []);
       const wordy = cells.some(isWordy);
       for (const cell of cells) {
