@@ -45,7 +45,7 @@ def copy_library(folder):
 
 def prepared(**wanted):
     """For `figures.prepare`, to draw in this process as a command's kernel does."""
-    usual = {"only": None, "size": None, "frames": False, "verifying": True}
+    usual = {"only": None, "size": None, "frames": False, "earlier": True}
     return functools.partial(preparing.prepare, usual | wanted)
 
 

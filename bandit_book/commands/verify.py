@@ -43,8 +43,7 @@ def main(options: argparse.Namespace) -> None:
     try:
         figure = _remake(path, record, notebook)
         _require_no_later_revision(path, record, figure, notebook)
-        # A record in one of today's formats has today's rows, and has the key "revised".
-        forms = [figure] if "revised" in record else figure["earlier"]
+        forms = figure["earlier"] if _has_earlier_rows(record) else [figure]
         check = _check_rows if path.suffix.lower() == ".csv" else _check_picture
         print(check(path, record, content, figure, forms) + _gaps(path, forms[0], figure))
     except Revised:
@@ -57,6 +56,10 @@ def main(options: argparse.Namespace) -> None:
         print(f"Nor is its author, {record['author']!r:.200}.")
     if differences:
         print(f"By the record, these differ:{differences}")
+
+
+def _has_earlier_rows(record: Record) -> bool:
+    return record.get("format", 1) < provenance.BOOKS
 
 
 def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
@@ -74,9 +77,9 @@ def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
     settings = in_words(chapter.defaults | parameters) or "no parameters"
     print(f"Running {chapter.name} with {settings}", flush=True)
     id, frames = record["figure"], record.get("frame") is not None
-    size = fitting.parse(record.get("size"))
+    size, earlier = fitting.parse(record.get("size")), _has_earlier_rows(record)
     executed = execution.execute(
-        chapter, parameters, frames=frames, size=size, only=id, verifying=True
+        chapter, parameters, frames=frames, size=size, only=id, afresh=True, earlier=earlier
     )
     return executed.drawn(id)[0]
 

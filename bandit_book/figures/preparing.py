@@ -22,7 +22,7 @@ def prepare(wanted: dict[str, Any], id: str, frames: Frames, fig: Figure) -> dic
     record: dict[str, Any] = {}
     if wanted["only"] not in (None, id):
         return record
-    if wanted["verifying"]:
+    if wanted["earlier"]:
         record["earlier"] = [_earlier(frames, as_drawn) for as_drawn in (False, True)]
     sliding = [frame for prefix, frame in frames if prefix]
     if size := wanted["size"]:

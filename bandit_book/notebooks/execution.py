@@ -140,14 +140,16 @@ def execute(
     frames: bool = False,
     size: str | None = None,
     only: str | None = None,
-    verifying: bool = False,
+    afresh: bool = False,
+    earlier: bool = False,
 ) -> Executed:
     """Run a chapter in a new kernel. The notebook that comes back is free of timestamps.
 
     :param frames: also draw every frame of a slider.
     :param size: lay the figures out again at this size.
     :param only: do these for no figure but the one with this id.
-    :param verifying: simulate afresh, and also read the numbers as earlier releases did.
+    :param afresh: let no sweep reuse a stored cell.
+    :param earlier: also read the figures' numbers as earlier releases did.
     """
     for noisy in ("papermill", "asyncio"):  # They log what is reported below, and Ctrl-C.
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
@@ -155,7 +157,7 @@ def execute(
     own = isinstance(chapter, OwnNotebook)
     checkout = Checkout(chapter.path.resolve().parent) if own else None
     folder = str(chapter.path.parent.absolute())
-    settings = {"frames": frames, "size": size, "only": only, "verifying": verifying}
+    settings = {"frames": frames, "size": size, "only": only, "afresh": afresh, "earlier": earlier}
     paths = {"folder": folder, "path": [os.path.abspath(entry) for entry in sys.path]}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         Path(scratch, kernel.SETTINGS).write_text(json.dumps(settings | paths))

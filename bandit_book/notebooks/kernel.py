@@ -79,7 +79,7 @@ def main(scratch: Path, arguments: list[str]) -> None:
     gc.set_threshold(100_000)  # At the usual 700, a tenth of a chapter goes on collection.
     settings = json.loads((scratch / SETTINGS).read_bytes())
     sys.path[:] = settings["path"]
-    if settings["verifying"]:
+    if settings["afresh"]:
         os.environ["BANDIT_BOOK_AFRESH"] = "1"  # A sweep then reuses no stored cell.
     os.environ["IPYTHONDIR"] = str(scratch)
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
@@ -104,7 +104,7 @@ def main(scratch: Path, arguments: list[str]) -> None:
     fonts = os.path.join(matplotlib.get_cachedir(), "fontlist")
     sys.meta_path.insert(0, OwnPackages())
     sys.addaudithook(Inputs(scratch / INPUTS, fonts).audit)
-    if settings["size"] or settings["frames"] or settings["verifying"]:
+    if settings["size"] or settings["frames"] or settings["earlier"]:
         from bandit_book.figures import preparing
 
         preparing.figures.prepare = functools.partial(preparing.prepare, settings)

@@ -163,3 +163,18 @@ def test_a_reader_revises_by_their_own_versions_and_verify_runs_afresh(tmp_path,
     assert Path("afresh.txt").read_text() == "1"
     write({"9": "Later than the library.", "0.1": "Earlier than the library."})
     assert main(verify) == 3
+
+
+@pytest.mark.slow("Jupyter kernels")
+def test_a_new_figure_verifies_even_if_earlier_releases_could_not_read_it(tmp_path, monkeypatch):
+    code = """
+from bandit_lib import report
+fig, ax = report.axes()
+ax.bar(["van", "boat"], [1, 2])
+ax.text("van", 1.1, "best")
+report.figure(fig, "bars", "", "")
+"""
+    monkeypatch.chdir(tmp_path)
+    nbformat.write(new_notebook(cells=[new_code_cell(code)]), "a.ipynb")
+    assert main(["figure", "a.ipynb", "-o", "."]) == 0
+    assert main(["verify", "bars.csv", "a.ipynb"]) == 0

@@ -34,7 +34,7 @@ PARAMETERS = {"samples": 50, "runs": 5}
 
 @pytest.fixture(scope="module")
 def executed():
-    return execution.execute(BOOK.chapter("hoeffding"), PARAMETERS, verifying=True)
+    return execution.execute(BOOK.chapter("hoeffding"), PARAMETERS, earlier=True)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def run(executed):
 def one_run(executed, monkeypatch):
     """All the cases share one run of the chapter."""
 
-    def execute(chapter, parameters, frames, size, only, verifying):
+    def execute(chapter, parameters, frames, size, only, afresh, earlier):
         assert (only, chapter.changed(parameters)) == (ID, PARAMETERS)
         return executed
 
