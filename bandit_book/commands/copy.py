@@ -34,10 +34,7 @@ def main(options: argparse.Namespace) -> None:
             if target.read_bytes() != content:
                 print(f"Kept {target}, which differs from the book's.")
     print(f"Wrote {written} files. Open them with: jupyter lab {oslex.quote(folder)}")
-    # An earlier copy or build may have left solutions here.
-    notebooks = sorted([*folder.glob("book/**/*.ipynb"), *folder.glob("_build/**/*.ipynb")])
-    answered = [str(path) for path in notebooks if b'"solution"' in path.read_bytes()]
-    if answered and not solutions:
+    if not solutions and (answered := _with_solutions(folder)):
         print(f"Before you hand it out: these still hold solutions: {', '.join(answered)}")
 
 
@@ -58,3 +55,9 @@ def _files(book: Book, chapters: list[Chapter], solutions: bool, whole: bool) ->
     macros = jinja2.Template(TEMPLATES.read_text("utf-8"), trim_blocks=True).make_module(given)
     own = {"README.md": "readme"} | ({} if whole else {"_toc.yml": "toc", "book/index.md": "index"})
     return files | {name: getattr(macros, macro)().encode() for name, macro in own.items()}
+
+
+def _with_solutions(folder: Path) -> list[str]:
+    """The notebooks that hold solutions, as those from an earlier copy or build may."""
+    paths = [*folder.glob("book/**/*.ipynb"), *folder.glob("_build/**/*.ipynb")]
+    return [str(path) for path in sorted(paths) if b'"solution"' in path.read_bytes()]

@@ -135,10 +135,10 @@ def _instances(cell: Simulation) -> str:
 
 def _started(cell: Simulation) -> str:
     """A digest of what a reader's `start` leaves. It shows what that has read, from anywhere."""
-    from unittest import mock
-
     if not cell.job.program.with_readers_code:
         return ""
+    from unittest import mock
+
     # What np.empty leaves in an array would differ every time.
     with mock.patch.multiple(np, empty=np.zeros, empty_like=np.zeros_like):
         return digest_of(vars(cell.first.started(cell.policy)))
