@@ -98,16 +98,24 @@ def _uniforms(rng: LoopGenerator, low: float, high: float) -> float:
     return numbas(rng).uniform(low, high)
 
 
-#: With NumPy's names and defaults for their arguments.
-_DRAWS: dict[str, Any] = {
-    "beta": lambda rng, a, b, size=None: _betas(rng, a, b, size),
-    "gamma": lambda rng, shape, scale=1.0, size=None: _gammas(rng, shape, scale, size),
-    "normal": lambda rng, loc=0.0, scale=1.0, size=None: _normals(rng, loc, scale, size),
-    "uniform": lambda rng, low=0.0, high=1.0, size=None: _uniforms(rng, low, high, size),
-}
-for _name, _draw in _DRAWS.items():
-    _for_any_types = functools.wraps(_draw)(lambda *_, draw=_draw, **__: draw)
-    overload_method(LoopGenerator, _name, strict=False)(_for_any_types)
+@overload_method(LoopGenerator, "beta", strict=False)
+def _beta(rng: Type, a: Type, b: Type, size: Type = None) -> Callable:
+    return lambda rng, a, b, size=None: _betas(rng, a, b, size)
+
+
+@overload_method(LoopGenerator, "gamma", strict=False)
+def _gamma(rng: Type, shape: Type, scale: Type = 1.0, size: Type = None) -> Callable:
+    return lambda rng, shape, scale=1.0, size=None: _gammas(rng, shape, scale, size)
+
+
+@overload_method(LoopGenerator, "normal", strict=False)
+def _normal(rng: Type, loc: Type = 0.0, scale: Type = 1.0, size: Type = None) -> Callable:
+    return lambda rng, loc=0.0, scale=1.0, size=None: _normals(rng, loc, scale, size)
+
+
+@overload_method(LoopGenerator, "uniform", strict=False)
+def _uniform(rng: Type, low: Type = 0.0, high: Type = 1.0, size: Type = None) -> Callable:
+    return lambda rng, low=0.0, high=1.0, size=None: _uniforms(rng, low, high, size)
 
 
 @overload_method(LoopGenerator, "integers", strict=False)
