@@ -5,13 +5,15 @@ parts:
     numbered: 1
     chapters:
       - file: book/stochastic/why-explore
-      - file: book/stochastic/three-regrets
       - file: book/stochastic/hoeffding
       - file: book/stochastic/ucb1
+      - file: book/stochastic/three-regrets
       - file: book/stochastic/lai-robbins
+      - file: book/stochastic/kl-ucb
+      - file: book/stochastic/thompson
       - file: book/stochastic/minimax
-      - file: book/stochastic/gittins
       - file: book/stochastic/exp3
+      - file: book/stochastic/gittins
   - caption: Contextual blocking
     numbered: 1
     chapters:
@@ -20,15 +22,18 @@ parts:
       - file: book/blocking/lp-bound
       - file: book/blocking/rounding
       - file: book/blocking/hardness
+      - file: book/blocking/many-units
+      - file: book/blocking/fi-cbb
       - file: book/blocking/ucb-cbb
       - file: book/blocking/prices
   - caption: General non-stationarity
     numbered: 1
     chapters:
       - file: book/non_stationary/blocking-greedy
-      - file: book/non_stationary/free-exploration
-      - file: book/non_stationary/stochastic-delays
       - file: book/non_stationary/matroids
+      - file: book/non_stationary/stochastic-delays
+      - file: book/non_stationary/blocking-learners
+      - file: book/non_stationary/free-exploration
       - file: book/non_stationary/recharging
       - file: book/non_stationary/recharging-learning
       - file: book/non_stationary/recharging-optimism
@@ -36,8 +41,10 @@ parts:
     numbered: 1
     chapters:
       - file: book/side_observations/graph-feedback
+      - file: book/side_observations/graph-adversarial
       - file: book/side_observations/lower-bound
       - file: book/side_observations/side-observations
+      - file: book/side_observations/safety-factor
   - caption: Real data
     numbered: 1
     chapters:
@@ -51,6 +58,7 @@ parts:
       - file: book/guide/plan
       - file: book/guide/bookings
       - file: book/guide/plan-files
+      - file: book/guide/price-search
       - file: book/guide/own-policy
       - file: book/guide/own-model
       - file: book/guide/data
@@ -60,6 +68,7 @@ parts:
       - file: book/guide/verdicts
   - caption: Appendices
     chapters:
+      - file: book/appendix/primers
       - file: book/appendix/claims
       - file: book/appendix/gallery
       - file: book/appendix/notation
