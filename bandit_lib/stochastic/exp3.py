@@ -5,8 +5,18 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine import Problem, State, checks, draw
+from bandit_engine import Floats, Problem, State, checks, jitable
 from bandit_lib.stochastic.problem import Policy
+
+
+@jitable
+def draw_arm(chances: Floats, rng: Generator) -> int:
+    """An arm drawn with these chances. The last takes what is left, whatever the rounding."""
+    uniform, so_far, drawn = rng.random(), 0.0, 0
+    for arm in range(chances.size - 1):
+        so_far += chances[arm]
+        drawn += int(so_far <= uniform)
+    return drawn
 
 
 class ExponentialWeights(State):
@@ -14,31 +24,21 @@ class ExponentialWeights(State):
 
     The rate minimises ln K / rate + rate · variance · horizon / 2, the bound on regret.
 
-    :param variance: a bound on Σ p / q, where p is an arm's chance of being played and q its
-        chance of being seen.
+    :param variance: a bound on the sum over arms of (chance of being played / of being seen).
     """
 
     def __init__(self, arms: int, horizon: int, variance: float) -> None:
         self.rate = math.sqrt(2 * math.log(arms) / (variance * horizon))
         self.losses = np.zeros(arms)
         self.chances = np.zeros(arms)
-        # The last arm takes what is left, so rounding cannot make a draw miss every arm.
-        self.cumulative = np.zeros(arms - 1)
 
     def choose(self, rng: Generator) -> int:
-        least, total, so_far = np.inf, 0.0, 0.0
-        for loss in self.losses:
-            least = min(least, loss)
-        for arm in range(self.losses.size):
-            # Measured from the least loss, the weights cannot all round to zero.
-            self.chances[arm] = math.exp(-self.rate * (self.losses[arm] - least))
-            total += self.chances[arm]
-        for arm in range(self.losses.size):
-            self.chances[arm] /= total
-        for arm in range(self.cumulative.size):
-            so_far += self.chances[arm]
-            self.cumulative[arm] = so_far
-        return draw(self.cumulative, rng)
+        # Measured from the least loss, the weights cannot all round to zero.
+        least = min(self.losses)
+        for arm, loss in enumerate(self.losses):
+            self.chances[arm] = math.exp(-self.rate * (loss - least))
+        self.chances /= sum(self.chances)
+        return draw_arm(self.chances, rng)
 
     def charge(self, arm: int, reward: float, chance_seen: float) -> None:
         self.losses[arm] += (1 - reward) / chance_seen
