@@ -55,17 +55,23 @@ parts:
       - file: book/guide/teaching
       - file: book/guide/cite
       - file: book/guide/library
-      - file: book/guide/plan
-      - file: book/guide/bookings
-      - file: book/guide/plan-files
-      - file: book/guide/price-search
       - file: book/guide/own-policy
       - file: book/guide/own-model
       - file: book/guide/data
       - file: book/guide/experiments
       - file: book/guide/own-paper
       - file: book/guide/live
+      - file: book/guide/plan
+      - file: book/guide/bookings
+      - file: book/guide/price-search
+  - caption: Reference
+    chapters:
       - file: book/guide/verdicts
+      - file: book/guide/figure-files
+      - file: book/guide/result-files
+      - file: book/guide/labels
+      - file: book/guide/simulator
+      - file: book/guide/plan-files
   - caption: Appendices
     chapters:
       - file: book/appendix/primers

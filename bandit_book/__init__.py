@@ -68,7 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("chapter", metavar="CHAPTER", help="a name such as ucb1, or a path to .ipynb")
 
     figure = add("figure", "make one figure again, as SVG, PDF, PNG and CSV")
-    figure.add_argument("id", metavar="ID", help="its id, such as ucb1-limit")
+    figure.add_argument("id", metavar="ID", help="such as ucb1-limit; or a chapter, for all")
     own = "your own .ipynb that draws it"
     figure.add_argument(
         "notebook", nargs="?", metavar="NOTEBOOK", help=f"{own}; alone, all of them"

@@ -86,6 +86,7 @@ def _site(stage: Path, chapters: list[Executed]) -> Path:
     }
     for name, items in lists.items():
         (html / name).write_text(json.dumps(items, indent=1, sort_keys=True))
+    (html / "anchors.js").write_text(f"goToMoved({json.dumps(overviews.anchors(html))});")
     for executed in chapters:
         # The page's download button should give a notebook, not its MyST translation.
         download = standalone(executed.chapter, executed.download())

@@ -1,4 +1,4 @@
-"""`bandit-book figure`: the files of one figure, or of all that a notebook draws."""
+"""`bandit-book figure`: the files of one figure, or of all that a chapter or notebook draws."""
 
 import argparse
 
@@ -13,8 +13,8 @@ def main(options: argparse.Namespace) -> None:
     book, id = Book.find(), options.id
     if options.notebook:
         chapter = own.at(options.notebook)
-    elif own.is_path(id):
-        chapter, id = own.at(id), None
+    elif own.is_path(id) or id in [chapter.name for chapter in book.chapters]:
+        chapter, id = own.named(id), None
     else:
         chapter = book.chapter_of(id)
     parameters, size = chapter.parse(options.parameter), fitting.parse(options.size)

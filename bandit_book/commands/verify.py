@@ -64,17 +64,21 @@ def _has_earlier_rows(record: Record) -> bool:
 
 def _remake(path: Path, record: Record, notebook: Chapter | None) -> Figure:
     chapter = notebook or Book.installed().chapter_of(record["figure"])
-    if not notebook and record["chapter"] != chapter.name:
-        raise BookError(f"{record['figure']} is in {chapter.name}, not in {record['chapter']!r}")
-    given = record["parameters"]
+    given, defaults = record["parameters"], chapter.defaults
     if isinstance(chapter, OwnNotebook):
         # Its constants need not be numbers, if they are unchanged.
-        defaults = chapter.defaults
         given = {k: v for k, v in given.items() if k not in defaults or v != defaults[k]}
+    elif record["version"] != __version__:
+        # A figure that moves to another chapter takes along only the parameters that it needs.
+        if unused := sorted(given.keys() - defaults.keys()):
+            print(f"Not checked, as {chapter.name} has no such parameters: {unused!r:.200}")
+        given = {k: v for k, v in given.items() if k in defaults}
+    elif not notebook and record["chapter"] != chapter.name:
+        raise BookError(f"{record['figure']} is in {chapter.name}, not in {record['chapter']!r}")
     parameters = chapter.parse((name, repr(value)) for name, value in given.items())
     if record["seed"] != record["parameters"].get("seed"):
         raise BookError(f"{path} records two different seeds, so it has been edited")
-    settings = in_words(chapter.defaults | parameters) or "no parameters"
+    settings = in_words(defaults | parameters) or "no parameters"
     print(f"Running {chapter.name} with {settings}", flush=True)
     id, frames = record["figure"], record.get("frame") is not None
     size, earlier = fitting.parse(record.get("size")), _has_earlier_rows(record)

@@ -59,9 +59,7 @@ def claims(book: list[Executed]) -> str:
 
 
 def gallery(book: list[Executed]) -> str:
-    return "\n\n".join(
-        f"**{_link(one)}**\n\n{pages.MACROS.thumbnails(one.chapter, one.figures)}" for one in book
-    )
+    return pages.MACROS.gallery([one for one in book if one.figures])
 
 
 def references(book: list[Executed], bibtex: Path) -> str:
@@ -117,6 +115,16 @@ def manifest(book: list[Executed]) -> list[dict[str, Any]]:
         for executed in book
         for figure in executed.figures
     ]
+
+
+def anchors(site: Path) -> dict[str, str]:
+    """The page of each statement and figure, so that a link still lands on one that has moved."""
+    pattern = rf' id="({pages.ANCHOR}|(?:fig|cell)-[\w-]+)"'
+    return {
+        anchor: page.relative_to(site).as_posix()
+        for page in sorted(site.glob("*/*.html"))
+        for anchor in re.findall(pattern, page.read_text("utf-8"))
+    }
 
 
 def _link(executed: Executed) -> str:

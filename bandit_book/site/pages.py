@@ -20,6 +20,7 @@ from bandit_book.figures.provenance import ENDINGS
 from bandit_book.notebooks.book import unanswered
 from bandit_book.notebooks.execution import Executed, tally
 from bandit_book.site import citing
+from bandit_book.site.solutions import without_prose
 from bandit_engine.results.tex import escape
 from bandit_lib.report.claims import claims_table
 from bandit_lib.report.text import RECORD
@@ -35,6 +36,11 @@ MACROS: Any = jinja2.Template(
 ANCHOR = r"(?:thm|lem|def|alg|eq|ref)-[\w-]+"
 RESULT = re.compile(r"(?m)^> \*\*Result\.\*\* (.*(?:\n>.*)*)")
 SET_UP = "Set-up: parameters and imports"
+SOLUTION = {
+    "code_prompt_show": "Solution",
+    "code_prompt_hide": "Solution",
+    "image": {"alt": "The curves that this solution's code draws.", "width": "100%"},
+}
 #: For the PDF: widens the columns of numbers, and lets a long table run on to the next page.
 ON_PAPER = r"""```{tabularcolumns} \Y{.45}\Y{.17}\Y{.24}\Y{.14}
 ```
@@ -76,12 +82,14 @@ def page(executed: Executed, quick: bool = False, pdf: bool = False) -> Notebook
             continue
         if pdf and "hide-input" in cell.metadata.get("tags", []):
             cell.metadata.tags = ["remove-input"]  # Paper cannot fold the plotting code away.
-        solution = not pdf and "solution" in cell.metadata.get("tags", [])
+        solution = "solution" in cell.metadata.get("tags", [])
         if cell.cell_type == "markdown":
-            cell.source = myst(MACROS.solution(cell.source) if solution else cell.source)
+            folded = solution and not pdf
+            cell.source = myst(MACROS.solution(cell.source) if folded else cell.source)
         elif solution:
-            cell.metadata.tags.append("hide-cell")
-            cell.metadata.mystnb = {"code_prompt_show": "Solution", "code_prompt_hide": "Solution"}
+            cell.source = without_prose(cell.source)
+            cell.metadata.tags += ["hide-cell"] if cell.source else ["hide-cell", "remove-input"]
+            cell.metadata.mystnb = SOLUTION
         for output in list(cell.get("outputs", [])):
             record = output.get("metadata", {}).pop(RECORD, {})
             if claims := record.get("claims"):

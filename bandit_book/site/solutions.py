@@ -101,7 +101,6 @@ def _take(page: NotebookNode, chapter: Chapter) -> list[NotebookNode]:
             remaining.append(new_markdown_cell(_pointer(here, there, "Solution on page")))
             moved.append(new_markdown_cell(_pointer(there, here, "Exercise on page", asked)))
         if cell.cell_type == "code":
-            cell.source = _without_prose(cell.source)
             cell.metadata.tags = [] if cell.source else ["remove-input"]
         else:
             cell.source = _from_the_root(cell.source, chapter)
@@ -124,7 +123,7 @@ def _pointer(label: str, target: str, words: str, title: str = "") -> str:
     )
 
 
-def _without_prose(code: str) -> str:
+def without_prose(code: str) -> str:
     """The code, less the text of its calls to `say`, which their outputs repeat."""
     lines = TransformerManager().transform_cell(code).splitlines()
     calls = [

@@ -12,7 +12,33 @@ document.addEventListener("input", ({ target }) => {
   }
   target.closest("label").querySelector("output").textContent = shown;
   target.setAttribute("aria-valuetext", shown);
+  const { figure } = target.dataset;
+  target.closest(".figure-tools").querySelector(`a[href$='#${figure}']`).href = `?frame=${target.value}#${figure}`;
 });
+
+// A link to a slider's figure opens at the frame that it names.
+addEventListener("DOMContentLoaded", () => {
+  const frame = new URLSearchParams(location.search).get("frame");
+  const slider = document.querySelector(`input[data-figure="${CSS.escape(location.hash.slice(1))}"]`);
+  if (frame === null || !slider) return;
+  slider.value = frame;
+  slider.dispatchEvent(new Event("input", { bubbles: true }));
+});
+
+// A statement or figure keeps its anchor when it moves to another page. The build lists their pages
+// in anchors.js, which calls goToMoved. It is a script, since a page opened from a file cannot fetch.
+function findLostAnchor() {
+  const anchor = location.hash.slice(1);
+  if (!anchor || document.getElementById(anchor)) return;
+  if (anchor.startsWith("claim-") && document.getElementById("claims")) return location.replace("#claims");
+  const root = document.documentElement.dataset.content_root;
+  window.goToMoved = (pages) => {
+    if (Object.hasOwn(pages, anchor)) location.replace(root + pages[anchor] + location.search + location.hash);
+  };
+  document.head.append(Object.assign(document.createElement("script"), { src: `${root}anchors.js` }));
+}
+addEventListener("hashchange", findLostAnchor);
+addEventListener("DOMContentLoaded", findLostAnchor);
 
 // A link to a figure's cell unfolds the cell.
 function unfoldLinkedCell() {

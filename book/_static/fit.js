@@ -83,11 +83,27 @@
     fitTables();
   }
 
+  // The browser scrolls to a link's target, or to where the reader was, before the page is fitted.
+  // So it is done again, unless the reader has moved since.
+  let moved = false;
+  for (const type of ["wheel", "touchmove", "keydown", "pointerdown"]) {
+    addEventListener(type, () => (moved = true), { passive: true });
+  }
+  addEventListener("pagehide", () => sessionStorage.setItem(location.pathname, scrollY));
+  function scrollAgain() {
+    if (moved) return;
+    const returning = performance.getEntriesByType("navigation")[0].type !== "navigate";
+    const top = sessionStorage.getItem(location.pathname);
+    if (returning && top) scrollTo({ top, behavior: "instant" });
+    else document.getElementById(location.hash.slice(1))?.scrollIntoView({ behavior: "instant" });
+  }
+
   addEventListener("DOMContentLoaded", () => all("article").forEach(joinNumbers));
   // Settles when the page has been fitted to its latest width.
   window.fitted = new Promise((loaded) => addEventListener("load", loaded))
     .then(() => MathJax.startup?.promise)
     .then(() => document.fonts.ready)
-    .then(fit);
+    .then(fit)
+    .then(scrollAgain);
   addEventListener("resize", () => (window.fitted = window.fitted.then(fit)));
 }

@@ -43,7 +43,7 @@ def test_a_small_experiment_neither_crashes_nor_misleads(chapter, least):
         name: 1 if least and name != "instances" else x for name, x in chapter.quick.items()
     }
     claims = verdicts(chapter.name, solutions=True, drawn=least, **parameters)
-    assert claims
+    assert 1 <= len(claims) <= 5
     for claim in claims.values():
         assert claim.verdict in (claim.expected, "undecided"), claim
     assert_every_rival_is_run(chapter, claims.values())

@@ -39,13 +39,14 @@ def test_on_a_phone_the_map_is_legible_and_a_card_leads_to_its_evidence(tab):
     ]
     assert links.evaluate_all(ILLEGIBLE) == []
     expect(tab.locator(".sd-card .verdict")).to_have_text(["reproduced"] * 4)
+    expect(tab.locator(".sd-card:has(.verdict) img")).to_have_count(4)
     tab.locator(".sd-card p:has(.verdict) a").first.click()
     expect(tab.locator("tr #claim-ucb1-bound")).to_be_in_viewport()
 
 
 def test_a_chapter_opens_with_its_result_and_folds_its_set_up(tab):
     visit(tab, "blocking/hardness.html")
-    expect(tab.locator("h1 + .result")).to_contain_text("Theorem 13.2")
+    expect(tab.locator("h1 + .result")).to_contain_text("Theorem 15.")
     code = tab.locator(".cell_input").first
     expect(code).to_be_hidden()
     tab.locator("summary", has_text="Set-up").click()

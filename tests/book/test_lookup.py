@@ -1,5 +1,6 @@
 """Looking things up on the built site: the search, the API, the gallery and the notation."""
 
+import functools
 import importlib
 import inspect
 import re
@@ -14,19 +15,20 @@ pytestmark = pytest.mark.slow("the built site (make book) and Chromium")
 
 #: Each query, and a part of the address that must be among its first three results.
 QUERIES = {
-    "KL-UCB": "/lai-robbins.html#",
-    "klucb": "/lai-robbins.html#",
+    "KL-UCB": "/kl-ucb.html#",
+    "klucb": "/kl-ucb.html#",
     "UCB-N": "/graph-feedback.html#",
     "UCB-CBB": "/ucb-cbb.html#",
     "Lai-Robbins": "/lai-robbins.html#",
     "Lai–Robbins": "/lai-robbins.html#",
     "lai robbins": "/lai-robbins.html#",
-    "Thompson sampling": "/lai-robbins.html#",
+    "Thompson sampling": "/thompson.html#",
     "competitive ratio": "/greedy-ratio.html#",
     "bid price": "/prices.html#",
     "semi-bandit": "/stochastic-delays.html#",
     "Hoeffding": "/hoeffding.html#",
     "Hoefding": "/hoeffding.html#",
+    "Hoefding bound": "/hoeffding.html#",
     "regret lower bound": "/lai-robbins.html#",
     "matroid": "/matroids.html#",
     "alpha-regret": "/ucb-cbb.html#def-alpha-regret",
@@ -52,6 +54,7 @@ MODULES = {"simulating": "bandit_lib"} | {
 }
 
 
+@functools.cache
 def article(page):
     return BeautifulSoup((SITE / f"{page}.html").read_bytes(), "html.parser").article
 
@@ -118,16 +121,28 @@ def test_a_thumbnail_leads_to_its_figure_and_has_its_caption(manifest):
         assert re.search(r"[A-Za-z]{4,}", figure["caption"])[0] in thumbnail.p.text
 
 
+def test_the_gallerys_contents_lead_to_each_chapter(manifest):
+    links = article("appendix/gallery").select(".gallery-contents a")
+    chapters = dict.fromkeys(figure["chapter"] for figure in manifest)
+    assert [link["href"] for link in links] == [f"#figures-of-{name}" for name in chapters]
+
+
 def test_the_notation_links_each_symbol_and_each_name(manifest):
     rows = [row("td") for row in article("appendix/notation").select("tbody tr")]
     symbols = [cells for cells in rows if len(cells) == 4]
     assert {"P", r"\delta", r"\psi", r"\lambda", "B", "r_b"} <= set(
         re.findall(r"\\?\w+", " ".join(cells[0].text for cells in symbols))
     )
+    unnamed = []
     for symbol, _, defined, library in symbols:
         assert ".html#" in defined.a["href"], symbol.text
         for name in library("code"):
-            assert "#bandit_lib." in name.find_parent("a")["href"], name.text
+            page, _, id = name.find_parent("a")["href"].partition(".html#")
+            entry = article(f"appendix/{page}").find(id=id).parent
+            last = re.findall(r"\w+", name.text.partition("[")[0])[-1]
+            if not re.search(rf"\b{last}\b", entry.get_text(" ")):
+                unnamed.append((name.text, id))
+    assert unnamed == []
 
 
 def test_the_notation_fits_a_phone(tab):

@@ -1,6 +1,6 @@
 """A published figure changes only if it is marked as revised.
 
-At a release, run this module to note the figures of the built site.
+At a release, run this module to note the figures and the anchors of the built site.
 """
 
 import hashlib
@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from bandit_book.figures import provenance, tables
+from bandit_book.site import overviews
 from tests.book.browser import SITE
 
 PUBLISHED = Path(__file__).with_name("published.json")
@@ -42,3 +43,7 @@ if __name__ == "__main__":
         entry["words"] = words(SITE / f"figures/{figure['id']}.svg")
         lines.append(f'"{figure["id"]}": {json.dumps(entry)}')
     PUBLISHED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    kept = (
+        name for name in overviews.anchors(SITE) if not name.startswith(("eq-", "cell-", "ref-"))
+    )
+    PUBLISHED.with_name("anchors.txt").write_text("\n".join(sorted(kept)) + "\n")

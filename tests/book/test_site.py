@@ -9,11 +9,13 @@ from urllib.parse import unquote, urldefrag, urljoin
 import numpy as np
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
+from bs4 import BeautifulSoup
 from PIL import Image
 from playwright.sync_api import expect
 
 from bandit_book import main
 from bandit_book.figures import provenance
+from bandit_book.site import overviews
 from tests.book.browser import DESKTOP, FAULTS, PAGES, PHONE, SITE, errors, resize, visit
 from tests.helpers import ROOT
 
@@ -248,6 +250,54 @@ def test_the_downloads_follow_a_slider(tab, manifest, tmp_path):
         assert tab.request.get(urljoin(tab.url, shown)).body() == (
             (tmp_path / f"{figure['id']}-1.svg").read_bytes()
         )
+
+
+def test_the_link_to_a_slider_keeps_its_frame(tab):
+    visit(tab, "blocking/boat.html")
+    slider = tab.locator("input[data-figure=fig-boat-transition]")
+    slider.press("Home")
+    link = tab.locator(".figure-tools a[href$='#fig-boat-transition']").evaluate("(a) => a.href")
+    tab.goto("about:blank")
+    visit(tab, link)
+    expect(slider).to_have_value("0")
+    assert tab.locator("#fig-boat-transition img").get_attribute("src").endswith("-0.svg")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("stochastic/lai-robbins.html#thm-klucb", "stochastic/kl-ucb.html#thm-klucb"),
+        ("blocking/lp-bound.html#lem-vertex", "appendix/primers.html#lem-vertex"),
+        ("blocking/prices.html#fig-prices-learning", "guide/price-search.html#fig-prices-learning"),
+        ("blocking/prices.html#claim-prices-replay", "blocking/prices.html#claims"),
+    ],
+)
+def test_a_link_lands_on_what_has_moved(tab, old, new):
+    tab.goto(old)
+    tab.wait_for_url(f"**/{new}")
+
+
+def test_no_published_anchor_is_lost(manifest):
+    published = (ROOT / "tests/book/anchors.txt").read_text().split()
+    assert set(published) - overviews.anchors(SITE).keys() == set()
+
+
+def test_on_a_phone_a_link_lands_on_its_claim_and_a_reload_keeps_the_place(tab):
+    tab.set_viewport_size(PHONE)
+    visit(tab, "blocking/prices.html#claim-prices-boat")
+    expect(tab.locator("#claim-prices-boat")).to_be_in_viewport()
+    heading = tab.locator("#exercises h2")
+    heading.evaluate("(e) => e.scrollIntoView({block: 'center', behavior: 'instant'})")
+    before = heading.bounding_box()["y"]
+    tab.reload()
+    tab.evaluate("window.fitted")
+    assert heading.bounding_box()["y"] == pytest.approx(before, abs=2)
+
+
+def test_a_solution_gives_its_words_once(manifest):
+    page = BeautifulSoup((SITE / "blocking/prices.html").read_bytes(), "html.parser")
+    solutions = " ".join(cell.text for cell in page.select(".tag_solution"))
+    assert solutions.count("A common price either takes") == 1
 
 
 def test_the_link_to_a_cell_unfolds_it(tab):

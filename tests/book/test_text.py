@@ -10,6 +10,7 @@ from bandit_book.site.pages import ANCHOR, RESULT, myst
 from tests.helpers import BOOK, ROOT
 
 NUMBERED = [chapter for chapter in BOOK.chapters if not chapter.page.startswith("guide/")]
+PRIMERS = ROOT / "book/appendix/primers.md"
 each_chapter = pytest.mark.parametrize("chapter", NUMBERED, ids=lambda chapter: chapter.name)
 PREFIXES = {"Theorem": "thm", "Proposition": "thm", "Corollary": "thm"}
 PREFIXES |= {"Lemma": "lem", "Definition": "def", "Algorithm": "alg"}
@@ -21,42 +22,46 @@ def text(chapter, kinds=("markdown",)):
     return "\n\n".join("".join(cell["source"]) for cell in cells)
 
 
-def labels(chapter):
+def labels(source):
     """(anchor, label) for each statement and equation, such as ("eq-index", "(4.1)")."""
-    label = rf"> \*\*((?:{KIND}) [\d.]+\d)|\$\$\n[^$]*\\tag\{{([\d.]+)\}}"
-    found = re.findall(rf'<a id="({ANCHOR})"></a>\n\n(?:{label})', text(chapter))
+    label = rf"> \*\*((?:{KIND})(?: [A\d.]+\d)?)|\$\$\n[^$]*\\tag\{{([A\d.]+)\}}"
+    found = re.findall(rf'<a id="({ANCHOR})"></a>\n\n(?:{label})', source)
     return [(anchor, statement or f"({equation})") for anchor, statement, equation in found]
 
 
 PAGES = {chapter.path: text(chapter, ("markdown", "code")) for chapter in BOOK.chapters}
 PAGES |= {path: path.read_text("utf-8") for path in sorted(ROOT.glob("book/**/*.md"))}
+LABELS = {(page, anchor): label for page in PAGES for anchor, label in labels(PAGES[page])}
 WORKS = pybtex.database.parse_file(ROOT / "book/references.bib", encoding="utf-8").entries
 
 
-@each_chapter
-def test_statements_and_equations_are_numbered_in_order_and_anchored(chapter):
-    source, counts = text(chapter), Counter()
+@pytest.mark.parametrize(
+    ("page", "number"),
+    [*((one.path, n) for n, one in enumerate(NUMBERED, 1)), (PRIMERS, "A")],
+    ids=lambda value: getattr(value, "stem", ""),
+)
+def test_statements_and_equations_are_numbered_in_order_and_anchored(page, number):
+    source, counts = PAGES[page], Counter()
     written = re.findall(rf"(?m)^(?:> )?\*\*(?:{KIND})\b|\\tag\b", source)
-    assert len(written) == len(labels(chapter)) == source.count("<a id=") > 0
-    for anchor, label in labels(chapter):
+    assert len(written) == len(labels(source)) == source.count("<a id=") > 0
+    for anchor, label in labels(source):
         prefix = PREFIXES.get(label.split()[0], "eq")
         assert anchor.startswith(prefix), label
         counts[sequence := prefix if prefix in ("alg", "eq") else "thm"] += 1
-        assert label.split()[-1].strip("()") == f"{NUMBERED.index(chapter) + 1}.{counts[sequence]}"
+        assert label.split()[-1].strip("()") == f"{number}.{counts[sequence]}"
 
 
 def test_anchors_are_unique():
-    anchors = Counter(anchor for chapter in NUMBERED for anchor, _ in labels(chapter))
+    anchors = Counter(anchor for _, anchor in LABELS)
     assert [anchor for anchor, count in anchors.items() if count > 1] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_link_finds_its_anchor_and_gives_its_number(page):
-    known = {(one.path, anchor): label for one in NUMBERED for anchor, label in labels(one)}
-    known |= {(ROOT / "book/appendix/references.md", f"ref-{key}"): None for key in WORKS}
+    known = LABELS | {(ROOT / "book/appendix/references.md", f"ref-{key}"): None for key in WORKS}
     for words, file, anchor in re.findall(rf"\[([^][]*)\]\(([\w./-]*)#({ANCHOR})\)", PAGES[page]):
         label = known[(page.parent / file).resolve() if file else page, anchor]
-        if label and re.search(r"\d\.\d", words):
+        if label and re.search(r"[A\d]\.\d", words):
             assert " ".join(words.split()) == label
 
 
@@ -82,6 +87,17 @@ def test_a_chapter_opens_with_its_result_and_the_standing_of_it(chapter):
     prose = re.sub(r"\$+[^$]+\$+|\[[^]]+\]\([^)]+\)", "", words)
     assert len(prose.split()) <= 60
     assert not re.search(r"\d\.\d|[%±]", prose), "a measured number belongs in say()"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_statements_number_stands_only_in_its_label_or_a_link(page):
+    """Nothing checks a bare one, so it goes stale when a chapter is added."""
+    assert not re.findall(rf"(?<![\[*])\b(?:{KIND}|[Cc]hapter) \d+", PAGES[page])
+
+
+@each_chapter
+def test_a_chapter_has_at_most_250_lines_of_code(chapter):
+    assert sum(bool(line.strip()) for cell in chapter.code for line in cell.splitlines()) <= 250
 
 
 @each_chapter

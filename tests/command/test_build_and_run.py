@@ -188,6 +188,12 @@ def test_a_readers_own_kind_of_parameter_is_refused_in_words(tmp_path, default):
         Chapter(tmp_path / "own.ipynb", "own").parse([("mine", "3")])
 
 
+@pytest.mark.slow("Jupyter kernels")
+def test_figure_takes_a_chapter_for_all_its_figures():
+    assert main(["figure", "tiny"]) == 0
+    assert Path("_build/figures/tiny-line.pdf").is_file()
+
+
 def test_the_sites_command_has_quotes_that_every_shell_takes():
     figure = {"id": "a", "parameters": {"seed": 0, "means": [1, 0.5]}}
     command = citing.command(Book.find().chapter("tiny"), figure)

@@ -23,7 +23,7 @@ from bandit_book import main
 from bandit_book.figures import provenance, tables
 from bandit_book.notebooks import execution
 from bandit_engine.results import drafts
-from bandit_lib import report
+from bandit_lib import __version__, report
 from bandit_lib.report import figures
 from bandit_lib.report.text import RECORD
 from tests.helpers import BOOK, ROOT, prepared
@@ -252,11 +252,9 @@ def test_an_edit_fails(folder, name, capsys):
     [
         (lambda record: record.update(seed=1), "two different seeds"),
         (lambda record: record.update(numbers="0"), "records do not match"),
-        (lambda record: record.update(chapter="../../mine"), "not in '../../mine'"),
         (lambda record: record.update(figure="../mine"), "there is no figure"),
         (lambda record: record["parameters"].update(seed="print(1)"), "whole number"),
         (lambda record: record["parameters"].update(seed="1 - 1"), "whole number"),
-        (lambda record: record["parameters"].update({"print(1); x": 1}), "no parameter"),
         (lambda record: record.update(parameters=[]), "no readable record"),
         (lambda record: record.update(approved=True), "'approved' has been edited"),
         (lambda record: record.update(format=8), "needs a newer bandit-book"),
@@ -265,6 +263,23 @@ def test_an_edit_fails(folder, name, capsys):
 def test_an_edited_record_fails(folder, capsys, change, message):
     assert verify(changed(folder, "csv", lambda content: with_record(content, change))) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("change", "if_current", "if_earlier"),
+    [
+        ({"chapter": "../../mine"}, "not in '../../mine'", "Running hoeffding"),
+        ({"parameters": PARAMETERS | {"seed": 0, "f(); x": 1}}, "no parameter", "['f(); x']"),
+    ],
+)
+def test_only_an_earlier_release_can_have_had_the_figure_in_another_chapter(
+    folder, capsys, change, if_current, if_earlier
+):
+    current = provenance.read(folder / f"{ID}.csv")[0]["version"] == __version__
+    path = changed(folder, "csv", lambda content: with_record(content, lambda r: r.update(change)))
+    assert verify(path) == (1 if current else 0)
+    said = capsys.readouterr()
+    assert if_current in said.err if current else if_earlier in said.out
 
 
 def test_other_software_is_named(run, one_run, tmp_path, capsys):

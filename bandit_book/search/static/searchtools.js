@@ -50,7 +50,9 @@ const Search = (() => {
   function rank(query) {
     index ??= indexed();
     const options = { boost: BOOST, boostDocument: weight };
-    let hits = index.search(query, options);
+    // A word that is nowhere in the book may be misspelt.
+    const fuzzy = (term) => !index.search(term, { tokenize: (one) => [one] }).length && 0.2;
+    let hits = index.search(query, { ...options, fuzzy });
     if (!hits.length) hits = index.search(query, { ...options, prefix: true, fuzzy: 0.2 });
     const pages = new Map();
     for (const hit of hits.filter(({ score }) => score > hits[0].score / 20)) {
