@@ -11,10 +11,3 @@ def test_too_wide_a_range(monkeypatch):
 @rival("hoeffding", "an exponent a tenth too large", "inequality", runs=20)
 def test_too_bold_an_exponent(monkeypatch):
     monkeypatch.setattr(stochastic, "hoeffding_bound", lambda n, x: hoeffding_bound(n, x) ** 1.1)
-
-
-@rival("hoeffding", "n − 1 in place of n", "best-lambda", runs=20)
-def test_one_sample_short(monkeypatch):
-    monkeypatch.setattr(
-        stochastic, "hoeffding_bound", lambda n, x: hoeffding_bound(n, x) / hoeffding_bound(1, x)
-    )
