@@ -4,9 +4,7 @@ from bandit_lib.blocking import hardness, one_arm
 from tests.book.rivals import rival
 
 
-@rival(
-    "hardness", "a block policy that passes over the good offers", "block-rate simulation", runs=20
-)
+@rival("hardness", "a block policy that passes over the good offers", "simulation", runs=20)
 def test_no_second_step(monkeypatch):
     schedule = hardness.block_schedule
 
