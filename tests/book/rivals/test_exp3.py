@@ -1,37 +1,38 @@
-"""Wrong forms of Exp3, beyond those that the chapter runs itself."""
+"""Wrong forms of Exp3 and of its world, beyond those that the chapter runs itself."""
 
 import numpy as np
 
 from bandit_lib import stochastic
+from bandit_lib.stochastic import problem
 from tests.book.rivals import rival
 
 
-def scale_the_rate(monkeypatch, factor):
-    class WrongRate(stochastic.Exp3):
-        def start(self, problem):
-            super().start(problem)
-            self.weights.rate *= factor(problem)
-
-    monkeypatch.setattr(stochastic, "Exp3", WrongRate)
+def tune_for(monkeypatch, factor):
+    """The learning rate falls by the root of the factor."""
+    exp3 = stochastic.Exp3
+    monkeypatch.setattr(stochastic, "Exp3", lambda horizon: exp3(round(factor * horizon)))
 
 
-@rival("exp3", "the rate of full information", "half audit", runs=20)
-def test_a_rate_that_forgets_the_number_of_arms(monkeypatch):
-    scale_the_rate(monkeypatch, lambda problem: problem.arms**0.5)
+@rival("exp3", "a learning rate a tenth too large", "half", runs=20)
+def test_a_wrong_constant(monkeypatch):
+    tune_for(monkeypatch, 1 / 1.1**2)
 
 
-@rival("exp3", "no learning", "bound audit", horizon=3000, runs=20)
-def test_a_rate_of_zero(monkeypatch):
-    scale_the_rate(monkeypatch, lambda problem: 0.0)
+@rival("exp3", "next to no learning", "bound", horizon=3000, runs=20)
+def test_a_tiny_learning_rate(monkeypatch):
+    tune_for(monkeypatch, 10**6)
 
 
-@rival("exp3", "round robin", "draws", horizon=1000, runs=20)
-def test_round_robin_that_keeps_the_weights(monkeypatch):
-    # Its regret on the trap is negative, and the same in every run.
-    class InTurn(stochastic.Exp3):
-        def select(self, t, rng):
-            super().select(t, rng)
-            self.weights.chances[:] = np.maximum(self.weights.chances, 1e-12)
-            return (t + 1) % self.weights.chances.size
+@rival("exp3", "the library divides by max(p, 0.001)", "square-root")
+def test_clipping(monkeypatch):
+    class Clipped(stochastic.Exp3):
+        def update(self, arm, reward):
+            self.weights.charge(arm, reward, max(self.weights.chances[arm], 1e-3))
 
-    monkeypatch.setattr(stochastic, "Exp3", InTurn)
+    monkeypatch.setattr(stochastic, "Exp3", Clipped)
+
+
+@rival("exp3", "the table pays a round late", "ucb1-linear", horizon=3000, runs=20)
+def test_a_table_that_is_out_of_step(monkeypatch):
+    world = problem.TableWorld
+    monkeypatch.setattr(problem, "TableWorld", lambda rewards: world(np.roll(rewards, 1, axis=1)))
