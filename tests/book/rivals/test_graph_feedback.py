@@ -1,4 +1,4 @@
-"""Side observations that are dropped, or wrongly weighted."""
+"""Side observations that are dropped, and a wrong bonus."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from tests.book.rivals import rival
 @rival(
     "graph-feedback",
     "the neighbours' rewards are dropped",
-    "ucb-n-bound cliques maxn ucb-n-audit",
+    "ucb-n-bound per-clique maxn",
     horizon=10_000,
     runs=20,
 )
@@ -19,17 +19,11 @@ def test_only_the_arm_played_is_seen(monkeypatch):
     monkeypatch.setattr(graph, "World", lambda means, _: world(means, np.eye(len(means)) > 0))
 
 
-@rival(
-    "graph-feedback",
-    "no division by the chance of being seen",
-    "bound half exp3-set-audit",
-    horizon=20_000,
-    runs=20,
-)
-def test_exp3_set_that_takes_every_arm_to_be_surely_seen(monkeypatch):
-    class Sure(side.Exp3SET):
+@rival("graph-feedback", "a bonus with 1.5 in place of 2", "per-clique", horizon=10_000, runs=20)
+def test_a_narrow_bonus(monkeypatch):
+    class Narrow(side.UCBN):
         def start(self, problem):
             super().start(problem)
-            self.reveals = np.ones_like(problem.reveals)
+            self.ucb1.c = 1.5
 
-    monkeypatch.setattr(side, "Exp3SET", Sure)
+    monkeypatch.setattr(side, "UCBN", Narrow)
