@@ -1,6 +1,7 @@
-"""Wrong planners and learners for blocking without contexts."""
+"""Wrong planners for blocking without contexts."""
 
 from bandit_lib import combinatorial as cb
+from bandit_lib.combinatorial.problem import World
 from tests.book.rivals import rival
 
 
@@ -15,44 +16,14 @@ def greedy_on(monkeypatch, weights):
     monkeypatch.setattr(cb, "Greedy", Misguided)
 
 
-def explore_by(monkeypatch, name, constant):
-    """Give the learner of this name another constant in its bonus, whatever the chapter asks."""
-    learner = getattr(cb, name)
-    monkeypatch.setattr(cb, name, lambda exploration=None, **others: learner(constant, **others))
-
-
-@rival(
-    "blocking-greedy",
-    "greedy that prefers the worst arms",
-    "rule optimum lp tight",
-    horizon=300,
-    runs=2,
-    instances=50,
-)
+@rival("blocking-greedy", "greedy that prefers the worst arms", "lp tight-optimum", instances=50)
 def test_worst_first(monkeypatch):
     greedy_on(monkeypatch, lambda problem: 1.01 - problem.means)
 
 
-@rival(
-    "blocking-greedy",
-    "greedy on the mean times the delay",
-    "rule",
-    horizon=300,
-    runs=2,
-    instances=10,
-)
-def test_slow_arms_favoured(monkeypatch):
-    greedy_on(monkeypatch, lambda problem: problem.means * problem.delays)
+@rival("blocking-greedy", "a world that blocks for one round too many", "example", horizon=100)
+def test_a_world_with_longer_delays(monkeypatch):
+    def world(problem):
+        return World(cb.Problem(problem.means, problem.delays + 1))
 
-
-@rival(
-    "blocking-greedy",
-    "a learner that plays the arms in turn",
-    "loss round-loss audit logarithmic",
-    horizon=200_000,
-    runs=20,
-    instances=10,
-)
-def test_round_robin(monkeypatch):
-    # So wide a bonus always chooses the free arm with the fewest plays.
-    explore_by(monkeypatch, "UCBGreedy", 1e10)
+    monkeypatch.setattr(cb.Problem, "world", world)

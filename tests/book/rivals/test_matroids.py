@@ -2,17 +2,10 @@
 
 from bandit_lib import combinatorial as cb
 from tests.book.rivals import rival
-from tests.book.rivals.test_blocking_greedy import explore_by
+from tests.book.rivals.test_blocking_greedy import greedy_on
 
 
-@rival(
-    "matroids",
-    "interleaving that prefers the worst arms",
-    "interleaving-tight interleaving-random interleaving-exact interleaving-audit",
-    horizon=50,
-    runs=500,
-    instances=3,
-)
+@rival("matroids", "interleaving that prefers the worst arms", "interleaving-tight", runs=500)
 def test_interleaving_that_prefers_the_worst_arms(monkeypatch):
     class WorstFirst(cb.Interleave):
         def start(self, problem):
@@ -22,6 +15,6 @@ def test_interleaving_that_prefers_the_worst_arms(monkeypatch):
     monkeypatch.setattr(cb, "Interleave", WorstFirst)
 
 
-@rival("matroids", "no bonus", "learner-audit learner", runs=80, instances=3)
-def test_a_learner_with_no_bonus(monkeypatch):
-    explore_by(monkeypatch, "UCBInterleave", 1e-12)
+@rival("matroids", "greedy that prefers the quick edges", "greedy-half")
+def test_greedy_that_prefers_the_quick_edges(monkeypatch):
+    greedy_on(monkeypatch, lambda problem: 1 / problem.delays)
