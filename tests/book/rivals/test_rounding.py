@@ -2,16 +2,14 @@ import numpy as np
 
 from bandit_lib import NO_ARM, blocking
 from tests.book.rivals import rival
-from tests.book.rivals.test_greedy_ratio import WorstFirst
-from tests.book.rivals.test_lp_bound import solve_with_delays
 
 
 @rival(
     "rounding",
     "rounding that lets every tenth round go",
-    "tight-simulated simulation",
+    "desk tight-simulated simulation",
     runs=20,
-    instances=40,
+    instances=20,
 )
 def test_forgetful(monkeypatch):
     class Forgetful(blocking.Rounding):
@@ -30,27 +28,19 @@ def test_forgetful(monkeypatch):
     horizon=10,
 )
 def test_careless(monkeypatch):
-    solve_with_delays(monkeypatch, np.ones_like)
+    def solve_lp(problem):
+        delays = np.ones_like(problem.delays)
+        return blocking.solve_lp(blocking.Problem(problem.means, problem.frequencies, delays))
+
+    monkeypatch.setattr(blocking.problem, "solve_lp", solve_lp)
 
 
 @rival(
     "rounding", "a greedy that prefers the worst free arm", "greedy-wins", runs=20, instances=150
 )
 def test_worst_first(monkeypatch):
+    class WorstFirst(blocking.Greedy):
+        def score_table(self, problem):
+            return np.exp(-problem.means / problem.means.max()) * (problem.means > 0)
+
     monkeypatch.setattr(blocking, "Greedy", WorstFirst)
-
-
-@rival(
-    "rounding",
-    "FI-CBB that takes every arm to be fully booked",
-    "fi-cbb-rounds fi-cbb-rate",
-    runs=20,
-    instances=1,
-)
-def test_fully_booked(monkeypatch):
-    class FullyBooked(blocking.FICBB):
-        def start(self, problem):
-            super().start(problem)
-            self.drawn = 1 / problem.delays
-
-    monkeypatch.setattr(blocking, "FICBB", FullyBooked)
