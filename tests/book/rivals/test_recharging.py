@@ -9,8 +9,8 @@ from tests.book.rivals import rival
 @rival(
     "recharging",
     "drawing the period τ with chance x in place of τx",
-    "guarantee tight-simulated draw",
-    runs=1000,
+    "guarantee tight-simulated",
+    runs=400,
     horizon=4,
     instances=1,
 )

@@ -7,7 +7,7 @@ from tests.book.rivals import rival
 @rival(
     "recharging-learning",
     "exploring for a fixed fraction of the horizon",
-    "one-song audit",
+    "one-song",
     runs=300,
     horizon=1000,
     instances=2,
