@@ -50,7 +50,9 @@ def check_hooks(policy: State, base: type) -> None:
             except TypeError:
                 refuse("must", name)
         is_used = name in called and (name != "update_many" or "leap" in own)
-        if is_used or any(name in names(own[other]).attributes for other in own.keys() - {name}):
+        # A step that is no hook may be called by an inherited method.
+        callers = (own if name in HOOKS else methods).keys() - {name}
+        if is_used or any(name in names(methods[other].__code__).attributes for other in callers):
             continue
         fault = f"defines {name}, which this model never calls."
         takes_feedback = {"arm", "reward"} & {*code.co_varnames[: code.co_argcount]}

@@ -317,6 +317,15 @@ def test_a_hook_that_the_model_would_not_call_is_refused(model, methods, message
             use(problem, policy)
 
 
+def test_a_step_that_an_inherited_method_calls_may_be_replaced():
+    class Never(bl.blocking.FICBB):
+        def thinning(self, arm, t):
+            return 0.0
+
+    desk = bl.blocking.Problem([[1]], [1], [2])
+    assert not bl.simulate(desk, Never(), 10, compiled=False).reward.any()
+
+
 @both_ways
 @pytest.mark.parametrize(
     ("problem", "message"),
