@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import bandit_lib as bl
+from tests.book.own_instances import OWN_INSTANCES
 from tests.book.rivals import OVERTURNED
 from tests.helpers import BOOK, ROOT, python, verdicts
 
@@ -30,23 +31,37 @@ def test_the_source_has_a_seed_exercises_and_no_outputs(chapter):
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in chapter.cells)
 
 
-@pytest.mark.parametrize(
+def small_run(chapter, **parameters):
+    claims = verdicts(chapter.name, solutions=True, **chapter.quick | parameters)
+    assert 1 <= len(claims) <= 5
+    for claim in claims.values():
+        assert claim.verdict in (claim.expected, "undecided"), claim
+    assert_every_rival_is_run(chapter, claims.values())
+    return claims
+
+
+each_whole_chapter = pytest.mark.parametrize(
     "chapter",
     [
         pytest.param(chapter, marks=[] if chapter.name == "hoeffding" else [SLOW], id=chapter.name)
         for chapter in BOOK.chapters
     ],
 )
-@pytest.mark.parametrize("least", [True, False])
-def test_a_small_experiment_neither_crashes_nor_misleads(chapter, least):
-    parameters = {
-        name: 1 if least and name != "instances" else x for name, x in chapter.quick.items()
-    }
-    claims = verdicts(chapter.name, solutions=True, drawn=least, **parameters)
-    assert 1 <= len(claims) <= 5
-    for claim in claims.values():
-        assert claim.verdict in (claim.expected, "undecided"), claim
-    assert_every_rival_is_run(chapter, claims.values())
+
+
+@each_whole_chapter
+def test_the_least_experiment_neither_crashes_nor_misleads(chapter):
+    small_run(chapter, **dict.fromkeys(chapter.quick.keys() - {"instances"}, 1))
+
+
+@each_whole_chapter
+def test_a_readers_instance_gets_its_verdict(chapter):
+    if chapter.page.startswith("guide/"):
+        small_run(chapter, drawn=False)
+    else:
+        id, instance = OWN_INSTANCES[chapter.name]
+        main = small_run(chapter, drawn=False, **instance)[f"{chapter.name}-{id}"]
+        assert main.verdict == main.expected, main
 
 
 def assert_every_rival_is_run(chapter, claims):

@@ -25,7 +25,7 @@ QUERIES = {
     "Thompson sampling": "/thompson.html#",
     "competitive ratio": "/greedy-ratio.html#",
     "bid price": "/prices.html#",
-    "semi-bandit": "/stochastic-delays.html#",
+    "semi-bandit": "/blocking-learners.html#",
     "Hoeffding": "/hoeffding.html#",
     "Hoefding": "/hoeffding.html#",
     "Hoefding bound": "/hoeffding.html#",
@@ -136,7 +136,7 @@ def test_the_notation_links_each_symbol_and_each_name(manifest):
     unnamed = []
     for symbol, _, defined, library in symbols:
         assert ".html#" in defined.a["href"], symbol.text
-        for name in library("code"):
+        for name in library.select("a code"):
             page, _, id = name.find_parent("a")["href"].partition(".html#")
             entry = article(f"appendix/{page}").find(id=id).parent
             last = re.findall(r"\w+", name.text.partition("[")[0])[-1]
