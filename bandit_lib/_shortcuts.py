@@ -55,5 +55,5 @@ RULES += [
         when=lambda setup: setup.bounded and min(setup.policy.prior) >= WEAKEST_PRIOR,
     ),
     Rule(side.UCB, IndexLeaps, f"index {ESTIMATING}", "80a7a18b"),
-    Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "fc31c96c"),
+    Rule(side.LPExploration, EvidenceLeaps, f"evidence {ESTIMATING}", "55bf2742"),
 ]

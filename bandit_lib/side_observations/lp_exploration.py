@@ -1,10 +1,11 @@
 """The algorithm that explores as the lower bound prescribes.
 
 After Wu, György and Szepesvári (2015), and Atsidakou, Papadigenopoulos, Caramanis, Sanghavi
-and Shakkottai (2022). The details, such as the schedule β, were not compared with their texts.
+and Shakkottai (2022). The details, such as the floor, were not compared with their texts.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -19,22 +20,27 @@ FIRST_LOOK, EXPLOIT, FORCED, PLANNED = range(4)
 class LPExploration(Estimating):
     """Exploit if the evidence suffices; else observe a neglected arm; else follow the LP.
 
-    :param factor: F, how many times the lower bound's information to gather. With a single best
-        arm, regret is logarithmic if F > 2, or if F > 1 and every arm sees itself. Under these
-        thresholds it can grow as a power of the horizon.
-    :param gamma: after n rounds of exploration, every arm's information is kept above a
-        multiple of n to this power.
+    :param factor: F, how many times the lower bound's information to gather. By default 1 if
+        every arm sees itself, and else 2. With less, regret can grow as a power of the horizon.
+    :param gamma: after n rounds of exploration, an arm counts as neglected if its information is
+        under a multiple of n to this power, and also under a multiple of ln²t.
     """
 
     diagnostic_names = ("first look", "exploit", "forced", "planned")
+    #: Whether `start` chose the factor, and so must choose again for another problem.
+    by_default = False
 
-    def __init__(self, factor: float = 1, gamma: float = 0.5) -> None:
-        self.factor = checks.number("factor", factor, 0)
+    def __init__(self, factor: float | None = None, gamma: float = 0.9) -> None:
+        self.factor: Any = None if factor is None else checks.number("factor", factor, 0)
         self.gamma = checks.number("gamma", gamma, 0, 1)
 
     def start(self, problem: Problem) -> None:
         super().start(problem)
-        self.floor = 1 / (2 * problem.noise.min(axis=0).max() ** 2 * problem.arms)
+        self.by_default = self.by_default or self.factor is None
+        if self.by_default:
+            self.factor = 1.0 if np.isfinite(problem.noise.diagonal()).all() else 2.0
+        self.s = problem.noise.min(axis=0).max()
+        self.floor = 1 / (2 * self.s**2 * problem.arms)  # The floor at n = 1.
         self.scores = np.zeros(problem.arms)
         self.program = Simplex(self.weights, self.scores)
         self.branch = FIRST_LOOK
@@ -48,8 +54,9 @@ class LPExploration(Estimating):
             self.branch = EXPLOIT
             return best
         neglected = self.least_known(rng)
-        explored = self.diagnostics[FORCED] + self.diagnostics[PLANNED]
-        if self.information[neglected] < self.floor * explored**self.gamma:
+        n = self.diagnostics[FORCED] + self.diagnostics[PLANNED]
+        floor = min(self.floor * n**self.gamma, math.log(t) ** 2 / self.s**2)
+        if self.information[neglected] < floor:
             self.branch = FORCED
             return self.best_observer(neglected, rng)
         self.branch = PLANNED
