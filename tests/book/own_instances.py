@@ -1,5 +1,7 @@
 """For each chapter: its main claim, and a reader's instance that is quite unlike its own."""
 
+import numpy as np
+
 FLEET = {
     "means": [[1.0, 0.0, 0.3], [0.2, 0.6, 0.6]],
     "frequencies": [0.1, 0.3, 0.6],
@@ -8,6 +10,11 @@ FLEET = {
 DOCK = {"offers": [9.0, 0.0, 1.0], "frequencies": [0.2, 0.1, 0.7], "delay": 5}
 GRAPH = {"means": [0, 0.9, 0.9, 0.3, 1], "edges": [[0, 1], [0, 2], [0, 3], [3, 4]]}
 SONGS = {"payoffs": [[0, 0.5, 1], [0, 0.5, 1], [0, 0, 0], [0.3, 0.6, 0.6], [0, 0, 0.7]], "plays": 2}
+SCOUTED = {
+    "means": [0, 1, 0, 0],
+    "weights": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [1, 0, 1, 1]],
+}
+BLIND = SCOUTED | {"weights": [[1, 4, 0, 0], [0, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0.5]]}
 
 OWN_INSTANCES = {
     "why-explore": ("linear", {"means": [0.2, 0.5, 0.3, 0], "runs": 300, "horizon": 200}),
@@ -70,5 +77,11 @@ OWN_INSTANCES = {
     "recharging-optimism": ("instance", SONGS | {"horizon": 1000}),
     "graph-feedback": ("ucb-n-bound", GRAPH | {"horizon": 300}),
     "graph-adversarial": ("bound", GRAPH | {"horizon": 300}),
+    "lower-bound": ("holds", SCOUTED | {"runs": 64, "horizon": 10**12}),
+    "side-observations": (
+        "optimal",
+        {"means": np.eye(8)[3].tolist(), "weights": np.eye(8).tolist(), "horizon": 10**12},
+    ),
+    "safety-factor": ("slope", BLIND | {"runs": 64, "horizon": 10**12}),
     "hotel": ("hindsight", {"rooms": 60}),
 }
