@@ -114,7 +114,7 @@ def _pdf(stage: Path) -> Path:
 
 def _render(stage: Path, builder: str) -> Path:
     # Always from a clean folder: Sphinx repeats no warning for a page that it has seen.
-    launcher = "from jupyter_book.cli.main import main; main()"
+    launcher = "import gc; gc.set_threshold(100_000); import jupyter_book.cli.main as m; m.main()"
     # With -P, the API's page describes this library, and not a copy in the current folder.
     command = [sys.executable, "-P", "-X", "utf8", "-c", launcher, "build", str(stage)]
     done = subprocess.run(
