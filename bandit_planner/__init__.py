@@ -8,6 +8,7 @@ from bandit_planner.inputs import Log
 from bandit_planner.log import study as log_study
 from bandit_planner.log.advice import LogAdvice
 from bandit_planner.reading.dates import moment
+from bandit_planner.reading.read_log import Options
 from bandit_planner.reading.reader import read
 from bandit_planner.table import study as table_study
 from bandit_planner.table.advice import Advice
@@ -19,27 +20,38 @@ def plan(
     source: Any,
     *,
     units: int | Mapping[str, int] | None = None,
+    today: Any = None,
     test_from: Any = None,
     columns: Mapping[str, str] | None = None,
     date_order: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    statuses: Mapping[str, str] | None = None,
+    end_inclusive: bool = False,
+    skip_bad_rows: bool = False,
+    open_hours: float | None = None,
 ) -> Advice | LogAdvice:
     """Advice for the table or the log in a CSV file, an xlsx file or a DataFrame.
 
     A table has the columns resource, delay, request, frequency, reward and, optionally, units and
-    cost. A log has start, end or a length, reward and, optionally, booked and resource.
+    cost. A log has start, end or a length, reward and, optionally, booked, status, cancelled on and
+    resource.
 
     :param units: how many there are of every resource, or of each by name. A log needs it.
-    :param test_from: a log's rule is replayed on the bookings that start on or after this date.
-        The default is the last fifth.
+    :param today: when a log was taken. The default is the day after its last booking was made.
+    :param test_from: when the first replay of a log starts. The default is up to a year ago.
     :param columns: other headings, as in `{"start": "Anreise"}`.
     :param date_order: "dmy", "mdy" or "ymd", if the dates do not show it.
     :param sheet: the sheet to read, if a workbook has several tables.
     :param encoding: that of a CSV file, if it is neither Unicode nor Windows-1252.
+    :param statuses: what a log's own statuses mean, as in `{"CXL": "cancelled", "Lost": "refused"}`.
+    :param end_inclusive: whether a log's ends are last days of use, and not days of return.
+    :param skip_bad_rows: leave out, and count, the rows of a log that cannot be read.
+    :param open_hours: of each day, for a table with rates and with jobs of under a day.
     """
     first_tested = None if test_from is None else moment(test_from, date_order)
-    found = read(source, units, columns, date_order, sheet, encoding)
+    options = Options(today, date_order, end_inclusive, statuses)._asdict()
+    found = read(source, units, columns, sheet, encoding, open_hours, skip_bad_rows, **options)
     if isinstance(found, Log):
         return log_study.advise(found, first_tested)
     if first_tested is not None:

@@ -30,7 +30,8 @@ Row = Sequence[str | Cell]
 class Grid(NamedTuple):
     #: The first rows, among which is the header.
     top: list[Row]
-    rest: Iterable[Row]
+    #: All of them, to be read once.
+    rows: Iterable[Row]
     #: What the user should know about how it was read.
     notes: list[str]
     #: What separated the cells, in a text file.
@@ -54,8 +55,8 @@ def printable(text: str) -> str:
     >>> print(printable("\x1b[31mZoë"))
     \x1b[31mZoë
     """
-    joiners = "\u200c\u200d"  # Persian and emoji need them.
-    return "".join(c if c.isprintable() or c in joiners else ascii(c)[1:-1] for c in text)
+    marks = "\u200c\u200d\u200e\u200f\u061c"  # Hebrew, Arabic, Persian and emoji need them.
+    return "".join(c if c.isprintable() or c in marks else ascii(c)[1:-1] for c in text)
 
 
 def quoted(text: str) -> str:

@@ -33,12 +33,18 @@ class Sheet(Input, Fleet):
     """A pair that has no row has a reward of 0, and its resource's longest delay."""
 
     requests: tuple[str, ...]
-    #: [resource]: of keeping one unit for one round.
+    #: [resource]: of keeping one unit for one period.
     costs: Floats | None = None
-    #: What a round is, such as "day" or "15 minutes", if the file says.
-    round: str = ""
-    #: The rounds over which the frequencies were counted, if the file says.
-    observed: int | None = None
+    #: The time for which amounts are given, such as "day", if the file says.
+    period: str = ""
+    #: The rounds in a period. Where requests come at any moment, there are very many.
+    rounds: float = 1
+    #: The periods over which the frequencies were counted, if the file says.
+    observed: float | None = None
+
+    @property
+    def any_moment(self) -> bool:
+        return self.rounds != 1
 
     @cached_property
     def problem(self) -> blocking.Problem:
@@ -60,4 +66,12 @@ class Log(Input):
     #: Positions in `resources`.
     resource: Ints
     #: Such a request is demand, but holds no unit.
-    refused: np.ndarray | bool = False
+    refused: np.ndarray
+    #: When a cancellation frees the unit, or NaT.
+    cancelled: np.ndarray
+    #: These rows were left out.
+    undated_cancellations: int
+    #: The day on which the log was taken.
+    today: np.datetime64
+    #: The seconds by which its clock is ahead of UTC. NaN if it does not say, and None for days.
+    offset: float | None

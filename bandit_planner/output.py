@@ -11,6 +11,8 @@ from bandit_planner.cells import printable
 from bandit_planner.inputs import Input
 
 WIDTH = 86
+#: A smaller gain, as a share of what taking everything earns, is not worth a new rule.
+REAL_GAIN = 0.01
 
 
 class Section(NamedTuple):

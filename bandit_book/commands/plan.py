@@ -17,7 +17,7 @@ EXAMPLE_OPTIONS = {
     "boat": "",
     "experts": "",
     "vans": "",
-    "hotel": " --units 100 --test-from 2017-07-01",
+    "hotel": " --units 100",
 }
 
 
@@ -28,7 +28,8 @@ def add_to(commands: Any) -> None:
         description="Find which requests to take, and with which resource. FILE is a table, with "
         "the columns resource, delay, request, frequency, reward and, if you like, units and cost. "
         "Or it is a log, with a row for each booking and the columns start, end, reward and, if "
-        "you like, booked and resource. Start with: bandit-book plan --example boat",
+        "you like, booked, status, cancelled on and resource. Start with: "
+        "bandit-book plan --example boat",
     )
     add = parser.add_argument
     add("file", nargs="?", type=Path, metavar="FILE", help="a CSV or xlsx file")
@@ -43,10 +44,15 @@ def add_to(commands: Any) -> None:
     )
 
     add = parser.add_argument_group("for a log").add_argument
-    add(
-        "--test-from", metavar="DATE", help="replay the bookings from this date, not the last fifth"
-    )
+    add("--today", metavar="DATE", help="when it was taken, if not just after its last booking")
+    add("--test-from", metavar="DATE", help="when the first replay starts, if not a year ago")
     add("--prices", type=Path, metavar="FILE.csv", help="also write the price of each period")
+    add("--status", action="append", metavar="VALUE=MEANING", help="such as CXL=cancelled")
+    add("--end-inclusive", action="store_true", help="an end is the last day of use")
+    add("--skip-bad-rows", action="store_true", help="leave out and count rows that cannot be read")
+
+    add = parser.add_argument_group("for a table").add_argument
+    add("--open-hours", type=float, metavar="N", help="of each day, if jobs take under a day")
 
     add = parser.add_argument_group("reading the file").add_argument
     add("--column", action="append", metavar="NAME=HEADING", help="such as start=Anreise")
@@ -82,11 +88,16 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
         advice = planner.plan(
             options.file,
             units=units,
+            today=options.today,
             test_from=options.test_from,
             columns=columns,
             date_order=options.date_order,
             sheet=options.sheet,
             encoding=options.encoding,
+            statuses=_pairs(parser, "--status", options.status),
+            end_inclusive=options.end_inclusive,
+            skip_bad_rows=options.skip_bad_rows,
+            open_hours=options.open_hours,
         )
         if options.prices:
             if not isinstance(advice, planner.LogAdvice):
@@ -103,7 +114,7 @@ def _run(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
 
 def _pairs(parser: argparse.ArgumentParser, option: str, given: list[str] | None) -> dict[str, str]:
     # A heading or a resource's name may hold "=", but a column's name and a number cannot.
-    split = str.rsplit if option == "--units" else str.split
+    split = str.split if option == "--column" else str.rsplit
     pairs = [split(text, "=", 1) for text in given or []]
     if any(len(pair) < 2 for pair in pairs) or len(dict(pairs)) < len(pairs):
         parser.error(f"{option} takes NAME=VALUE, and each name once")

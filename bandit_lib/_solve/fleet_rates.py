@@ -100,32 +100,47 @@ def exactly(fleet: Fleet) -> ClosedForm | Chain | None:
 
 
 class MonteCarlo:
-    """Independent runs. With one seed, all rules and numbers of units meet the same requests."""
+    """Independent runs. With one seed, all rules and numbers of units meet the same requests.
 
-    def __init__(self, fleet: Fleet, rounds: int, seed: int) -> None:
-        self.fleet = fleet
-        self.rounds = max(rounds // RUNS, DELAYS_PER_RUN * int(fleet.delays.max()))
-        self.draws = _draws(tuple(fleet.frequencies), fleet.units.size, self.rounds, seed)
-        self.cost = RUNS * self.rounds * (0.015 + fleet.units.size / 2_000)
+    A run goes from request to request, so rounds in which nobody comes cost nothing.
+    """
+
+    def __init__(self, fleet: Fleet, requests: int, seed: int) -> None:
+        self.fleet, self.chance = fleet, min(round(fleet.frequencies.sum(), 14), 1) or 1.0
+        self.shares = fleet.frequencies / self.chance
+        self.count = max(requests // RUNS, int(DELAYS_PER_RUN * fleet.delays.max() * self.chance))
+        self.draws = _draws(tuple(self.shares), self.chance, fleet.units.size, self.count, seed)
+        self.cost = RUNS * self.count * (0.015 + fleet.units.size / 2_000)
 
     def rates(self, rule: Rule) -> Floats:
         """One for each run."""
         fleet = self.fleet
-        rare = np.where(fleet.frequencies * self.rounds < RARE, fleet.frequencies, 0)
+        rare = np.where(self.shares * self.count < RARE, self.shares, 0)
         setting = fleet.lists(rule), rule.reserves, fleet.rewards, fleet.delays, fleet.units, rare
-        return np.array([_run(*setting, self.rounds, *draws) for draws in self.draws])
+        return np.array([_run(*setting, self.chance, self.count, *draws) for draws in self.draws])
 
 
 @functools.lru_cache(maxsize=2)
 def _draws(
-    frequencies: tuple[float, ...], resources: int, rounds: int, seed: int
-) -> list[tuple[np.ndarray, Floats]]:
-    """For each run: its requests, and for each resource a shift in when its units first return."""
-    rng, edges = np.random.default_rng(seed), np.cumsum(frequencies)
-    return [
-        (edges.searchsorted(rng.random(rounds * 6 // 5)).astype(np.int32), rng.random(resources))
+    shares: tuple[float, ...], chance: float, resources: int, count: int, seed: int
+) -> list[tuple[np.ndarray, Floats, Ints]]:
+    """For each run: its requests, a shift in when each resource's units first return, and times."""
+    rng, edges, size = np.random.default_rng(seed), np.cumsum(shares), count * 6 // 5
+    runs = [
+        (edges.searchsorted(rng.random(size)).astype(np.int32), rng.random(resources))
         for _ in range(RUNS)
     ]
+    return [(*run, rng.geometric(chance, size).cumsum()) for run in runs]
+
+
+def _first_after(times: Ints, request: int, delay: int, chance: float) -> int:
+    """The first request that comes `delay` rounds or more after this one, sought from a guess."""
+    found = min(request + 1 + int((delay - 1) * chance), times.size)
+    while found < times.size and times[found] < times[request] + delay:
+        found += 1
+    while times[found - 1] >= times[request] + delay:
+        found -= 1
+    return found
 
 
 def _server(lists: Ints, reserves: Ints, free: Ints, request: int) -> int:
@@ -146,22 +161,24 @@ def _run(
     delays: Ints,
     units: Ints,
     rare_frequencies: Floats,
-    rounds: int,
+    chance: float,
+    count: int,
     requests: np.ndarray,
     phases: Floats,
+    times: Ints,
 ) -> float:
-    """The reward per round over the last `rounds` of `requests`."""
-    # Round t has slot t mod `slots`, and a job goes by the slot of the round in which it began.
-    # The jobs that end in a round form a linked list: `ending` is its head, `also_ending` the next.
+    """The reward per round over the last `count` of `requests`."""
+    # Request t has slot t mod `slots`, and so has its job. The jobs that have ended by a request
+    # form a linked list: `ending` is its head, and `also_ending` the next.
     slots = 1
-    while slots <= delays.max():
+    while slots <= min(delays.max(), requests.size):
         slots *= 2
     ending, also_ending = np.full(slots, -1), np.full(slots + units.sum(), -1)
     owners, free, job = np.zeros(also_ending.size, np.int64), np.zeros(units.size, np.int64), slots
     for i in range(units.size):
         # Units that all began free would stay in step for many delays, and bias the rate.
         for unit in range(units[i]):
-            end = int((unit + phases[i]) * delays[i].max() / units[i])
+            end = int((unit + phases[i]) * delays[i].max() * chance / units[i])
             owners[job], also_ending[job], ending[end] = i, ending[end], job
             job += 1
 
@@ -173,8 +190,8 @@ def _run(
             free[owners[job]] += 1
             job = also_ending[job]
         # A rare request may pay a fortune, so its arrivals are too noisy to count. Instead each
-        # round counts what one would pay if it came, weighted by its frequency.
-        counted = t >= requests.size - rounds
+        # step counts what one would pay if it came, weighted by its frequency.
+        counted = t >= requests.size - count
         if counted and rare.size:
             j = rare[t % rare.size]
             i = _server(lists, reserves, free, j)
@@ -184,7 +201,7 @@ def _run(
         i = _server(lists, reserves, free, j) if j < len(lists) else -1
         if i >= 0:
             total += rewards[i, j] * (counted and rare_frequencies[j] == 0)
-            end = (t + delays[i, j]) & (slots - 1)
+            end = _first_after(times, t, delays[i, j], chance) & (slots - 1)
             owners[now], also_ending[now], ending[end] = i, ending[end], now
             free[i] -= 1
-    return total / rounds
+    return total / count * chance

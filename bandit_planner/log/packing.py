@@ -34,18 +34,13 @@ def load(first: Ints, last: Ints, weight: Ints, periods: int) -> Ints:
 
 
 @compiled_function
-def admit(first: Ints, last: Ints, weight: Ints, free: np.ndarray) -> Ints:
+def admit(first: Ints, last: Ints, weight: Ints, free: Ints) -> Ints:
     """Take of each job in turn as much as fits, out of `free`."""
     taken = np.zeros_like(weight)
     for job in range(weight.size):
-        if weight[job]:
-            held, fits = free[first[job] : last[job]], np.int32(weight[job])
-            for period in range(held.size):
-                fits = min(fits, held[period])
-            if fits:
-                for period in range(held.size):
-                    held[period] -= fits
-            taken[job] = fits
+        held = free[first[job] : last[job]]
+        taken[job] = min(weight[job], held.min())
+        held -= taken[job]
     return taken
 
 

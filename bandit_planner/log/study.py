@@ -1,4 +1,4 @@
-"""Finds the advice for a log: a replay of the rule, and its prices for the coming periods."""
+"""Finds the advice for a log: replays of the rule, a verdict, and the coming periods' prices."""
 
 import numpy as np
 import pandas as pd
@@ -6,70 +6,132 @@ import pandas as pd
 from bandit_engine import Ints
 from bandit_planner.cells import SheetError
 from bandit_planner.inputs import Log
-from bandit_planner.log import dated_prices
-from bandit_planner.log.advice import POLICIES, LogAdvice, as_dates, as_seconds
-from bandit_planner.log.dated_prices import DAY, Bookings, Prices
+from bandit_planner.log.advice import LogAdvice, as_dates, as_seconds
+from bandit_planner.log.dated_prices import (
+    DAY,
+    NEVER,
+    QUARTER,
+    WEEK,
+    YEAR,
+    Bookings,
+    Forecast,
+    Prices,
+)
+from bandit_planner.log.replay import Replay
 
-#: The share of the bookings that is tested, unless a date is given.
-TESTED = 1 / 5
+#: The replays start on this many dates.
+STARTS = 4
 
 
 def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
-    start, end = as_seconds(log.start), as_seconds(log.end)
-    made = start if log.booked is None else as_seconds(log.booked)
-    # The log ends with its last day of booking. Later starts still lack their late bookings.
-    today = (made.max() // DAY + 1) * DAY
-    opens, closes = _test_window(start, made, today, test_from)
-    # A log of past stays lacks the bookings for coming dates. Its calendar is not truly empty.
+    today, bookings = int(as_seconds(log.today)), _bookings(log)
+    made, start, _, reward, cancelled = bookings
+    # Customers book ahead, and yet next to nothing is on the books: the log was cut by its starts.
     usually_ahead = np.sum((start - made) // DAY) / (np.ptp(start) // DAY + 1)
     only_past = bool(usually_ahead >= 5 and np.sum(start >= today) < usually_ahead / 20)
-    bookings, plans, decisions, prices = Bookings(made, start, end, log.rewards), {}, [], []
-    order, holds = np.lexsort((made, log.resource)), (end > today) & np.logical_not(log.refused)
+    # A coming date still lacks its late requests, for which prices keep units free.
+    finished = (start < today) | only_past | (test_from is not None and start.min() >= today)
+    dates = _starting_dates(bookings, today, test_from)
+    days = np.arange(bookings.begins // DAY * DAY, today, DAY)
+
+    quote, (logged, hindsight) = np.zeros(made.size), np.zeros((2, made.size), bool)
+    priced, greedy = np.zeros((2, dates.size, made.size), bool)
+    plans, tables, days_full, coming = {}, [], 0, np.zeros(2)
+    order = np.lexsort((made, log.resource))
     groups = np.split(order, log.resource[order].searchsorted(range(1, len(log.resources))))
     for name, units, rows in zip(log.resources, log.units.tolist(), groups, strict=True):
-        own, tested = bookings.only(rows), rows[(start[rows] >= opens) & (start[rows] < closes)]
-        replay = dated_prices.replay(own, units, opens, closes)
-        columns = {"resource": name, "reward": log.rewards[tested], **replay}
-        decisions.append(pd.DataFrame(columns, index=tested))
-        held = own.only(holds[rows])
-        plans[name] = dated_prices.plan_prices(own, held, units, today, today, only_past)
-        prices.append(_periods(name, plans[name], held, units))
+        own, accepted = bookings.only(rows), ~log.refused[rows]
+        replay = Replay(own, accepted, units, days)
+        logged[rows], days_full = replay.logged, days_full + replay.days_full()
+        hindsight[rows] = replay.hindsight(dates[0], finished[rows] & (own.made >= dates[0]))
+        for k in reversed(range(dates.size)):
+            greedy[k, rows] = replay.greedy(dates[k])
+            priced[k, rows], quote[rows] = replay.priced(dates[k])
 
-    decided, table = pd.concat(decisions).sort_index(), pd.concat(prices, ignore_index=True)
-    earned = {name: float(f"{decided.reward[decided[name]].sum():.12g}") for name in POLICIES}
-    if take_everything := earned["recommended"] <= earned["greedy"]:
-        plans = {name: plan._replace(price=0 * plan.price) for name, plan in plans.items()}
-        table["price"] = 0.0
+        held = own.holding(accepted, today)
+        # Where the log cannot tell what is booked ahead, all of a date's demand is still to come.
+        known = own._replace(made=own.start).only(own.start.argsort()) if only_past else own
+        booked = held.only(held.made < today)
+        plans[name] = Forecast(known, today).prices(booked, units)
+        coming += Forecast(known, today, QUARTER).earnings(booked, units)
+        tables.append(_periods(name, plans[name], held, units))
+
+    paid = np.where(finished & (cancelled == NEVER), reward, 0)
+    columns = {"resource": np.array(log.resources, object)[log.resource], "reward": paid}
+    columns |= {"quote": quote, "recommended": priced[0], "greedy": greedy[0]}
+    rows = len(start) + log.undated_cancellations
     return LogAdvice(
         log=log,
-        test_from=as_dates(opens),
-        replay=earned,
-        decisions=decided,
-        unfinished=int(np.sum(start[decided.index] >= today)),
-        left_out=int(np.sum(start >= closes)),
+        facts={
+            "full": days_full / max(days.size * len(plans), 1),
+            "cancelled": 1 - np.sum(log.refused | (cancelled == NEVER)) / rows,
+            "refused": log.refused.sum() / rows,
+            "over_capacity": np.sum(~log.refused & ~logged) / rows,
+        },
+        replays=pd.DataFrame(
+            _outcome(date, start, paid * (made >= date), *taken)
+            for date, *taken in zip(dates, priced, greedy, strict=True)
+        ),
+        decisions=pd.DataFrame(columns | {"hindsight": hindsight})[finished & (made >= dates[0])],
+        at_stake=float(coming[1] / coming[0] - 1) if coming[0] else 0.0,
+        season_ahead=_season_ahead(bookings, today),
         only_past=only_past,
-        take_everything=take_everything,
-        prices=table,
+        prices=pd.concat(tables, ignore_index=True),
         plans=plans,
     )
 
 
-def _test_window(
-    start: Ints, made: Ints, today: int, test_from: np.datetime64 | None
-) -> tuple[int, int]:
-    """The bookings that start from the first time, and before the second, are tested."""
-    closes = start.max() + 1
-    if test_from is not None:
-        if (opens := int(as_seconds(test_from))) >= closes:
-            given, last = as_dates(opens), as_dates(start.max())
-            raise SheetError(f"there is nothing to test from {given}: the last start is {last}.")
-        return opens, closes
-    # An export runs as far ahead as its earliest bookers. One cut by its starts stops short.
-    if closes - today > np.median(start - made) + DAY and start.min() < today:
-        start, closes = start[start < today], today
-    opens = int(np.quantile(start, 1 - TESTED, method="higher"))
-    # From midnight, unless the log is so short that this tests much more than its share.
-    return opens // DAY * DAY if np.ptp(start) > 10 * DAY else opens, closes
+def _bookings(log: Log) -> Bookings:
+    """In the log's order, with cancellations supposed for the requests that it refused."""
+    start, end, today = as_seconds(log.start), as_seconds(log.end), as_seconds(log.today)
+    # What was booked on the day of the export is known to the plan.
+    made = start if log.booked is None else np.minimum(as_seconds(log.booked), today - 1)
+    cancelled = np.where(np.isnat(log.cancelled), NEVER, as_seconds(log.cancelled))
+    # A refused request is never cancelled, so it would pass for the best of customers. Each gets
+    # the fate of a past booking that was made about as far ahead.
+    past = np.flatnonzero(~log.refused & (start < today))
+    if past.size and np.all(cancelled[log.refused] == NEVER):
+        lead = start - made + np.random.default_rng(0).random(start.size)
+        past = past[lead[past].argsort()]
+        like = past[lead[past].searchsorted(lead[log.refused]).clip(max=past.size - 1)]
+        supposed = made[log.refused] + cancelled[like] - made[like]
+        cancelled[log.refused] = np.where(cancelled[like] == NEVER, NEVER, supposed)
+    return Bookings(made, start, end, log.rewards, np.maximum(cancelled, made + 1))
+
+
+def _starting_dates(bookings: Bookings, today: int, test_from: np.datetime64 | None) -> Ints:
+    """Whole weeks apart, over the first half of the time that is replayed."""
+    weeks = (today - bookings.begins) // WEEK
+    # The first forecast needs some weeks to go by.
+    first = today - WEEK * np.clip(weeks - np.clip(weeks // 4, 1, 4), 1, YEAR // WEEK)
+    if test_from is not None and (first := as_seconds(test_from) // DAY * DAY) >= today:
+        last = as_dates(today - DAY)
+        raise SheetError(f"there is nothing to test from {as_dates(first)}: the log ends {last}.")
+    return first + WEEK * np.unique(np.linspace(0, (today - first) / WEEK / 2, STARTS).astype(int))
+
+
+def _outcome(
+    date: int, start: Ints, paid: np.ndarray, priced: np.ndarray, greedy: np.ndarray
+) -> dict[str, object]:
+    earned, plain = (float(f"{paid @ taken:.12g}") for taken in (priced, greedy))
+    # A booking's money counts in the week in which it starts.
+    lead = np.bincount(((start - date) // WEEK).clip(0), paid * priced - paid * greedy).cumsum()
+    return {
+        "start": str(as_dates(date)),
+        "recommended": earned,
+        "greedy": plain,
+        "gain": earned / plain - 1 if plain else 0.0,
+        "weeks_behind": int(np.flatnonzero(lead <= 0).max(initial=-1)) + 1,
+    }
+
+
+def _season_ahead(bookings: Bookings, today: int) -> bool:
+    """Whether, a year ago, the coming quarter's demand was well above the last quarter's now."""
+    ahead, last = (
+        bookings.reward[(bookings.start >= first) & (bookings.start < first + QUARTER)].sum()
+        for first in (today - YEAR, today - QUARTER)
+    )
+    return bool(ahead > 1.25 * last)
 
 
 def _periods(name: str, plan: Prices, held: Bookings, units: int) -> pd.DataFrame:

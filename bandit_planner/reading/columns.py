@@ -19,7 +19,14 @@ from bandit_planner.reading.header import NAMED, Header
 from bandit_planner.reading.numerals import NUMBER, PARTS_OF
 
 THOUSANDS = re.compile(r"\d{3}(\.\d+)?$")
+MOST_FAULTS = 10_000
 TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum"}
+
+
+class BadRows(SheetError):
+    """A fault of some rows, without which the rest might be read."""
+
+    rows: np.ndarray
 
 
 class Columns:
@@ -41,7 +48,7 @@ class Columns:
         if self.cells.empty:
             raise SheetError(f"there is nothing below the header in row {header.row + 1}.")
         wordy = all(isinstance(c, str) and not re.search(r"\d", c) for c in self.cells.iloc[0])
-        if wordy and "status" not in self and "cancelled" not in self:
+        if wordy and header.kind == "table":
             mend = 'If it gives units, move them into the headings, as in "Delay (days)".'
             self.fail(0, "reward", f"this row has no number. {mend}")
         if self.ignored:
@@ -57,14 +64,19 @@ class Columns:
     def each(self, column: str, parse: Callable[[str | Cell], Any], dtype: Any) -> np.ndarray:
         """What `parse` makes of each cell. An error that it raises is given the cell's place."""
         codes, distinct = pd.factorize(self.cells[column].to_numpy())
-        results = np.empty(len(distinct), dtype)
+        results, faults = np.empty(len(distinct), dtype), {}
         for code, cell in enumerate(distinct):
             try:
                 if isinstance(cell, Cell) and cell.fault:
                     raise SheetError(cell.fault)
                 results[code] = parse(cell)
             except SheetError as error:
-                self.fail(int(np.argmax(codes == code)), column, str(error))
+                faults[code] = str(error)
+                # So many show a column of something else, and each takes a while to find.
+                if len(faults) > MOST_FAULTS:
+                    self.fail(int(np.argmax(codes == min(faults))), column, faults[min(faults)])
+        if faults:
+            self.refuse(np.isin(codes, list(faults)), column, faults[min(faults)])
         return results[codes]
 
     def names(self, column: str, most: int) -> tuple[Ints, tuple[str, ...]]:
@@ -108,14 +120,23 @@ class Columns:
     def refuse(self, faulty: Any, column: str, message: str) -> None:
         if count := int(np.count_nonzero(faulty)):
             more = f" It is the first of {count:,} such rows." * (count > 1)
-            self.fail(int(np.argmax(faulty)), column, message + more)
+            error = BadRows(self._placed(int(np.argmax(faulty)), column, message + more))
+            error.rows = np.asarray(faulty, bool)
+            raise error
 
     def fail(self, at: int, column: str, message: str) -> NoReturn:
+        raise SheetError(self._placed(at, column, message)) from None
+
+    def leave_out(self, rows: np.ndarray, what: str) -> None:
+        if rows.any():
+            self.notes.append(f"{what} were left out: {rows.sum():,}.")
+            self.cells = self.cells[~rows]
+
+    def _placed(self, at: int, column: str, message: str) -> str:
         """A message that starts with {} gets the cell's text there."""
         if message.startswith("{}"):
             message = quoted(self.text(at, column)) + message[2:]
-        where = place(self.row(at) - 1, self.headings[column].position)
-        raise SheetError(f"{where} ({column}): {message}") from None
+        return f"{place(self.row(at) - 1, self.headings[column].position)} ({column}): {message}"
 
     @functools.cached_property
     def _marks(self) -> str:
@@ -132,11 +153,11 @@ class Columns:
         keys = [
             self.headings[c].position for c in (["resource", "request"] if table else ["start"])
         ]
-        for row, cells in enumerate(itertools.chain(grid.top[first:], grid.rest), first):
+        for row, cells in enumerate(itertools.islice(grid.rows, first, None), first):
             if row - first >= most:
                 raise SheetError(f"the {header.kind} is over the limit of {most:,} rows.")
-            if grid.delimiter:
-                self._check_text(row, cells)
+            if grid.delimiter and len(cells) > self.width:
+                self._check_width(row, cells)
             cells = [*cells, *padding]
             label = next(filter(None, cells), "")
             if isinstance(label, str) and label.strip().lower() in TOTALS:
@@ -147,15 +168,10 @@ class Columns:
                     cells = [*padding]
             yield pick(cells)
 
-    def _check_text(self, row: int, cells: Any) -> None:
-        """A stray quotation mark swallows the rows below it, and a stray delimiter shifts cells."""
-        header, delimiter, joined = self.header, self.header.grid.delimiter, "".join(cells)
+    def _check_width(self, row: int, cells: Any) -> None:
+        """A stray delimiter shifts the cells after it."""
+        header, delimiter = self.header, self.header.grid.delimiter
         reward = self.headings["reward"].position
-        for column, cell in enumerate(cells if "\n" in joined or "\r" in joined else ()):
-            last = max(heading.position for heading in self.headings.values())
-            lines = [line.split(delimiter) for line in cell.splitlines()[1:]]
-            if any(len(line) > last and re.search(r"\d", line[reward]) for line in lines):
-                raise SheetError(f"{place(row, column)}: a quotation mark is never closed.")
         long = len(cells) > len(header.texts)
         # The 250 of 1,250 may land in an ignored column, and push only an empty cell off the end.
         split = long and reward + 1 in self.ignored and bool(THOUSANDS.match(cells[reward + 1]))

@@ -32,8 +32,10 @@ FILLERS = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\bat\
 SERIAL_EPOCH = 25_569
 
 
-def moment(when: Any, date_order: str | None = None) -> np.datetime64:
-    """One date or time, by its own clock. One that could be two days needs `date_order`.
+def moment(when: Any, date_order: str | None = None, offset: float | None = None) -> np.datetime64:
+    """One date or time, on the clock with this `offset` from UTC, or else on its own.
+
+    One that could be two days needs `date_order`.
 
     >>> str(moment("1 Jul 2017")), str(moment("01/07/2017 2:30 PM", "dmy"))
     ('2017-07-01T00:00:00', '2017-07-01T14:30:00')
@@ -44,7 +46,12 @@ def moment(when: Any, date_order: str | None = None) -> np.datetime64:
     if len(days) != 1:
         fault = "is ambiguous" if days else "is not a date"
         raise SheetError(f"{quoted(str(when))} {fault}. Write it as in 2017-07-01.")
-    return np.datetime64(int(days.pop() * DAY + np.nan_to_num(parts["clock"])), "s")
+    clock = np.nan_to_num(parts["clock"])
+    if offset is not None and not isnan(parts["offset"]):
+        if isnan(offset):
+            raise SheetError(f"{when} has an offset from UTC, but the log has none. Leave it out.")
+        clock += offset - parts["offset"]
+    return np.datetime64(int(days.pop() * DAY + clock), "s")
 
 
 def parse(cell: str | Cell) -> tuple[float, ...]:

@@ -45,12 +45,14 @@ SYNONYMS = {
         "reward": f"{MONEY}, total, total price, total amount, total revenue, adr:per night, "
         "nightly rate:per night, daily rate:per day, hourly rate:per hour, rate per night:per "
         "night, rate per day:per day, rate per hour:per hour",
+        "lead time": "lead days:days, days in advance:days",
         "resource": "",
         "currency": "",
         "quantity": "qty, units, rooms, number of rooms, number of units",
         "status": "booking status, reservation status",
-        "cancelled": "canceled, is cancelled, is canceled, cancelled at, canceled at, "
-        "cancelled on, cancellation date",
+        "cancelled": "canceled, is cancelled, is canceled",
+        "cancelled on": "canceled on, cancelled at, canceled at, cancellation date, cancel date, "
+        "date cancelled, date canceled",
     },
 }
 #: Of each group, one column is needed.
@@ -61,7 +63,7 @@ REQUIRED: dict[str, list[tuple[str, ...]]] = {
 NEEDED = (
     "A table has a row for each pair of a resource and a request (not a column for each), with "
     "resource, delay, request, frequency and reward. A log has a row for each booking, with start, "
-    "end or length, and reward. Rename a heading, or map it, as in --column reward=Takings."
+    "end or length, and reward."
 )
 #: The part of an unknown heading that may change what its numbers mean.
 QUALIFIER = re.compile(
@@ -78,6 +80,8 @@ HARMLESS = re.compile(
 )
 #: But a cost must be that of keeping one unit.
 OTHER_COST = re.compile(r"total|per (job|request|booking|stay|hire|rental|trip|use)", re.IGNORECASE)
+#: Beside one of these, a "Price" may be that of a night.
+WHOLE_AMOUNT = re.compile(r"\b(total|amount|revenue|paid|due)\b")
 NAMES = "resource", "request", "status", "cancelled", "currency"
 #: Of several headings for one column, the lowest rank is read.
 MAPPED, NAMED, SYNONYM, VAGUE = range(4)
@@ -119,9 +123,22 @@ class Header(NamedTuple):
         return [group[0] for group in REQUIRED[self.kind] if found.isdisjoint(group)]
 
     @property
-    def distance(self) -> tuple[bool, int]:
+    def distance(self) -> tuple[bool, float]:
         """A key for sorting candidate headers, the likeliest first."""
-        return bool(self.missing), len(self.missing) - len(REQUIRED[self.kind])
+        lacking = len(self.missing) - len(self.suggestions) / 2
+        return bool(self.missing), lacking - len(REQUIRED[self.kind])
+
+    @property
+    def suggestions(self) -> dict[str, str]:
+        """For a missing column, a heading with a word that names it: "Planned start date"."""
+        read = {heading.text for heading in self.candidates}
+        named = {
+            SPELLINGS[self.kind].get(word, [""])[0]: text
+            for text in reversed(self.texts)
+            if text not in read
+            for word in _words(text).split()
+        }
+        return {column: named[column] for column in self.missing if column in named}
 
     def headings(self) -> dict[str, Heading]:
         best: dict[str, Heading] = {}
@@ -133,6 +150,14 @@ class Header(NamedTuple):
                     f"{first.column}, and so does {place(self.row, first.position)}. Keep one of "
                     f'them, or choose, as in --column "{first.column}={first.text}".'
                 )
+        reward, read = best["reward"], {heading.text for heading in best.values()}
+        if reward.rank == SYNONYM and _words(reward.text).startswith(("price", "fee")):
+            for text in self.texts:
+                if text not in read and WHOLE_AMOUNT.search(_words(text)):
+                    raise SheetError(
+                        f"{place(self.row, reward.position)}: either {quoted(reward.text)} or "
+                        f'{quoted(text)} may be the reward. Choose, as in --column "reward={text}".'
+                    )
         for column in MOMENTS:
             # With no column of days, "Start time" holds the whole moment.
             if column not in best and f"{column} time" in best:
@@ -140,11 +165,13 @@ class Header(NamedTuple):
         return best
 
     def unit(self, heading: Heading) -> numerals.Unit:
-        column, _, qualifier, text, position = heading
+        column, rank, qualifier, text, position = heading
         unit = numerals.unit("" if column in NAMES else HARMLESS.sub(" ", qualifier).strip())
         other_cost = column == "cost" and OTHER_COST.search(qualifier)
         if unit and numerals.suits(unit, column) and not other_cost:
             return unit
+        if rank == MAPPED:
+            return numerals.Unit()
         mend = f"Give the plain {column} in each cell, and take this out of the heading."
         fault = f"{quoted(qualifier)} may change what the {column} means"
         raise SheetError(f"{place(self.row, position)} ({quoted(text)}): {fault}. {mend}")
@@ -154,10 +181,12 @@ def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> Header:
     """The first row with the most required headings, in the grid that has the best such row."""
     headers = {title: _likeliest(grid, columns) for title, grid in grids.items()}
     header = min(headers.values(), key=lambda header: header.distance)
-    if len(header.missing) == len(REQUIRED[header.kind]):
+    options = [f'--column "{column}={text}"' for column, text in header.suggestions.items()]
+    mend = f"Rename a heading, or map it, as in {' '.join(options) or '--column reward=Takings'}."
+    if len(header.missing) == len(REQUIRED[header.kind]) and not options:
         widest = max((row for g in grids.values() for row in g.top[:10]), key=len, default=[])
         seen = f" among cells such as {listed(map(text_of, widest))}" * bool(widest)
-        raise SheetError(f"no header row was found{seen}. {NEEDED}")
+        raise SheetError(f"no header row was found{seen}. {mend} {NEEDED}")
     texts = [text for text in header.texts if text]
     for name, text in columns.items():
         kinds = SPELLINGS if header.missing else [header.kind]
@@ -167,7 +196,7 @@ def find(grids: dict[str, Grid], columns: Mapping[str, str]) -> Header:
             raise SheetError(f"row {header.row + 1} has no {quoted(text)}, only {listed(texts)}.")
     if header.missing:
         lacks = f"lacks {', '.join(header.missing)}: it has {listed(texts)}"
-        raise SheetError(f"row {header.row + 1} {lacks}. {NEEDED}")
+        raise SheetError(f"row {header.row + 1} {lacks}. {mend} {NEEDED}")
     rivals = [title for title in headers if headers[title].distance == header.distance]
     if len(rivals) > 1 and not header.grid.delimiter:
         raise SheetError(f"sheets {listed(rivals)} each hold a {header.kind}. Choose with --sheet.")
@@ -200,7 +229,7 @@ def _candidates(kind: str, texts: list[str], columns: Mapping[str, str]) -> list
 
 def _meaning(kind: str, text: str) -> Heading | None:
     """The column that a heading names. It may go on, as in "Reward ($)" or "price_per_day"."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text[:200])
+    text = _spaced(text)
     for word in reversed(list(re.finditer(r"[^\W\d]+", text))):
         name, rest = text[: word.end()], text[word.end() :].strip()
         if found := SPELLINGS[kind].get(re.sub(r"[ /-]", "", name.lower())):
@@ -214,6 +243,14 @@ def _meaning(kind: str, text: str) -> Heading | None:
             partial = rank == SYNONYM and re.search("per|/", qualifier)
             return Heading(column, VAGUE if partial else rank, qualifier)
     return None
+
+
+def _spaced(text: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text[:200])
+
+
+def _words(text: str) -> str:
+    return re.sub(r"\W+", " ", _spaced(text)).lower()
 
 
 def _key(text: str) -> str:

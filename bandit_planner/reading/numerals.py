@@ -60,8 +60,8 @@ class Unit(NamedTuple):
 #: A value with its `Unit`.
 NUMBER = np.dtype([("value", float), ("symbol", object), *((f, float) for f in Unit._fields[1:])])
 #: The parts of a `Unit` that each column of numbers can have.
-PARTS_OF = {"delay": ["time"], "length": ["time"], "units": [], "quantity": []}
-PARTS_OF |= {"frequency": ["%", "per", "among"]}
+PARTS_OF = {"delay": ["time"], "length": ["time"], "lead time": ["time"], "units": []}
+PARTS_OF |= {"quantity": [], "frequency": ["%", "per", "among"]}
 PARTS_OF |= {"reward": ["symbol", "%", "per"], "cost": ["symbol", "%", "per"]}
 
 

@@ -1,6 +1,7 @@
 """Checks a table of resources and requests, and counts its times in rounds."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,46 +11,82 @@ from bandit_planner import limits
 from bandit_planner.cells import SheetError, quoted
 from bandit_planner.inputs import Sheet
 from bandit_planner.reading.columns import Columns
-from bandit_planner.reading.numerals import DAY, ROUND, SECONDS
+from bandit_planner.reading.numerals import DAY, NUMBER, ROUND, SECONDS, Unit
 
-#: The seconds that a round may last, where the table's own units of time are too long.
-ROUNDS = [DAY, *(3600 * n for n in (12, 8, 6, 4, 3, 2, 1))]
-ROUNDS += [size * n for size in (60, 1) for n in (30, 20, 15, 10, 5, 2, 1)]
+#: Requests that come at any moment get rounds so short that few of them have one.
+FINE_CHANCE = 0.001
 #: Below this, the 5 of "2/5" is part of a fraction, and no count of rounds.
 FEWEST_OBSERVED = 20
 
 
-def read(cells: Columns, resources: tuple[str, ...], resource: Ints, counts: Floats) -> Sheet:
+class Timing(NamedTuple):
+    #: Of each row, in rounds.
+    delays: Floats
+    #: Of each row, for one round.
+    frequencies: Floats
+    #: The seconds for which amounts are given, or 0 if a round has no length.
+    period: float
+    #: The rounds in a period, while requests can come.
+    rounds: float
+
+
+def read(
+    cells: Columns, resources: tuple[str, ...], resource: Ints, counts: Floats, hours: float | None
+) -> Sheet:
     request, requests = cells.names("request", limits.MOST_REQUESTS)
     pair = resource * len(requests) + request
     for at in np.flatnonzero(pd.Series(pair).duplicated())[:1]:
         names = f"{quoted(resources[resource[at]])} with {quoted(requests[request[at]])}"
         first = cells.row(int(np.argmax(pair == pair[at])))
         cells.fail(at, "request", f"the pair {names} repeats row {first}. Keep one.")
-    delays, frequencies, observed, seconds = _in_rounds(cells, resource, request)
+    delay, frequency = cells.numbers("delay"), cells.numbers("frequency")
+    cost = cells.numbers("cost") if "cost" in cells else np.array([(np.nan, *Unit())], NUMBER)
+    times, pers = (
+        _times(cells, "delay", delay, "time"),
+        _times(cells, "frequency", frequency, "per"),
+    )
+    # In seconds, or else in rounds. With no unit of its own, a delay has that of the frequency.
+    units = times if times.any() else np.maximum(pers, 1)
+    if len(np.unique(times)) > 1 and not pers.any() or len(np.unique(pers)) > 1 and not times.any():
+        mend = 'Give it one, as in "Delay (hours)" or "Frequency (per day)".'
+        fault = f"the table has several units of time, and this column has none. {mend}"
+        cells.fail(0, "frequency" if times.any() else "delay", fault)
+    lengths = _filled(cells, delay["value"] * units, resource)
+    rates = frequency["value"] / np.maximum(frequency["among"], 1)
+    if pers.any():
+        daily = max(pers.max(), cost["per"].max()) >= DAY
+        timing = _at_any_moment(cells, lengths, rates, pers, request, daily, hours, len(resources))
+    else:
+        timing = _in_rounds(cells, lengths / units, rates, times[0])
+    delays, frequencies = timing.delays, _chances(cells, timing.frequencies, request)
+    among = np.unique(
+        (frequency["among"] * (pers / timing.period if pers.any() else 1))[rates >= 0]
+    )
+    counted = len(among) == 1 and among[0] >= (1 if pers.any() else FEWEST_OBSERVED)
 
-    def rounds_in(column: str, per: Floats) -> Floats:
-        """The rounds in the "hour" of each "$5 per hour"."""
-        if not seconds:
-            mend = 'Give the delays a unit of time, as in the heading "Delay (hours)".'
-            cells.refuse(per > 0, column, f"{{}} is for a time, but a round has no length. {mend}")
-        return np.where(per > 0, per / (seconds or 1), 1)
+    def seconds_in(column: str, per: Floats) -> Floats:
+        """The "hour" of each "$5 per hour". Where a round has no length, it counts as 1."""
+        mend = 'Give the delays a unit of time, as in the heading "Delay (hours)".'
+        fault = f"{{}} is for a time, but a round has no length. {mend}"
+        cells.refuse(not timing.period and per > 0, column, fault)
+        return np.where(per > 0, per, units[0] if timing.period else 1)
 
     paid = cells.numbers("reward")
     empty = "the cell is empty. Delete the row if this pair cannot be served."
     cells.refuse(np.isnan(paid["value"]), "reward", empty)
     rewards = np.zeros((len(resources), len(requests)))
-    times = np.where(paid["per"], delays / rounds_in("reward", paid["per"]), 1)
-    rewards[resource, request] = paid["value"] * times
+    used = np.where(paid["per"], lengths / seconds_in("reward", paid["per"]), 1)
+    rewards[resource, request] = paid["value"] * used
     if paid["per"].any():
         cells.notes.append("A reward for a unit of time was multiplied by the job's length.")
 
     costs = None
-    if "cost" in cells and not np.isnan((stated := cells.numbers("cost"))["value"]).all():
-        each_round = stated["value"] / rounds_in("cost", stated["per"])
-        costs = _one_each(cells, "cost", each_round, "resource", resource)
-        converted = " It was converted to that." * bool((stated["per"] > 0).any())
-        cells.notes.append(f"The cost is that of keeping one unit for one round.{converted}")
+    if not np.isnan(cost["value"]).all():
+        each_period = cost["value"] * (timing.period or 1) / seconds_in("cost", cost["per"])
+        costs = _one_each(cells, "cost", each_period, "resource", resource)
+        how = "was converted to" if cost["per"].any() else "is taken to be"
+        basis = _period(timing.period if cost["per"].any() else units[0] * bool(timing.period))
+        cells.notes.append(f"The cost {how} that of keeping one unit for one {basis or 'round'}.")
 
     if np.isnan(counts).any():
         counts = np.where(np.isnan(counts), _units(cells, resource), counts)
@@ -64,51 +101,52 @@ def read(cells: Columns, resources: tuple[str, ...], resource: Ints, counts: Flo
         rewards=rewards,
         delays=table.reshape(rewards.shape).astype(np.int64),
         costs=costs,
-        round=_period(seconds),
-        observed=observed,
+        period=_period(timing.period),
+        rounds=timing.rounds,
+        observed=float(among[0]) if counted else None,
     )
 
 
-def _in_rounds(
-    cells: Columns, resource: Ints, request: Ints
-) -> tuple[Floats, Floats, int | None, float]:
-    """Each row's delay, each request's frequency, the rounds observed, and a round's seconds."""
-    delay, frequency = cells.numbers("delay"), cells.numbers("frequency")
-    times = _times(cells, "delay", delay, "time")
-    pers = _times(cells, "frequency", frequency, "per")
-    lengths = delay["value"] * np.maximum(times, 1)
-    rates = frequency["value"] / np.maximum(frequency["among"], 1)
-    stated = np.setdiff1d([times, pers], 0)
-    seconds = float(min(stated, default=0))
-    if times.any() and pers.any():
-        total = _one_each(cells, "frequency", rates / pers, "request", request)
-        for size in [seconds, *(size for size in ROUNDS if size < seconds)]:
-            if not _fractional(lengths / size).any() and _fit(total * size):
-                seconds = size
-                break
-        rates = rates * (seconds / pers)
-    elif len(stated) > 1:
-        mend = 'Give it one, as in "Delay (hours)" or "Frequency (per day)".'
-        fault = f"the table has several units of time, and this column has none. {mend}"
-        cells.fail(0, "frequency" if times.any() else "delay", fault)
-    delays = lengths / seconds if times.any() else lengths
+def _in_rounds(cells: Columns, delays: Floats, chances: Floats, seconds: float) -> Timing:
+    """Each frequency is the chance that a round brings its request."""
     mend = 'Count it in shorter rounds, or give units: "Delay (hours)", "Frequency (per day)".'
     cells.refuse(_fractional(delays), "delay", f"{{}} is not a whole number of 1 or more. {mend}")
     counted = "Write 0.1 or 10%, or 20/200 if it came 20 times in 200 rounds. " + mend
-    cells.refuse(rates > 1, "frequency", f"{{}} is not a chance from 0 to 1. {counted}")
+    cells.refuse(chances > 1, "frequency", f"{{}} is not a chance from 0 to 1. {counted}")
     if seconds:
-        name = _period(seconds)
-        used = f"A round was taken to be {'one ' * name.isalpha()}{name}"
-        how = "Each delay is in rounds, and each frequency is the chance for one round."
-        if (stated != seconds).any():
-            how = "The delays and frequencies were converted to that, with 24 hours to a day."
-        cells.notes.append(f"{used}. {how}")
+        cells.notes.append(
+            f"Each {_period(seconds)} is taken to bring one request at most. If they come at any "
+            f'moment, head the column "Frequency (per {_period(seconds)})".'
+        )
+    return Timing(delays.round(), chances, seconds, 1)
 
-    spans = frequency["among"] * (pers / seconds if pers.any() else 1)
-    among = np.unique(spans[~np.isnan(rates)])
-    observed = round(among[0]) if len(among) == 1 and among[0] >= FEWEST_OBSERVED else None
-    delays = _filled(cells, delays.round(), resource)
-    return delays, _chances(cells, rates, request), observed, seconds
+
+def _at_any_moment(
+    cells: Columns,
+    lengths: Floats,
+    rates: Floats,
+    pers: Floats,
+    request: Ints,
+    daily: bool,
+    hours: float | None,
+    resources: int,
+) -> Timing:
+    """Each frequency is a rate. Only the time in which the business is open counts."""
+    cells.refuse(lengths == 0, "delay", "{} leaves the job no time.")
+    if hours is None and daily:
+        mend = "Give the hours that you are open each day, as in --open-hours 9, or 24."
+        cells.refuse(lengths < DAY, "delay", f"{{}} is under a day, so closed hours matter. {mend}")
+    day = 3600 * (hours or 24)
+    period, open_for = (DAY, day) if hours or lengths.min() >= DAY else (3600, 3600)
+    lengths = lengths // DAY * day + np.minimum(lengths % DAY, day)
+    rates = rates / np.where(pers >= DAY, pers / DAY * day, pers)
+    total = _one_each(cells, "frequency", rates, "request", request).sum() or 1
+    # A power of 2, so that the units in which the table is written cannot change it.
+    fine = max(FINE_CHANCE / total, lengths.max() / _longest_delay(resources))
+    seconds = 2 ** math.ceil(math.log2(fine))
+    if total * seconds > 1:
+        raise SheetError("so many requests come during one job that the table is over the limit.")
+    return Timing((lengths / seconds).round().clip(1), rates * seconds, period, open_for / seconds)
 
 
 def _period(seconds: float) -> str:
@@ -191,11 +229,15 @@ def _fractional(values: Floats) -> np.ndarray:
     return (values.round() < 1) | (abs(values - values.round()) > 1e-9)
 
 
+def _longest_delay(resources: int) -> int:
+    return min(limits.MOST_DELAY, limits.MOST_WAITING // resources)
+
+
 def _check_limits(cells: Columns, delays: Floats, units: Floats, requests: int) -> None:
     most = min(limits.MOST_UNITS, limits.MOST_PAIRS // requests)
     if units.sum() > most:
         limit = f"the limit, which is {most:,} for this many requests"
         raise SheetError(f"{units.sum():,.0f} units in all are over {limit}.")
-    most = min(limits.MOST_DELAY, limits.MOST_WAITING // len(units))
+    most = _longest_delay(len(units))
     limit = f"the limit, which is {most:,} rounds for this many resources"
     cells.refuse(delays > most, "delay", f"{{}} is over {limit}.")

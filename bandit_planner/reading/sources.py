@@ -19,7 +19,8 @@ from bandit_planner.cells import Cell, Grid, Row, SheetError
 def load(source: Any, sheet: str | None, encoding: str | None) -> dict[str, Grid]:
     """Each grid that it may hold: one for each sheet, or for each delimiter."""
     if not isinstance(source, str | os.PathLike):
-        return {"": _grid(_frame_rows(source), [])}
+        top = _top(rows := _frame_rows(source))
+        return {"": Grid(top, itertools.chain(top, rows), [])}
     if os.path.getsize(source) > limits.MOST_BYTES:
         raise SheetError(f"the file is over the limit of {limits.MOST_BYTES // 10**6} MB.")
     with open(source, "rb") as file:
@@ -32,44 +33,47 @@ def load(source: Any, sheet: str | None, encoding: str | None) -> dict[str, Grid
         return workbook.load(data, sheet)
     if sheet is not None:
         raise SheetError("sheet was given, but only a workbook has sheets.")
-    data, notes = _as_utf8(data, encoding)
-    return {mark: _grid(_text_rows(data, mark), notes, mark) for mark in ",;\t|"}
+    text, notes = _decoded(data, encoding)
+    # Excel takes a first line such as "sep=;" as an instruction, and does not count it as a row.
+    text = re.sub(r"\A\ufeff*(sep=.\r?\n)?", "", text)
+    head, data = text[: csv.field_size_limit()].encode(), text.encode()
+    # The header shows the delimiter. Only the right one need make valid CSV of the whole.
+    return {
+        mark: Grid(_top(_text_rows(head, mark, False)), _text_rows(data, mark, True), notes, mark)
+        for mark in ",;\t|"
+    }
 
 
-def _grid(rows: Iterator[Row], notes: list[str], delimiter: str = "") -> Grid:
-    return Grid(list(itertools.islice(rows, limits.TITLE_ROWS)), rows, notes, delimiter)
+def _top(rows: Iterator[Row]) -> list[Row]:
+    return list(itertools.islice(rows, limits.TITLE_ROWS))
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
     from bs4 import UnicodeDammit
 
-    notes = []
     if encoding:
         try:
-            text = data.decode(encoding)
+            return data.decode(encoding), []
         except (LookupError, UnicodeError) as error:
             raise SheetError(f"encoding {encoding} does not fit: {error}") from None
-    else:
-        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        text, used = decoded.unicode_markup or "", decoded.original_encoding
-        if used and not used.startswith("utf"):
-            notes.append(f"The file was read as {used}. If a name looks wrong, give --encoding.")
-    # Excel takes a first line such as "sep=;" as an instruction, and does not count it as a row.
-    start = re.match(r"\ufeff*(sep=.\r?\n)?", text)
-    return text[start.end() if start else 0 :].encode(), notes
+    # These come first, since a guess from a few short names often turns £ into Ł.
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    used = found.original_encoding or "utf-8"
+    note = f"The file was read as {used}. If a name looks wrong, give --encoding."
+    return found.unicode_markup or "", [] if used.startswith("utf") else [note]
 
 
-def _text_rows(data: bytes, delimiter: str) -> Iterator[Row]:
+def _text_rows(data: bytes, delimiter: str, strict: bool) -> Iterator[Row]:
     # pandas.read_csv would drop or shift the cells of a row that is too long.
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    row = 0
+    row = 1
     try:
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
+        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict):
             yield cells
             row += 1
     except csv.Error as error:
-        cause = "Perhaps a quotation mark is never closed."
-        raise SheetError(f"row {row + 1} is not CSV: {error}. {cause}") from None
+        cause = "Perhaps a quotation mark is never closed, or text follows the closing one."
+        raise SheetError(f"row {row} is not CSV: {error}. {cause}") from None
 
 
 def _frame_rows(frame: Any) -> Iterator[Row]:

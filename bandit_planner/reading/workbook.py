@@ -89,7 +89,7 @@ def _grid(page: Any, layout: Any, stale: bool) -> Grid:
             merged += [(row, column)] * (row > top)
     hidden = bool(layout) and any(row.hidden for row in layout.row_dimensions.values())
     notes = ["Hidden and filtered rows were read too."] * hidden
-    return Grid([*rows[: limits.TITLE_ROWS]], rows[limits.TITLE_ROWS :], notes, merged=merged)
+    return Grid([*rows[: limits.TITLE_ROWS]], rows, notes, merged=merged)
 
 
 @functools.lru_cache(10_000, typed=True)

@@ -11,8 +11,8 @@ from bandit_planner.inputs import Sheet
 from bandit_planner.limits import MOST_UNITS
 from bandit_planner.output import Report, Section
 
-#: If the file does not say over how many rounds it counted, this many serve as an example.
-SUPPOSED_ROUNDS = 1_000
+#: If the file does not say over how many periods it counted, this many serve as an example.
+SUPPOSED_PERIODS = 1_000
 
 
 class Sizes(NamedTuple):
@@ -26,7 +26,7 @@ class Sizes(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Advice(Report):
-    """What `plan` returns for a table. Rates are per round, and an exact one has a margin of 0."""
+    """What `plan` returns for a table. Rates are `per` period. An exact one has a margin of 0."""
 
     sheet: Sheet
     #: For each request, the resources in order. One takes it if more units than this are free.
@@ -35,7 +35,7 @@ class Advice(Report):
     rule_by_names: dict[str, dict[str, int]]
     #: For each resource's longest job. They are those of the best rule without reserves.
     prices: dict[str, float]
-    #: The rate of each resource that has one unit and shares no requests: a round's exact worth.
+    #: The rate of each resource that has one unit and shares no requests: its time's exact worth.
     lone: dict[str, float]
     #: Of "recommended", "greedy" and "rounding".
     rate: dict[str, Estimate]
@@ -43,7 +43,7 @@ class Advice(Report):
     bound: dict[str, float]
     #: What the rule earns above greedy.
     gain: Estimate
-    #: Whether no rule was found to gain. The rule is then greedy's.
+    #: Whether the rule gains 1% at most.
     take_everything: bool
     #: Whether no other lists and reserves earn more.
     best_of_its_form: bool
@@ -51,10 +51,15 @@ class Advice(Report):
     one_more: dict[str, Estimate]
     #: If the table has costs.
     sizes: Sizes | None
-    #: The rate's standard error, for frequencies counted over one round.
+    #: The rate's standard error, for frequencies counted over one period.
     spread: float
     #: The rate if requests come at any moment, where it is known.
     at_random_moments: float | None
+
+    @property
+    def per(self) -> str:
+        """The period of every rate: "round", or a time such as "day"."""
+        return self.sheet.period or "round"
 
     @property
     def rule(self) -> dict[str, list[str]]:
@@ -90,6 +95,7 @@ class Advice(Report):
             best = {"best_size": self.sizes.best}
         return {
             **plain(amounts),
+            "per": self.per,
             "bound": plain(self.bound),
             "prices": plain(self.prices),
             "rule": self.rule,
@@ -134,22 +140,24 @@ def _money(found: Advice, amount: float | Estimate) -> str:
 
 
 def _verdict(found: Advice) -> Section:
-    earned, greedy = _money(found, found.rate["recommended"]), found.rate["greedy"].mean
+    earned, greedy = (_money(found, found.rate[name]) for name in ("recommended", "greedy"))
+    share = found.gain.mean / (found.rate["greedy"].mean or 1)
     if found.take_everything:
-        advice = (
+        rest = (
+            f"The rule below gains only {share:.2%}." if share else "No rule was found to beat it."
+        )
+        lines = [
             "Just keep taking everything that pays, with the best-paying free resource. That earns "
-            f"{earned} a round, and no rule was found that measurably beats it."
-        )
+            f"{greedy} per {found.per}. {rest}"
+        ]
     else:
-        share = found.gain.mean / greedy
-        more = f"{_money(found, found.gain)} ({share:.1%})" if share >= 0.001 else "under 0.1%"
-        advice = (
-            f"Follow the rule below. It earns {earned} a round, which is {more} more than taking "
-            "everything with the best-paying free resource."
-        )
-    named = f"A round is: {found.sheet.round}." if found.sheet.round else ""
+        lines = [
+            f"Follow the rule below. It earns {earned} per {found.per}, which is "
+            f"{_money(found, found.gain)} ({share:.1%}) more than taking everything with the "
+            "best-paying free resource."
+        ]
     unnamed = "A round is the stretch of time in which the table counts its delays and frequencies."
-    return Section("Advice", [advice, named or unnamed])
+    return Section("Advice", lines if found.sheet.period else [*lines, unnamed])
 
 
 def _rule(found: Advice) -> Section:
@@ -183,14 +191,14 @@ def _rates(found: Advice) -> Section:
         )
     rows = [(name, _money(found, amount)) for name, amount in amounts.items()]
     bars = [amount.mean for amount in amounts.values()]
-    return Section("Earnings in the long run", [standing], ("Rule", "Per round"), rows, bars)
+    return Section("Earnings in the long run", [standing], ("Rule", f"Per {found.per}"), rows, bars)
 
 
 def _resources(found: Advice) -> Section:
     sheet, headings = found.sheet, ["Resource", "Units", "One more unit"]
     lines = [
-        "One more unit adds the amount shown to each round, before its own costs, once the rule is "
-        "found afresh for it. A later unit may add more than that, or less."
+        f"One more unit adds the amount shown to each {found.per}, before its own costs, once the "
+        "rule is found afresh for it. A later unit may add more than that, or less."
     ]
     rows = [
         [name, f"{units:,}", _money(found, found.one_more[name])]
@@ -211,19 +219,20 @@ def _resources(found: Advice) -> Section:
 def _break_even(found: Advice, resource: int) -> str:
     worth, delays = found.lone[found.sheet.resources[resource]], found.sheet.delays[resource]
     if len(set(delays)) == 1:
-        return _money(found, worth * (delays[0] - 1))
-    return f"{_money(found, worth)} × (delay − 1)"
+        return _money(found, worth * (delays[0] - 1) / found.sheet.rounds)
+    length = f"{found.per}s" if found.sheet.any_moment else "(delay − 1)"
+    return f"{_money(found, worth)} × {length}"
 
 
 def _sizes(found: Advice, sizes: Sizes) -> dict[str, Section]:
     now = dict(zip(found.sheet.resources, found.sheet.units.tolist(), strict=True))
     best, today = (_money(found, sizes.net[when]) for when in ("best", "now"))
     lines = [
-        f"After the cost of the units, today's fleet earns {today} a round. No size was found that "
-        "earns more."
+        f"After the cost of the units, today's fleet earns {today} per {found.per}. No size was "
+        "found that earns more."
         if sizes.best == now
-        else f"After the cost of the units, the best size found earns {best} a round, and today's "
-        f"earns {today}. Each size has a rule of its own, so plan again once you change it."
+        else f"After the cost of the units, the best size found earns {best} per {found.per}, and "
+        f"today's {today}. Each size has a rule of its own, so plan again once you change it."
     ]
     if max(sizes.best.values()) >= MOST_UNITS:
         lines.append(f"No size over {MOST_UNITS:,} was tried.")
@@ -235,7 +244,7 @@ def _sizes(found: Advice, sizes: Sizes) -> dict[str, Section]:
             for n, net in nets.items()
         ]
         bars = [net.mean for net in nets.values()]
-        return Section(title, lines, ("Units", "Net per round"), rows, bars)
+        return Section(title, lines, ("Units", f"Net per {found.per}"), rows, bars)
 
     if len(now) == 1:
         return {"sizes": table(next(iter(now)), "Fleet size", lines)}
@@ -248,24 +257,30 @@ def _sizes(found: Advice, sizes: Sizes) -> dict[str, Section]:
 
 
 def _assumptions(found: Advice) -> Section:
-    rounds = found.sheet.observed or SUPPOSED_ROUNDS
-    error = _money(found, 1.96 * found.spread / rounds**0.5)
-    counted = "They were counted" if found.sheet.observed else "If they were counted"
-    moments = "If they come at any moment instead, "
-    if found.at_random_moments is None:
-        moments += "earnings may differ. A shorter round comes closer to that."
+    sheet = found.sheet
+    periods = sheet.observed or SUPPOSED_PERIODS
+    error = _money(found, 1.96 * found.spread / periods**0.5)
+    counted = "They were counted" if sheet.observed else "If they were counted"
+    if sheet.any_moment:
+        timing = "Requests come independently, at any moment and evenly, whenever you are open."
     else:
-        moments += f"this rule earns {_money(found, found.at_random_moments)}."
+        timing = (
+            f"Requests come as each {found.per} begins, one at most, and independently. A unit used "
+            f"in {found.per} t is free in {found.per} t + delay."
+        )
+    if found.at_random_moments is not None:
+        earned = _money(found, found.at_random_moments)
+        timing += f" If requests come at any moment instead, this rule earns {earned}."
     return Section(
         "Assumptions",
         [
             "Amounts are calculated from the table. One with ± is simulated, and that is its 95% "
             "interval.",
-            f"The frequencies are taken as true. {counted} over {rounds:,} rounds, "
-            f"{'so ' * bool(found.sheet.observed)}chance alone puts a further ± {error} or so on "
+            f"The frequencies are taken as true. {counted} over {periods:,.0f} {found.per}s, "
+            f"{'so ' * bool(sheet.observed)}chance alone puts a further ± {error} or so on "
             "the earnings.",
-            f"Requests come as a round begins, one at most, and independently. {moments}",
-            "A refused request is lost. A unit used in round t is free in round t + delay.",
-            "Demand never changes. If yours has seasons, plan from a log of bookings instead.",
+            timing,
+            "A refused request is lost, and demand never changes. If yours has seasons, plan from "
+            "a log of bookings instead.",
         ],
     )

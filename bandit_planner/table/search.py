@@ -19,9 +19,9 @@ from bandit_lib._solve.price_search import SCALES
 THOROUGH = 300_000
 #: In larger pools, reserves gain more than a longer search for prices does.
 SMALL_POOL = 8
-#: The rounds of simulation by which rules are compared, and the standard errors that a small
+#: The simulated requests by which rules are compared, and the standard errors that a small
 #: change must gain there.
-ROUNDS, CONVINCING = 500_000, 1.5
+REQUESTS, CONVINCING = 500_000, 1.5
 #: A change swaps neighbours only this far down a list.
 RANKS = 4
 
@@ -67,7 +67,9 @@ def best_rule(fleet: Fleet, work: float, near: Found | None = None) -> Found:
 
 def _likely_prices(fleet: Fleet) -> Iterator[Floats]:
     blocked = fleet.delays[:, 0] - 1
-    if fleet.units.size > 1 and fleet.units.max() <= SMALL_POOL and fleet.has_problem:
+    # That search plays every round, so it is slow if hardly any brings a request.
+    small = fleet.units.max() <= SMALL_POOL and fleet.frequencies.sum() > 0.01
+    if fleet.units.size > 1 and small and fleet.has_problem:
         prices = blocking.best_prices(blocking.problem.from_fleet(fleet), alike=True)
         yield prices[np.cumsum(fleet.units) - 1] / np.maximum(blocked, 1)
     estimate = iterate_prices(fleet, np.zeros(blocked.size), reserving=False)[0].mean_prices
@@ -79,7 +81,7 @@ class RuleSearch:
 
     def __init__(self, fleet: Fleet, work: float) -> None:
         self.fleet, self.work = fleet, work
-        self.judge = exactly(fleet) or MonteCarlo(fleet, min(ROUNDS, int(5 * work)), seed=0)
+        self.judge = exactly(fleet) or MonteCarlo(fleet, min(REQUESTS, int(5 * work)), seed=0)
         self.rule, self.rates, self.tried = fleet.greedy(), np.array([-1.0]), set[bytes]()
 
     def consider(self, rule: Rule, errors: float = 0) -> bool:

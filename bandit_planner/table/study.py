@@ -16,13 +16,14 @@ from bandit_lib.blocking.online_lp import pooled_bound
 from bandit_planner.cells import SheetError
 from bandit_planner.inputs import Sheet
 from bandit_planner.limits import MOST_SIZED, MOST_UNITS
+from bandit_planner.output import REAL_GAIN
 from bandit_planner.table.advice import Advice, Sizes, plain
 from bandit_planner.table.search import Found, best_rule
 
 #: The work of a search by exact rates, and of one by simulation: see `search`.
 EXACT_WORK, WORK = 3 * 10**6, 10**6
-#: Rounds for all the reported simulations together, and for one, unless long delays need more.
-ALL_ROUNDS, ROUNDS = 25 * 10**6, 2 * 10**6
+#: Requests for all the reported simulations together, and for one, unless long delays need more.
+ALL_REQUESTS, REQUESTS = 25 * 10**6, 2 * 10**6
 #: Sizes are tried one by one up to this far from the best, and then at doubling distances.
 NEARBY = 8
 #: With more resources than this, a size moves only by steps that begin at one unit.
@@ -56,13 +57,12 @@ class Study:
         self.singles = np.eye(len(rows), dtype=np.int64)
         #: Of the planner's time, which this part may take.
         self.share = len(rows) / len(sheet.resources)
-        self.rounds = min(ROUNDS, int(ALL_ROUNDS * self.share / (len(rows) + 2)))
+        self.simulated = min(REQUESTS, int(ALL_REQUESTS * self.share / (len(rows) + 2)))
         self.found = best_rule(fleet, self._work(fleet))
         self.greedy = self._rates(fleet, fleet.greedy())
         self.rates = self._rates(fleet, self.found.rule)
         # These runs are not those that chose the rule, so its gain here is a fair one.
-        self.pays = estimate(self.rates - self.greedy).interval()[0] > 1e-9 * self.greedy.mean()
-        if not self.pays:
+        if estimate(self.rates - self.greedy).interval()[0] <= 1e-9 * self.greedy.mean():
             same_rule = fleet.key(fleet.priced(self.found.prices)) == fleet.key(fleet.greedy())
             self.found = Found(fleet.greedy(), self.found.prices * same_rule, self.found.best)
             self.rates = self.greedy
@@ -158,10 +158,12 @@ class Study:
         return (exactly(fleet) or self._simulation(fleet)).rates(rule)
 
     def _simulation(self, fleet: Fleet) -> MonteCarlo:
-        return MonteCarlo(fleet, self.rounds, seed=1)
+        return MonteCarlo(fleet, self.simulated, seed=1)
 
 
-def advise(sheet: Sheet) -> Advice:
+def advise(given: Sheet) -> Advice:
+    # With rewards that are so much larger, a rate for one round is the true one for a period.
+    sheet = replace(given, rewards=given.rewards * given.rounds)
     studies = _studies(sheet)
     lp, rounding = _lp(sheet)
     ceiling = np.sum(
@@ -177,26 +179,28 @@ def advise(sheet: Sheet) -> Advice:
         found = {request: resources for rule in rules for request, resources in rule.items()}
         return {request: found.get(request, {}) for request in sheet.requests}
 
-    prices = (s.found.prices * (s.fleet.delays.max(axis=1) - 1) for s in studies)
+    prices = (s.found.prices * (s.fleet.delays.max(axis=1) - 1) / sheet.rounds for s in studies)
+    gain = _total(study.rates - study.greedy for study in studies)
+    greedy = rate(study.greedy for study in studies)
     return Advice(
-        sheet=sheet,
+        sheet=given,
         reserves=by_request(study.reserves(study.found.rule) for study in studies),
         rule_by_names=by_request(study.rule_by_names() for study in studies),
         prices=plain(_by_resource(sheet, studies, prices)),
         lone={s.resources[0]: s.rates[0] for s in studies if s.fleet.units.sum() == 1},
         rate={
             "recommended": rate(study.rates for study in studies),
-            "greedy": rate(study.greedy for study in studies),
+            "greedy": greedy,
             "rounding": estimate(np.array([rounding])),
         },
         bound={"online": float(ceiling), "lp": lp},
-        gain=_total(study.rates - study.greedy for study in studies),
-        take_everything=not any(study.pays for study in studies),
+        gain=gain,
+        take_everything=bool(gain.mean <= REAL_GAIN * greedy.mean),
         best_of_its_form=all(study.found.best for study in studies),
         one_more=_by_resource(sheet, studies, (map(estimate, s.one_more()) for s in studies)),
         sizes=None if sheet.costs is None else _sizes(sheet, studies),
-        spread=_spread(studies),
-        at_random_moments=_at_random_moments(studies),
+        spread=_spread(studies) / sheet.rounds**0.5,
+        at_random_moments=None if sheet.any_moment else _at_random_moments(studies),
     )
 
 
