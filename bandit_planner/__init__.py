@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from bandit_planner.cells import SheetError
-from bandit_planner.inputs import Log
+from bandit_planner.inputs import Log, Options
 from bandit_planner.log import study as log_study
 from bandit_planner.log.advice import LogAdvice
 from bandit_planner.reading.dates import moment
-from bandit_planner.reading.read_log import Options
 from bandit_planner.reading.reader import read
 from bandit_planner.table import study as table_study
 from bandit_planner.table.advice import Advice
@@ -44,16 +43,17 @@ def plan(
     :param date_order: "dmy", "mdy" or "ymd", if the dates do not show it.
     :param sheet: the sheet to read, if a workbook has several tables.
     :param encoding: that of a CSV file, if it is neither Unicode nor Windows-1252.
-    :param statuses: what a log's own statuses mean, as in `{"CXL": "cancelled", "Lost": "refused"}`.
+    :param statuses: what a log's statuses mean, as in `{"CXL": "cancelled", "Lost": "refused"}`.
     :param end_inclusive: whether a log's ends are last days of use, and not days of return.
     :param skip_bad_rows: leave out, and count, the rows of a log that cannot be read.
     :param open_hours: of each day, for a table with rates and with jobs of under a day.
     """
-    first_tested = None if test_from is None else moment(test_from, date_order)
-    options = Options(today, date_order, end_inclusive, statuses)._asdict()
-    found = read(source, units, columns, sheet, encoding, open_hours, skip_bad_rows, **options)
+    options = Options(
+        units, today, date_order, statuses or {}, end_inclusive, skip_bad_rows, open_hours
+    )
+    found = read(source, options, columns or {}, sheet, encoding)
     if isinstance(found, Log):
-        return log_study.advise(found, first_tested)
-    if first_tested is not None:
-        raise SheetError("a date to test from was given, but this is a table, which has no dates.")
+        return log_study.advise(found, None if test_from is None else moment(test_from, date_order))
+    if test_from is not None or today is not None:
+        raise SheetError("a date was given, but this is a table, which has no dates.")
     return table_study.advise(found)

@@ -1,14 +1,28 @@
 """What a file says, once it has been checked: a table of requests, or a log of bookings."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bandit_engine import Floats, Ints
 from bandit_lib import blocking
 from bandit_lib._solve.fleet import Fleet
+
+
+class Options(NamedTuple):
+    """How to read it, as `plan` describes."""
+
+    units: int | Mapping[str, int] | None = None
+    today: Any = None
+    date_order: str | None = None
+    statuses: Mapping[str, str] = {}
+    end_inclusive: bool = False
+    skip_bad_rows: bool = False
+    open_hours: float | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,7 +8,7 @@ MOST_PAIRS = 100_000
 MOST_DELAY = 100_000
 #: With costs, this many resources may share requests.
 MOST_SIZED = 100
-#: Resources × the longest delay. Each resource needs runs that last for many delays.
+#: Resources × the requests during the longest job. Each resource needs runs of many such jobs.
 MOST_WAITING = 500_000
 MOST_ROWS = MOST_PAIRS + 1_000
 

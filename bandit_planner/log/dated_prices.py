@@ -54,6 +54,10 @@ class Prices(NamedTuple):
     price: Floats
 
     @property
+    def nightly(self) -> bool:
+        return self.period == DAY
+
+    @property
     def edges(self) -> Ints:
         return self.origin + self.period * np.arange(self.price.size + 1)
 
@@ -67,10 +71,13 @@ class Prices(NamedTuple):
 class Forecast:
     """The requests still to come, going by those made before `now`.
 
-    It reaches as far ahead as 99% of bookings do, and `beyond` further.
+    :param beyond: it reaches this much further ahead than 99% of bookings do.
+    :param all_to_come: expect also the requests that would usually have been made by now.
     """
 
-    def __init__(self, bookings: Bookings, now: int, beyond: int = 2 * WEEK) -> None:
+    def __init__(
+        self, bookings: Bookings, now: int, beyond: int = 2 * WEEK, all_to_come: bool = False
+    ) -> None:
         known = bookings.only(bookings.made_between(now - YEAR - QUARTER, now))
         self.now, self.period, self.periods, self.offset = now, DAY, 1, 0
         coming, weight = known, known.made
@@ -83,6 +90,8 @@ class Forecast:
             self.periods = int(reach + beyond) // self.period + 1
             # Units are counted at the usual time of starting, so 15:00 to 11:00 holds a night.
             self.offset = int(np.median(sample.start % self.period))
+            if all_to_come:
+                known = bookings._replace(made=bookings.start).only(bookings.start.argsort())
             coming, weight = _repeated(known, now, now + self.periods * self.period, sample.begins)
         first, last = self._on_grid(coming.start), self._on_grid(coming.end)
         # A request pays its own rate, for the whole periods in which it is counted.
@@ -118,7 +127,7 @@ def _repeated(known: Bookings, now: int, until: int, begins: int) -> tuple[Booki
     """
 
     def standing(since: int, starts_before: int) -> Bookings:
-        past = known.only(known.made_between(since, starts_before))
+        past = known.only(known.made_between(since, min(now, starts_before)))
         fits = (past.start >= begins) & (past.start < starts_before) & (past.cancelled > now)
         return past.only(np.flatnonzero(fits))
 

@@ -24,7 +24,7 @@ class Replay:
         self.events = np.argsort(times, kind="stable")
         self.times = times[self.events]
         self.forecast = functools.cache(functools.partial(Forecast, bookings))
-        self.logged, free = np.zeros(accepted.size, bool), self._empty()
+        self.logged, free = np.zeros(accepted.size, bool), np.full(self.moments.size, units, np.int32)
         self.sold_out = self._play(-NEVER, NEVER, accepted, self.logged, free)
 
     def days_full(self) -> int:
@@ -61,9 +61,6 @@ class Replay:
         """The bookings taken before that date, and the units that are then free."""
         taken = self.logged & (self.bookings.made < date)
         return taken, self._free(taken & (self.bookings.cancelled >= date)).astype(np.int32)
-
-    def _empty(self) -> np.ndarray:
-        return np.full(self.moments.size, self.units, np.int32)
 
     def _free(self, held: np.ndarray) -> Ints:
         return self.units - packing.load(self.first, self.last, held, self.moments.size)

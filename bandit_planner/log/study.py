@@ -7,17 +7,9 @@ from bandit_engine import Ints
 from bandit_planner.cells import SheetError
 from bandit_planner.inputs import Log
 from bandit_planner.log.advice import LogAdvice, as_dates, as_seconds
-from bandit_planner.log.dated_prices import (
-    DAY,
-    NEVER,
-    QUARTER,
-    WEEK,
-    YEAR,
-    Bookings,
-    Forecast,
-    Prices,
-)
+from bandit_planner.log.dated_prices import NEVER, QUARTER, WEEK, YEAR, Bookings, Forecast, Prices
 from bandit_planner.log.replay import Replay
+from bandit_planner.reading.numerals import DAY
 
 #: The replays start on this many dates.
 STARTS = 4
@@ -30,7 +22,7 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
     usually_ahead = np.sum((start - made) // DAY) / (np.ptp(start) // DAY + 1)
     only_past = bool(usually_ahead >= 5 and np.sum(start >= today) < usually_ahead / 20)
     # A coming date still lacks its late requests, for which prices keep units free.
-    finished = (start < today) | only_past | (test_from is not None and start.min() >= today)
+    finished = (start < today) | only_past | (start.min() >= today)
     dates = _starting_dates(bookings, today, test_from)
     days = np.arange(bookings.begins // DAY * DAY, today, DAY)
 
@@ -49,11 +41,10 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
             priced[k, rows], quote[rows] = replay.priced(dates[k])
 
         held = own.holding(accepted, today)
-        # Where the log cannot tell what is booked ahead, all of a date's demand is still to come.
-        known = own._replace(made=own.start).only(own.start.argsort()) if only_past else own
+        # With no days of booking, the forecast has all of a date's demand, so it gets every unit.
         booked = held.only(held.made < today)
-        plans[name] = Forecast(known, today).prices(booked, units)
-        coming += Forecast(known, today, QUARTER).earnings(booked, units)
+        plans[name] = Forecast(own, today, all_to_come=only_past).prices(booked, units)
+        coming += Forecast(own, today, QUARTER, only_past).earnings(booked, units)
         tables.append(_periods(name, plans[name], held, units))
 
     paid = np.where(finished & (cancelled == NEVER), reward, 0)

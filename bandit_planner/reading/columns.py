@@ -4,16 +4,17 @@ import functools
 import itertools
 import operator
 import re
-import unicodedata
-from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterator, Mapping
+from numbers import Real
+from typing import Any, NoReturn, cast
 
 import numpy as np
 import pandas as pd
 
-from bandit_engine import Ints
+from bandit_engine import Floats, Ints
 from bandit_planner import limits
-from bandit_planner.cells import Cell, SheetError, listed, place, quoted, text_of
+from bandit_planner.cells import Cell, SheetError, known, listed, place, quoted, text_of
+from bandit_planner.inputs import Options
 from bandit_planner.reading import numerals
 from bandit_planner.reading.header import NAMED, Header
 from bandit_planner.reading.numerals import NUMBER, PARTS_OF
@@ -30,7 +31,8 @@ class BadRows(SheetError):
 
 
 class Columns:
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: Header, options: Options) -> None:
+        self.options = options
         self.header, self.headings, self.notes = header, header.headings(), list(header.grid.notes)
         #: The first currency that was met, and its row.
         self.currency = "", 0
@@ -47,10 +49,6 @@ class Columns:
         self.cells = self.cells.drop(blank.index)
         if self.cells.empty:
             raise SheetError(f"there is nothing below the header in row {header.row + 1}.")
-        wordy = all(isinstance(c, str) and not re.search(r"\d", c) for c in self.cells.iloc[0])
-        if wordy and header.kind == "table":
-            mend = 'If it gives units, move them into the headings, as in "Delay (days)".'
-            self.fail(0, "reward", f"this row has no number. {mend}")
         if self.ignored:
             self.notes.append(f"These columns were ignored: {listed(self.ignored.values())}.")
         if pairs := [
@@ -86,18 +84,33 @@ class Columns:
         codes = pd.factorize(texts.map(str.casefold))[0]
         self.refuse(codes >= most, column, f"the file is over the limit of {most} {column}s.")
         names: list[str] = texts.groupby(codes).first().tolist()
-        alike: dict[str, str] = {}
-        for at, text in texts.drop_duplicates().items():
-            # A slip such as "Boat." would otherwise add a boat in silence.
-            key = re.sub(r"[ .,;:_-]", "", unicodedata.normalize("NFKC", text.casefold()))
-            if text != names[codes[at]]:
-                self.notes.append(f"{quoted(text)} was taken to be {quoted(names[codes[at]])}.")
-            elif alike.setdefault(key, text) != text:
-                apart = f"in row {self.row(at)} was counted apart from {quoted(alike[key])}"
-                self.notes.append(
-                    f"{quoted(text)} {apart}. If they are the same, spell them alike."
-                )
+        # A slip such as "Boat." would otherwise add a boat in silence.
+        texts = texts.drop_duplicates()
+        for alike in texts.groupby(
+            texts.str.casefold().replace("[ .,;:_-]", "", regex=True)
+        ).unique():
+            if len(alike) > 1:
+                self.notes.append(f"{listed(alike)} are one name only if just their case differs.")
         return codes, tuple(names)
+
+    def resources(self) -> tuple[Ints, tuple[str, ...], Floats]:
+        """As `names` has them, and each one's units by the option, or NaN."""
+        units = self.options.units
+        codes, names = np.zeros(len(self.cells), np.int64), cast(tuple[str, ...], ("",))
+        if "resource" in self:
+            codes, names = self.names("resource", limits.MOST_RESOURCES)
+        if not isinstance(units, Mapping):
+            if units is not None and len(names) > 1:
+                self.notes.append(f"Each of the {len(names)} resources has {units} units.")
+            units = {} if units is None else dict.fromkeys(names, units)
+        elif units and "resource" not in self:
+            mend = "Give one number, or map a column, as in --column resource=Type."
+            raise SheetError(f"units names a resource, but the file has none. {mend}")
+        for count in units.values():
+            if not isinstance(count, Real) or count % 1 or count < 1:
+                raise SheetError(f"units must be a whole number of 1 or more, got {count!r}")
+        given = dict(zip(known("the names in units", units, names), units.values(), strict=True))
+        return codes, names, np.array([given.get(name, np.nan) for name in names], float)
 
     def numbers(self, column: str) -> np.ndarray:
         """Of the type `NUMBER`. An empty cell has the value NaN."""

@@ -18,13 +18,11 @@ LAST_DAY = "If an end is the last day of use, give --end-inclusive."
 Parts = dict[str, np.ndarray]
 
 
-def read(
-    cells: Columns, order: str | None, end_inclusive: bool
-) -> tuple[dict[str, Floats], float | None]:
+def read(cells: Columns) -> tuple[dict[str, Floats], float | None]:
     """The seconds since 1970 of each of the `Parts`, and the clock's offset from UTC."""
     names = "start", "end", "booked", "cancelled on"
     parts = {name: _parts(cells, name) for name in names if name in cells}
-    order = _order(cells, parts, order)
+    order = _order(cells, parts, cells.options.date_order)
     offset = _on_one_clock(cells, parts)
     times = {}
     for name, part in parts.items():
@@ -32,12 +30,12 @@ def read(
         day = np.where(np.isnan(part[order]) & (name == "end"), parts["start"][order], part[order])
         times[name] = day.astype(float) * DAY + np.nan_to_num(part["clock"])
     start = times["start"]
-    if end_inclusive and "end" in times:
+    if cells.options.end_inclusive and "end" in times:
         if offset is not None:
             raise SheetError("end_inclusive is for a log in whole days, and this one has times.")
         times["end"] += DAY
     if "length" in cells:
-        _from_span(cells, times, "end", "length", LAST_DAY * (offset is None))
+        _from_span(cells, times, "end", "length")
         mend = "{} is not whole days, and the start has no time of day. Give it one."
         cells.refuse(offset is None and (times["end"] - start) % DAY, "length", mend)
     if "lead time" in cells:
@@ -62,17 +60,16 @@ def read(
     return times, offset
 
 
-def _from_span(
-    cells: Columns, times: dict[str, Floats], name: str, span: str, hint: str = ""
-) -> None:
-    """Find the end from a length, or the time of booking from a lead. If both are given, compare."""
+def _from_span(cells: Columns, times: dict[str, Floats], name: str, span: str) -> None:
+    """Find an end from a length, or a time of booking from a lead. Both must agree, if given."""
     numbers, sign = cells.numbers(span), 1 if name == "end" else -1
     units = np.where((numbers["time"] == 0) & (name == "booked"), DAY, numbers["time"])
     found = times["start"] + sign * (numbers["value"] * units).round()
     if name in times:
         # A span may be rounded to its unit, and a time to the minute.
         differ = (units > 0) & (abs(found - times[name]) >= np.maximum(units, 60))
-        mend = f'Keep one, with --column {name}= or --column "{span}=". {hint}'.strip()
+        mend = f'Keep one, with --column {name}= or --column "{span}=".'
+        mend += f" {LAST_DAY}" * (name == "end" and units.min() == DAY)
         return cells.refuse(differ, span, f"{{}} does not fit the dates. {mend}")
     cells.refuse(np.isnan(numbers["value"]), span, EMPTY)
     mend = 'Name the column "nights", "days", "hours" or "minutes", as in --column hours=Length.'
@@ -124,6 +121,8 @@ def _order(cells: Columns, parts: Parts, given: str | None) -> str:
         swapped = "A spreadsheet may have swapped their days and months. Export the log again."
         refuse(typed, f"{{}} is text, while other cells are dates. {swapped}")
     if given:
+        if given not in unfit:
+            raise SheetError(f"the order of dates must be dmy, mdy or ymd, got {given!r}")
         refuse(unfit[given], f"{{}} is not a date in the order {given}.")
         return given
     order, other = sorted(("dmy", "mdy"), key=lambda order: unfit[order].sum())

@@ -1,8 +1,5 @@
 """Checks a log of bookings: its days, its money, and when it was taken."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
-
 import numpy as np
 from scipy.special import pdtr
 
@@ -16,23 +13,8 @@ from bandit_planner.reading.log_times import EMPTY
 from bandit_planner.reading.numerals import DAY, ROUND
 
 
-class Options(NamedTuple):
-    """As `plan` describes them."""
-
-    today: Any = None
-    date_order: str | None = None
-    end_inclusive: bool = False
-    statuses: Mapping[str, str] | None = None
-
-
-def read(
-    cells: Columns,
-    resources: tuple[str, ...],
-    resource: Ints,
-    units: Floats,
-    options: Options,
-    undated_cancellations: int,
-) -> Log:
+def read(cells: Columns, undated_cancellations: int) -> Log:
+    (resource, resources, units), options = cells.resources(), cells.options
     if lacking := [name for name, count in zip(resources, units, strict=True) if np.isnan(count)]:
         raise SheetError(
             f"a log of bookings needs your units{f', and lacks {listed(lacking)}' * any(lacking)}: "
@@ -40,18 +22,18 @@ def read(
         )
     if units.sum() > limits.MOST_LOG_UNITS:
         raise SheetError(f"the units are over the limit of {limits.MOST_LOG_UNITS:,} in all.")
-    times, offset = log_times.read(cells, options.date_order, options.end_inclusive)
+    times, offset = log_times.read(cells)
     start, end, booked = times["start"], times["end"], times.get("booked")
     cancelled = times.get("cancelled on", start * np.nan)
     copies = _quantities(cells)
     rewards = _rewards(cells, end - start, copies)
-    refused = statuses.refused(cells, options.statuses, dated=~np.isnan(cancelled))
+    refused = statuses.refused(cells, dated=~np.isnan(cancelled))
 
     if count := np.count_nonzero(end == start):
         cells.notes.append(f"Bookings of no length hold no unit, and were left out: {count:,}.")
         copies[end == start] = 0
     if options.today is None:
-        today = _guess_today(booked, start)
+        today = _guess_today(booked, start, cancelled)
     else:
         today = float(dates.moment(options.today, options.date_order).astype(int) // DAY * DAY)
     if booked is not None and booked.max() >= today + DAY:
@@ -78,16 +60,17 @@ def read(
     )
 
 
-def _guess_today(booked: Floats | None, start: Floats) -> float:
-    """The day after the last booking was made, unless the log trails off before that."""
-    days = np.sort((start if booked is None else booked) // DAY)
+def _guess_today(booked: Floats | None, start: Floats, cancelled: Floats) -> float:
+    """The day after the last booking or cancellation, unless the log trails off before that."""
+    events = np.append(start if booked is None else booked, cancelled[cancelled > 0] - 1)
+    days = np.sort(events // DAY)
     windows = 7 * np.arange(1, 14)
     usual = windows * days.size / (days[-1] - days[days.size // 20] + 1)
     seen = days.size - 1 - np.searchsorted(days, days[-1] - windows, "right")
     # A log that was cut by its starts has only the short-notice bookings of its last weeks.
     least = usual * (0.5 if booked is None else 0.1)
     if np.any((pdtr(seen, least) < 0.01) & (windows < days[-1] - days[0])):
-        what = 'starts, with no "booked" column,' if booked is None else "days of booking"
+        what = "starts" if booked is None else "days of booking"
         raise SheetError(
             f"the log does not show when it was taken: its {what} thin out before "
             f"{np.datetime64(int(days[-1]), 'D')}. Give the day with --today (today in Python)."

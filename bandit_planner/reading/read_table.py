@@ -1,7 +1,6 @@
 """Checks a table of resources and requests, and counts its times in rounds."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,78 +18,60 @@ FINE_CHANCE = 0.001
 FEWEST_OBSERVED = 20
 
 
-class Timing(NamedTuple):
-    #: Of each row, in rounds.
-    delays: Floats
-    #: Of each row, for one round.
-    frequencies: Floats
-    #: The seconds for which amounts are given, or 0 if a round has no length.
-    period: float
-    #: The rounds in a period, while requests can come.
-    rounds: float
-
-
-def read(
-    cells: Columns, resources: tuple[str, ...], resource: Ints, counts: Floats, hours: float | None
-) -> Sheet:
+def read(cells: Columns) -> Sheet:
+    resource, resources, counts = cells.resources()
     request, requests = cells.names("request", limits.MOST_REQUESTS)
     pair = resource * len(requests) + request
     for at in np.flatnonzero(pd.Series(pair).duplicated())[:1]:
         names = f"{quoted(resources[resource[at]])} with {quoted(requests[request[at]])}"
         first = cells.row(int(np.argmax(pair == pair[at])))
         cells.fail(at, "request", f"the pair {names} repeats row {first}. Keep one.")
-    delay, frequency = cells.numbers("delay"), cells.numbers("frequency")
+    delay, frequency, paid = (cells.numbers(name) for name in ("delay", "frequency", "reward"))
     cost = cells.numbers("cost") if "cost" in cells else np.array([(np.nan, *Unit())], NUMBER)
-    times, pers = (
-        _times(cells, "delay", delay, "time"),
-        _times(cells, "frequency", frequency, "per"),
-    )
-    # In seconds, or else in rounds. With no unit of its own, a delay has that of the frequency.
-    units = times if times.any() else np.maximum(pers, 1)
-    if len(np.unique(times)) > 1 and not pers.any() or len(np.unique(pers)) > 1 and not times.any():
+    times = _times(cells, "delay", delay, "time")
+    pers = _times(cells, "frequency", frequency, "per")
+    # The seconds in each delay's unit. With none of its own, it has that of the frequency.
+    units = times if times.any() else pers
+    if np.ptp(units) and not (times.any() and pers.any()):
         mend = 'Give it one, as in "Delay (hours)" or "Frequency (per day)".'
         fault = f"the table has several units of time, and this column has none. {mend}"
         cells.fail(0, "frequency" if times.any() else "delay", fault)
-    lengths = _filled(cells, delay["value"] * units, resource)
+    for column, per in ("reward", paid["per"]), ("cost", cost["per"]):
+        mend = 'Give the delays a unit of time, as in the heading "Delay (hours)".'
+        fault = f"{{}} is for a time, but a round has no length. {mend}"
+        cells.refuse(not units.any() and per > 0, column, fault)
+    unit = units.min() or 1
+    lengths = _filled(cells, delay["value"] * units.clip(1), resource)
     rates = frequency["value"] / np.maximum(frequency["among"], 1)
     if pers.any():
         daily = max(pers.max(), cost["per"].max()) >= DAY
-        timing = _at_any_moment(cells, lengths, rates, pers, request, daily, hours, len(resources))
+        delays, rates, period, rounds = _at_any_moment(cells, lengths, rates, pers, request, daily)
     else:
-        timing = _in_rounds(cells, lengths / units, rates, times[0])
-    delays, frequencies = timing.delays, _chances(cells, timing.frequencies, request)
-    among = np.unique(
-        (frequency["among"] * (pers / timing.period if pers.any() else 1))[rates >= 0]
-    )
-    counted = len(among) == 1 and among[0] >= (1 if pers.any() else FEWEST_OBSERVED)
+        delays, period, rounds = _in_rounds(cells, lengths / unit, rates), units[0], 1.0
+    spans = frequency["among"] * (pers / period if pers.any() else 1)
+    among = np.unique(spans[~np.isnan(rates)])
 
-    def seconds_in(column: str, per: Floats) -> Floats:
-        """The "hour" of each "$5 per hour". Where a round has no length, it counts as 1."""
-        mend = 'Give the delays a unit of time, as in the heading "Delay (hours)".'
-        fault = f"{{}} is for a time, but a round has no length. {mend}"
-        cells.refuse(not timing.period and per > 0, column, fault)
-        return np.where(per > 0, per, units[0] if timing.period else 1)
-
-    paid = cells.numbers("reward")
     empty = "the cell is empty. Delete the row if this pair cannot be served."
     cells.refuse(np.isnan(paid["value"]), "reward", empty)
     rewards = np.zeros((len(resources), len(requests)))
-    used = np.where(paid["per"], lengths / seconds_in("reward", paid["per"]), 1)
-    rewards[resource, request] = paid["value"] * used
+    used = lengths / np.where(paid["per"] > 0, paid["per"], unit)
+    rewards[resource, request] = paid["value"] * np.where(paid["per"], used, 1)
     if paid["per"].any():
         cells.notes.append("A reward for a unit of time was multiplied by the job's length.")
 
     costs = None
     if not np.isnan(cost["value"]).all():
-        each_period = cost["value"] * (timing.period or 1) / seconds_in("cost", cost["per"])
+        each_period = cost["value"] * (period or 1) / np.where(cost["per"] > 0, cost["per"], unit)
         costs = _one_each(cells, "cost", each_period, "resource", resource)
-        how = "was converted to" if cost["per"].any() else "is taken to be"
-        basis = _period(timing.period if cost["per"].any() else units[0] * bool(timing.period))
-        cells.notes.append(f"The cost {how} that of keeping one unit for one {basis or 'round'}.")
+        if not cost["per"].any():
+            cells.notes.append(
+                f"A cost is that of one unit for one {_period(units.min()) or 'round'}."
+            )
 
     if np.isnan(counts).any():
         counts = np.where(np.isnan(counts), _units(cells, resource), counts)
-    _check_limits(cells, delays, counts, len(requests))
+    frequencies = _chances(cells, rates, request)
+    _check_limits(cells, delays, counts, frequencies)
     table = np.repeat(pd.Series(delays).groupby(resource).max().to_numpy(), len(requests))
     table[pair] = delays
     return Sheet(
@@ -101,52 +82,43 @@ def read(
         rewards=rewards,
         delays=table.reshape(rewards.shape).astype(np.int64),
         costs=costs,
-        period=_period(timing.period),
-        rounds=timing.rounds,
-        observed=float(among[0]) if counted else None,
+        period=_period(period),
+        rounds=rounds,
+        observed=among[0] if len(among) == 1 and among[0] * rounds >= FEWEST_OBSERVED else None,
     )
 
 
-def _in_rounds(cells: Columns, delays: Floats, chances: Floats, seconds: float) -> Timing:
-    """Each frequency is the chance that a round brings its request."""
+def _in_rounds(cells: Columns, delays: Floats, chances: Floats) -> Floats:
+    """The delays, where each frequency is the chance that a round brings its request."""
     mend = 'Count it in shorter rounds, or give units: "Delay (hours)", "Frequency (per day)".'
     cells.refuse(_fractional(delays), "delay", f"{{}} is not a whole number of 1 or more. {mend}")
     counted = "Write 0.1 or 10%, or 20/200 if it came 20 times in 200 rounds. " + mend
     cells.refuse(chances > 1, "frequency", f"{{}} is not a chance from 0 to 1. {counted}")
-    if seconds:
-        cells.notes.append(
-            f"Each {_period(seconds)} is taken to bring one request at most. If they come at any "
-            f'moment, head the column "Frequency (per {_period(seconds)})".'
-        )
-    return Timing(delays.round(), chances, seconds, 1)
+    return delays.round()
 
 
 def _at_any_moment(
-    cells: Columns,
-    lengths: Floats,
-    rates: Floats,
-    pers: Floats,
-    request: Ints,
-    daily: bool,
-    hours: float | None,
-    resources: int,
-) -> Timing:
-    """Each frequency is a rate. Only the time in which the business is open counts."""
+    cells: Columns, lengths: Floats, rates: Floats, pers: Floats, request: Ints, daily: bool
+) -> tuple[Floats, Floats, float, float]:
+    """Each row's delay and chance for very short rounds, a period, and the rounds in it.
+
+    Only the time in which the business is open counts.
+    """
     cells.refuse(lengths == 0, "delay", "{} leaves the job no time.")
-    if hours is None and daily:
+    if (hours := cells.options.open_hours) is None:
         mend = "Give the hours that you are open each day, as in --open-hours 9, or 24."
-        cells.refuse(lengths < DAY, "delay", f"{{}} is under a day, so closed hours matter. {mend}")
+        cells.refuse(daily & (lengths < DAY), "delay", f"{{}} is under a day. {mend}")
+    elif not 0 < hours <= 24:
+        raise SheetError(f"the open hours of a day must be above 0 and up to 24, got {hours}")
     day = 3600 * (hours or 24)
     period, open_for = (DAY, day) if hours or lengths.min() >= DAY else (3600, 3600)
     lengths = lengths // DAY * day + np.minimum(lengths % DAY, day)
     rates = rates / np.where(pers >= DAY, pers / DAY * day, pers)
     total = _one_each(cells, "frequency", rates, "request", request).sum() or 1
     # A power of 2, so that the units in which the table is written cannot change it.
-    fine = max(FINE_CHANCE / total, lengths.max() / _longest_delay(resources))
-    seconds = 2 ** math.ceil(math.log2(fine))
-    if total * seconds > 1:
-        raise SheetError("so many requests come during one job that the table is over the limit.")
-    return Timing((lengths / seconds).round().clip(1), rates * seconds, period, open_for / seconds)
+    shortest = max(FINE_CHANCE / total, lengths.max() / limits.MOST_DELAY)
+    seconds = 2.0 ** math.ceil(math.log2(shortest))
+    return (lengths / seconds).round().clip(1), rates * seconds, period, open_for / seconds
 
 
 def _period(seconds: float) -> str:
@@ -229,15 +201,12 @@ def _fractional(values: Floats) -> np.ndarray:
     return (values.round() < 1) | (abs(values - values.round()) > 1e-9)
 
 
-def _longest_delay(resources: int) -> int:
-    return min(limits.MOST_DELAY, limits.MOST_WAITING // resources)
-
-
-def _check_limits(cells: Columns, delays: Floats, units: Floats, requests: int) -> None:
-    most = min(limits.MOST_UNITS, limits.MOST_PAIRS // requests)
+def _check_limits(cells: Columns, delays: Floats, units: Floats, chances: Floats) -> None:
+    most = min(limits.MOST_UNITS, limits.MOST_PAIRS // len(chances))
     if units.sum() > most:
         limit = f"the limit, which is {most:,} for this many requests"
         raise SheetError(f"{units.sum():,.0f} units in all are over {limit}.")
-    most = _longest_delay(len(units))
-    limit = f"the limit, which is {most:,} rounds for this many resources"
-    cells.refuse(delays > most, "delay", f"{{}} is over {limit}.")
+    limit = f"{{}} is over the limit of {limits.MOST_DELAY:,} rounds."
+    cells.refuse(delays > limits.MOST_DELAY, "delay", limit)
+    if delays.max() * chances.sum() * len(units) > limits.MOST_WAITING:
+        raise SheetError("so many requests come during one job that the table is over the limit.")

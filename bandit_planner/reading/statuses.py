@@ -1,7 +1,6 @@
 """Reads which of a log's requests were cancelled, and which refused."""
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -20,12 +19,12 @@ DOUBTFUL = r"cancel|refus|declin|reject|denied|\bvoid|no ?show|refund"
 NO, YES = r"|no?|f|false|0( 0)?|not cancell?ed", r"y|yes|t|true|1( 0)?|x|cancell?ed|.*\d\d.*\d\d.*"
 
 
-def drop_undated_cancellations(cells: Columns, given: Mapping[str, str] | None) -> int:
+def drop_undated_cancellations(cells: Columns) -> int:
     """Leave out the cancelled rows that do not say when, and count them."""
-    dropped = _cancelled(cells, given)
+    dropped = _cancelled(cells)
     if "status" in cells:
         texts = pd.Series(cells.each("status", text_of, object), dtype=object)
-        for meaning, values in texts.groupby(_meanings(cells, given)).unique().items():
+        for meaning, values in texts.groupby(_meanings(cells)).unique().items():
             cells.notes.append(f"These statuses were read as {meaning}: {listed(values)}.")
     if "cancelled on" in cells:
         dropped &= cells.each("cancelled on", lambda cell: not text_of(cell), bool)
@@ -35,29 +34,29 @@ def drop_undated_cancellations(cells: Columns, given: Mapping[str, str] | None) 
     return int(dropped.sum())
 
 
-def refused(cells: Columns, given: Mapping[str, str] | None, dated: np.ndarray) -> np.ndarray:
+def refused(cells: Columns, dated: np.ndarray) -> np.ndarray:
     """Which rows are. Of the rest, those `dated` as cancelled must not be said to stand."""
-    found, cancelled = _meanings(cells, given) == "refused", _cancelled(cells, given)
+    found, cancelled = _meanings(cells) == "refused", _cancelled(cells)
     if cancelled.any() or "cancelled" in cells:
         fault = "{} is a date of cancellation, but another column says that the booking stands."
         cells.refuse(dated & ~cancelled & ~found, "cancelled on", fault)
     return found
 
 
-def _cancelled(cells: Columns, given: Mapping[str, str] | None) -> np.ndarray:
+def _cancelled(cells: Columns) -> np.ndarray:
     def flag(cell: str | Cell) -> bool:
         if not re.fullmatch(f"{YES}|{NO}", _key(cell)):
             raise SheetError("{} is neither yes nor no.")
         return bool(re.fullmatch(YES, _key(cell)))
 
     flagged = "cancelled" in cells and cells.each("cancelled", flag, bool)
-    return flagged | (_meanings(cells, given) == "cancelled")
+    return flagged | (_meanings(cells) == "cancelled")
 
 
-def _meanings(cells: Columns, given: Mapping[str, str] | None) -> np.ndarray:
-    own = {_key(str(value)): meaning for value, meaning in (given or {}).items()}
+def _meanings(cells: Columns) -> np.ndarray:
+    own = {_key(str(value)): meaning for value, meaning in cells.options.statuses.items()}
     if not {*own.values()} <= {*MEANINGS}:
-        raise SheetError(f"a status must mean one of {listed(MEANINGS)}, got {given!r}")
+        raise SheetError(f"a status must mean one of {listed(MEANINGS)}, got {own!r}")
 
     def meaning(cell: str | Cell) -> str:
         key = _key(cell)
@@ -69,7 +68,7 @@ def _meanings(cells: Columns, given: Mapping[str, str] | None) -> np.ndarray:
 
     if "status" in cells:
         return cells.each("status", meaning, object)
-    if given:
+    if own:
         raise SheetError("the log has no status. Map its column, as in --column status=State.")
     return np.full(len(cells.cells), "accepted", object)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_engine import Estimate, Floats, Ints
 from bandit_lib._solve.fleet import Fleet, Rule
-from bandit_lib._solve.fleet_rates import ClosedForm, MonteCarlo, exactly
+from bandit_lib._solve.fleet_rates import MonteCarlo, exactly
 from bandit_lib._solve.lp import solve
 from bandit_lib._solve.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
@@ -28,8 +28,6 @@ ALL_REQUESTS, REQUESTS = 25 * 10**6, 2 * 10**6
 NEARBY = 8
 #: With more resources than this, a size moves only by steps that begin at one unit.
 FEW_RESOURCES = 4
-#: Requests at random moments are taken as rounds that are this many times shorter.
-FINER = 10**6
 
 
 class Study:
@@ -200,7 +198,6 @@ def advise(given: Sheet) -> Advice:
         one_more=_by_resource(sheet, studies, (map(estimate, s.one_more()) for s in studies)),
         sizes=None if sheet.costs is None else _sizes(sheet, studies),
         spread=_spread(studies) / sheet.rounds**0.5,
-        at_random_moments=None if sheet.any_moment else _at_random_moments(studies),
     )
 
 
@@ -257,18 +254,6 @@ def _spread(studies: list[Study]) -> float:
     f = np.concatenate([study.fleet.frequencies for study in studies])
     values = np.concatenate([iterate_prices(s.fleet, s.found.prices)[0].values for s in studies])
     return float(np.sqrt(max(f @ values**2 - (f @ values) ** 2, 0)))
-
-
-def _at_random_moments(studies: list[Study]) -> float | None:
-    """The rule's rate if requests do not wait for a round to begin, where a formula gives it."""
-    total = 0.0
-    for study in studies:
-        fleet = study.fleet
-        fine = replace(fleet, frequencies=fleet.frequencies / FINER, delays=fleet.delays * FINER)
-        if not ClosedForm.fits(fine):
-            return None
-        total += FINER * ClosedForm(fine).rates(study.found.rule)[0]
-    return total
 
 
 def _total(rates: Iterable[Floats]) -> Estimate:
