@@ -48,10 +48,8 @@ def plan(
     :param skip_bad_rows: leave out, and count, the rows of a log that cannot be read.
     :param open_hours: of each day, for a table with rates and with jobs of under a day.
     """
-    options = Options(
-        units, today, date_order, statuses or {}, end_inclusive, skip_bad_rows, open_hours
-    )
-    found = read(source, options, columns or {}, sheet, encoding)
+    of_a_log = today, date_order, statuses, end_inclusive, skip_bad_rows
+    found = read(source, Options(units, columns, sheet, encoding, *of_a_log, open_hours))
     if isinstance(found, Log):
         return log_study.advise(found, None if test_from is None else moment(test_from, date_order))
     if test_from is not None or today is not None:

@@ -17,9 +17,12 @@ class Options(NamedTuple):
     """How to read it, as `plan` describes."""
 
     units: int | Mapping[str, int] | None = None
+    columns: Mapping[str, str] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
     today: Any = None
     date_order: str | None = None
-    statuses: Mapping[str, str] = {}
+    statuses: Mapping[str, str] | None = None
     end_inclusive: bool = False
     skip_bad_rows: bool = False
     open_hours: float | None = None

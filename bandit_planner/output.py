@@ -1,6 +1,7 @@
 """What all advice shares: one web page, whose text is what a terminal shows."""
 
 import textwrap
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,12 +16,10 @@ WIDTH = 86
 REAL_GAIN = 0.01
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Report:
     template: ClassVar[str]
-
-    @property
-    def source(self) -> Input:
-        raise NotImplementedError
+    source: Input
 
     def write_report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page. It replaces an earlier page, and no other file."""

@@ -23,6 +23,8 @@ VERDICTS = {
 }
 #: A fleet that was full on a smaller share of its days cannot have turned much away.
 SELDOM = 0.02
+#: With this share at stake, a small gain in the replays does not settle the matter.
+MUCH = 0.05
 #: Replays say nothing with fewer bookings than this.
 FEWEST_BOOKINGS = 50
 
@@ -33,7 +35,13 @@ class LogAdvice(Report):
 
     template = "log/report.html"
 
-    log: Log
+    source: Log
+    #: When the log was taken, and the prices begin.
+    today: np.datetime64
+    #: The date by which to plan again.
+    stale_on: np.datetime64
+    #: When the first replay starts.
+    test_from: np.datetime64
     #: The share of days that were "full", and of requests "cancelled", "refused", "over_capacity".
     facts: dict[str, float]
     #: For each starting date: what the prices and greedy earned, the gain, and its delay in weeks.
@@ -43,8 +51,8 @@ class LogAdvice(Report):
     decisions: pd.DataFrame
     #: On the forecast of the coming months, what the best choice gains over greedy, as a share.
     at_stake: float
-    #: Whether, going by last year, the coming quarter is much busier than the last.
-    season_ahead: bool
+    #: The same for hindsight, in the latest replay.
+    was_at_stake: float
     #: Whether customers book ahead, and yet the log has next to no bookings for coming dates.
     only_past: bool
     #: For each resource and coming period: its start, end and price, and the units still free.
@@ -62,21 +70,6 @@ class LogAdvice(Report):
         return self.reason != "gain"
 
     @property
-    def today(self) -> np.datetime64:
-        """When the log was taken, and the prices begin."""
-        return self.log.today
-
-    @property
-    def stale_on(self) -> np.datetime64:
-        """The date by which to plan again."""
-        return self.today + 7
-
-    @property
-    def test_from(self) -> np.datetime64:
-        """When the first replay starts."""
-        return np.datetime64(self.replays.start[0])
-
-    @property
     def replay(self) -> dict[str, float]:
         """What "recommended", "greedy" and "hindsight" earned on the bookings made since then."""
         rules, paid = ("recommended", "greedy", "hindsight"), self.decisions.reward
@@ -84,10 +77,10 @@ class LogAdvice(Report):
 
     def quote(self, start: Any, end: Any, resource: str | None = None) -> float:
         """The least that a booking should pay. It does not tell whether a unit is free."""
-        names = self.log.resources
+        names = self.source.resources
         if resource is not None or len(names) > 1:
             names = tuple(known("resource", [str(resource)], names))
-        first, last = (as_seconds(moment(when, offset=self.log.offset)) for when in (start, end))
+        first, last = (as_seconds(moment(when, offset=self.source.offset)) for when in (start, end))
         if not as_seconds(self.today) <= first < last:
             raise ValueError(f"start must be before end, and not before {self.today}, got {start}")
         return float(f"{self.plans[names[0]].quote(first, last):.8g}")
@@ -108,7 +101,7 @@ class LogAdvice(Report):
             "test_from": str(self.test_from),
             "tested": len(self.decisions),
             "prices": self.prices.astype({"start": str, "end": str}).to_dict("records"),
-            "notes": list(self.log.notes),
+            "notes": list(self.source.notes),
         }
 
     def write_prices(self, path: str | PathLike[str]) -> None:
@@ -116,38 +109,35 @@ class LogAdvice(Report):
         table = self.prices.astype({"start": str, "end": str})
         # A spreadsheet would run such a name as a formula, and needs the mark to read accents.
         table["resource"] = table.resource.str.replace(r"^(?=[-=+@])", "'", regex=True)
-        shown = table if any(self.log.resources) else table.drop(columns="resource")
+        shown = table if any(self.source.resources) else table.drop(columns="resource")
         text = "\ufeff" + shown.to_csv(index=False, lineterminator="\n")
         self._write(path, text, "the prices", ".csv")
 
     @property
-    def source(self) -> Log:
-        return self.log
-
-    @property
     def reason(self) -> str:
-        log, facts, replays, gains = self.log, self.facts, self.replays, self.replays.gain
+        log, facts, replays, gains = self.source, self.facts, self.replays, self.replays.gain
         if log.booked is None and log.start.max() >= log.today + 1:
             return "no days of booking"
         if not facts["refused"] and facts["over_capacity"] < 0.01 and facts["full"] >= SELDOM:
             return "only accepted"
         if len(replays) < 2 or len(self.decisions) < FEWEST_BOOKINGS:
             return "too short"
-        if self.at_stake < REAL_GAIN and (gains.max() < REAL_GAIN or not self.season_ahead):
+        if self.at_stake < REAL_GAIN:
             return "little at stake"
-        # One lucky booking can be a large share of a small log.
-        luck = 3 * np.sqrt(np.mean(self.decisions.reward**2))
-        more = np.mean(replays.recommended - replays.greedy)
-        if gains.mean() >= REAL_GAIN and gains.min() > -REAL_GAIN / 2 and more > luck:
+        # Luck grows with the bookings on which the rules differ, whose amounts partly cancel.
+        luck = np.linalg.norm(self.decisions.query("recommended != greedy").reward) / 2
+        steady = gains.mean() >= REAL_GAIN and gains.min() > -REAL_GAIN / 2
+        if steady and replays.recommended[0] - replays.greedy[0] > luck:
             return "gain"
-        if self.season_ahead:
+        if self.at_stake > 2 * self.was_at_stake + MUCH:
             return "season ahead"
-        return "no gain" if gains.max() < REAL_GAIN else "mixed"
+        small = gains.max() < REAL_GAIN and self.at_stake < MUCH
+        return "no gain" if small or gains.max() <= 0 else "mixed"
 
     @property
     def example(self) -> pd.DataFrame:
         """Three periods in a row of the first resource, with units free and prices if possible."""
-        table = self.prices[self.prices.resource == self.log.resources[0]]
+        table = self.prices[self.prices.resource == self.source.resources[0]]
         score = (np.sign(table.price) - 3 * (table.free == 0)).rolling(3).sum().fillna(-9)
         return table[: score.argmax() + 1].tail(3)
 

@@ -24,7 +24,10 @@ class Replay:
         self.events = np.argsort(times, kind="stable")
         self.times = times[self.events]
         self.forecast = functools.cache(functools.partial(Forecast, bookings))
-        self.logged, free = np.zeros(accepted.size, bool), np.full(self.moments.size, units, np.int32)
+        self.logged, free = (
+            np.zeros(accepted.size, bool),
+            np.full(self.moments.size, units, np.int32),
+        )
         self.sold_out = self._play(-NEVER, NEVER, accepted, self.logged, free)
 
     def days_full(self) -> int:
@@ -53,7 +56,7 @@ class Replay:
         stands = self.bookings.cancelled == NEVER
         taken = self.logged & stands & (self.bookings.made < since)
         jobs = packing.Jobs(self.first, self.last, self.bookings.reward, np.ones_like(self.first))
-        offered = counted & stands
+        offered = counted & stands & (self.bookings.made >= since)
         taken[offered] = packing.best(jobs.only(offered), self._free(taken), untie=True)[0]
         return taken
 

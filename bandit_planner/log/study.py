@@ -26,7 +26,7 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
     dates = _starting_dates(bookings, today, test_from)
     days = np.arange(bookings.begins // DAY * DAY, today, DAY)
 
-    quote, (logged, hindsight) = np.zeros(made.size), np.zeros((2, made.size), bool)
+    quote, (logged, hindsight, latest) = np.zeros(made.size), np.zeros((3, made.size), bool)
     priced, greedy = np.zeros((2, dates.size, made.size), bool)
     plans, tables, days_full, coming = {}, [], 0, np.zeros(2)
     order = np.lexsort((made, log.resource))
@@ -35,7 +35,8 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
         own, accepted = bookings.only(rows), ~log.refused[rows]
         replay = Replay(own, accepted, units, days)
         logged[rows], days_full = replay.logged, days_full + replay.days_full()
-        hindsight[rows] = replay.hindsight(dates[0], finished[rows] & (own.made >= dates[0]))
+        hindsight[rows] = replay.hindsight(dates[0], finished[rows])
+        latest[rows] = replay.hindsight(dates[-1], finished[rows])
         for k in reversed(range(dates.size)):
             greedy[k, rows] = replay.greedy(dates[k])
             priced[k, rows], quote[rows] = replay.priced(dates[k])
@@ -50,22 +51,25 @@ def advise(log: Log, test_from: np.datetime64 | None) -> LogAdvice:
     paid = np.where(finished & (cancelled == NEVER), reward, 0)
     columns = {"resource": np.array(log.resources, object)[log.resource], "reward": paid}
     columns |= {"quote": quote, "recommended": priced[0], "greedy": greedy[0]}
-    rows = len(start) + log.undated_cancellations
+    requests = len(start) + log.undated_cancellations
     return LogAdvice(
-        log=log,
+        source=log,
+        today=log.today,
+        stale_on=as_dates(today + WEEK),
+        test_from=as_dates(dates[0]),
         facts={
             "full": days_full / max(days.size * len(plans), 1),
-            "cancelled": 1 - np.sum(log.refused | (cancelled == NEVER)) / rows,
-            "refused": log.refused.sum() / rows,
-            "over_capacity": np.sum(~log.refused & ~logged) / rows,
+            "cancelled": 1 - np.sum(log.refused | (cancelled == NEVER)) / requests,
+            "refused": log.refused.sum() / requests,
+            "over_capacity": np.sum(~log.refused & ~logged) / requests,
         },
         replays=pd.DataFrame(
             _outcome(date, start, paid * (made >= date), *taken)
             for date, *taken in zip(dates, priced, greedy, strict=True)
         ),
         decisions=pd.DataFrame(columns | {"hindsight": hindsight})[finished & (made >= dates[0])],
-        at_stake=float(coming[1] / coming[0] - 1) if coming[0] else 0.0,
-        season_ahead=_season_ahead(bookings, today),
+        at_stake=_gain(*coming),
+        was_at_stake=_gain(*[greedy[-1], latest] @ (paid * (made >= dates[-1]))),
         only_past=only_past,
         prices=pd.concat(tables, ignore_index=True),
         plans=plans,
@@ -111,18 +115,13 @@ def _outcome(
         "start": str(as_dates(date)),
         "recommended": earned,
         "greedy": plain,
-        "gain": earned / plain - 1 if plain else 0.0,
+        "gain": _gain(plain, earned),
         "weeks_behind": int(np.flatnonzero(lead <= 0).max(initial=-1)) + 1,
     }
 
 
-def _season_ahead(bookings: Bookings, today: int) -> bool:
-    """Whether, a year ago, the coming quarter's demand was well above the last quarter's now."""
-    ahead, last = (
-        bookings.reward[(bookings.start >= first) & (bookings.start < first + QUARTER)].sum()
-        for first in (today - YEAR, today - QUARTER)
-    )
-    return bool(ahead > 1.25 * last)
+def _gain(greedy: float, other: float) -> float:
+    return float(other / greedy - 1) if greedy else 0.0
 
 
 def _periods(name: str, plan: Prices, held: Bookings, units: int) -> pd.DataFrame:
@@ -131,6 +130,5 @@ def _periods(name: str, plan: Prices, held: Bookings, units: int) -> pd.DataFram
     begun, ended = (np.sort(each).searchsorted(moments, "right") for each in (held.start, held.end))
     busy = np.maximum.reduceat(begun - ended, moments.searchsorted(edges[:-1]))
     times = {"start": as_dates(edges[:-1]), "end": as_dates(edges[1:])}
-    return pd.DataFrame(
-        {"resource": name, **times, "price": plan.price, "free": (units - busy).clip(0)}
-    )
+    free = (units - busy).clip(0)
+    return pd.DataFrame({"resource": name, **times, "price": plan.price, "free": free})

@@ -20,7 +20,6 @@ from bandit_planner.reading.header import NAMED, Header
 from bandit_planner.reading.numerals import NUMBER, PARTS_OF
 
 THOUSANDS = re.compile(r"\d{3}(\.\d+)?$")
-MOST_FAULTS = 10_000
 TOTALS = {"total", "totals", "total:", "grand total", "subtotal", "sum"}
 
 
@@ -32,8 +31,8 @@ class BadRows(SheetError):
 
 class Columns:
     def __init__(self, header: Header, options: Options) -> None:
-        self.options = options
-        self.header, self.headings, self.notes = header, header.headings(), list(header.grid.notes)
+        self.header, self.options = header, options
+        self.headings, self.notes = header.headings(), list(header.grid.notes)
         #: The first currency that was met, and its row.
         self.currency = "", 0
         self.units = {column: header.unit(heading) for column, heading in self.headings.items()}
@@ -51,9 +50,8 @@ class Columns:
             raise SheetError(f"there is nothing below the header in row {header.row + 1}.")
         if self.ignored:
             self.notes.append(f"These columns were ignored: {listed(self.ignored.values())}.")
-        if pairs := [
-            f"{quoted(h.text)} as {c}" for c, h in self.headings.items() if h.rank > NAMED
-        ]:
+        pairs = [f"{quoted(h.text)} as {c}" for c, h in self.headings.items() if h.rank > NAMED]
+        if pairs:
             self.notes.append(f"These columns were read by their meaning: {', '.join(pairs)}.")
 
     def __contains__(self, column: str) -> bool:
@@ -70,9 +68,6 @@ class Columns:
                 results[code] = parse(cell)
             except SheetError as error:
                 faults[code] = str(error)
-                # So many show a column of something else, and each takes a while to find.
-                if len(faults) > MOST_FAULTS:
-                    self.fail(int(np.argmax(codes == min(faults))), column, faults[min(faults)])
         if faults:
             self.refuse(np.isin(codes, list(faults)), column, faults[min(faults)])
         return results[codes]
@@ -85,12 +80,11 @@ class Columns:
         self.refuse(codes >= most, column, f"the file is over the limit of {most} {column}s.")
         names: list[str] = texts.groupby(codes).first().tolist()
         # A slip such as "Boat." would otherwise add a boat in silence.
-        texts = texts.drop_duplicates()
-        for alike in texts.groupby(
-            texts.str.casefold().replace("[ .,;:_-]", "", regex=True)
-        ).unique():
+        spelled = texts.drop_duplicates()
+        bare = spelled.str.casefold().replace("[ .,;:_-]", "", regex=True)
+        for alike in spelled.groupby(bare).unique():
             if len(alike) > 1:
-                self.notes.append(f"{listed(alike)} are one name only if just their case differs.")
+                self.notes.append(f"{listed(alike)} look alike. Only case is ignored in names.")
         return codes, tuple(names)
 
     def resources(self) -> tuple[Ints, tuple[str, ...], Floats]:
@@ -163,9 +157,7 @@ class Columns:
         most = limits.MOST_ROWS if table else limits.MOST_BOOKINGS
         positions = [heading.position for heading in self.headings.values()]
         pick, padding = operator.itemgetter(*positions), [""] * len(header.texts)
-        keys = [
-            self.headings[c].position for c in (["resource", "request"] if table else ["start"])
-        ]
+        naming = ["resource", "request"] if table else ["start"]
         for row, cells in enumerate(itertools.islice(grid.rows, first, None), first):
             if row - first >= most:
                 raise SheetError(f"the {header.kind} is over the limit of {most:,} rows.")
@@ -175,7 +167,7 @@ class Columns:
             label = next(filter(None, cells), "")
             if isinstance(label, str) and label.strip().lower() in TOTALS:
                 # A resource may really be named Total.
-                names = {text_of(cells[key]).lower() for key in keys}
+                names = {text_of(cells[self.headings[c].position]).lower() for c in naming}
                 if "" in names or names <= TOTALS | {"all", "-"}:
                     self.notes.append(f"Row {row + 1} is a total, and was left out.")
                     cells = [*padding]

@@ -27,7 +27,8 @@ CLOCK = re.compile(
     r"((?: ?[ap]\.?m\.?)? ?(?:z|utc|gmt|[-+]\d\d:?(?:\d\d)?)?)\s*$",
     re.IGNORECASE,
 )
-FILLERS = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|\bat\b|[-/.,年月日]"
+FILLERS = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t)\b|[-/.,年月日]"
+FILLERS = rf"\b(at|null|n/?a)\b|{FILLERS}"
 #: The serial number that a spreadsheet gives to the first day of 1970.
 SERIAL_EPOCH = 25_569
 

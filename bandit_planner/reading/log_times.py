@@ -22,7 +22,7 @@ def read(cells: Columns) -> tuple[dict[str, Floats], float | None]:
     """The seconds since 1970 of each of the `Parts`, and the clock's offset from UTC."""
     names = "start", "end", "booked", "cancelled on"
     parts = {name: _parts(cells, name) for name in names if name in cells}
-    order = _order(cells, parts, cells.options.date_order)
+    order = _order(cells, parts)
     offset = _on_one_clock(cells, parts)
     times = {}
     for name, part in parts.items():
@@ -45,9 +45,8 @@ def read(cells: Columns) -> tuple[dict[str, Floats], float | None]:
     _check_years(cells, {columns[name]: times[name] for name in times})
     cells.refuse(times["end"] < start, columns["end"], "{} is before the start.")
     # A few such rows are slips, and many are hires for one day.
-    if np.mean(times["end"] == start) > 0.05 and offset is None:
-        at = int(np.argmax(times["end"] == start))
-        cells.fail(at, columns["end"], f"{{}} leaves the booking no time. {LAST_DAY}")
+    if offset is None and np.sum(times["end"] == start) > min(2, start.size - 1) + start.size // 20:
+        cells.refuse(times["end"] == start, columns["end"], f"{{}} leaves no time. {LAST_DAY}")
     if (booked := times.get("booked")) is not None:
         mend = "Mend it, or give --column booked= to leave this column out."
         cells.refuse(booked >= start + DAY, "booked", f"{{}} is after the start. {mend}")
@@ -101,7 +100,7 @@ def _dated(part: np.ndarray) -> np.ndarray:
     return np.isfinite(np.fmax.reduce([part[order] for order in dates.ORDERS]))
 
 
-def _order(cells: Columns, parts: Parts, given: str | None) -> str:
+def _order(cells: Columns, parts: Parts) -> str:
     """The one order of day, month and year that fits all the columns of dates."""
     days = np.stack(list(parts.values()))
     dmy, mdy, ymd, dated = days["dmy"], days["mdy"], days["ymd"], _dated(days)
@@ -120,7 +119,7 @@ def _order(cells: Columns, parts: Parts, given: str | None) -> str:
     if swappable and (unfit["dmy"] | unfit["mdy"])[typed].all():
         swapped = "A spreadsheet may have swapped their days and months. Export the log again."
         refuse(typed, f"{{}} is text, while other cells are dates. {swapped}")
-    if given:
+    if given := cells.options.date_order:
         if given not in unfit:
             raise SheetError(f"the order of dates must be dmy, mdy or ymd, got {given!r}")
         refuse(unfit[given], f"{{}} is not a date in the order {given}.")

@@ -122,8 +122,7 @@ def _at_any_moment(
 
 
 def _period(seconds: float) -> str:
-    name = next(name for name, size in SECONDS.items() if seconds % size == 0)
-    return {0: "", SECONDS[name]: name}.get(seconds, f"{seconds / SECONDS[name]:.0f} {name}s")
+    return {size: name for name, size in SECONDS.items()}.get(seconds, "")
 
 
 def _times(cells: Columns, column: str, numbers: np.ndarray, part: str) -> Floats:

@@ -1,6 +1,5 @@
 """Reads a table of requests or a log of bookings. The headings say which it is."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,16 +11,11 @@ from bandit_planner.reading import header, read_log, read_table, sources, status
 from bandit_planner.reading.columns import BadRows, Columns
 
 
-def read(
-    source: Any,
-    options: Options,
-    columns: Mapping[str, str],
-    sheet: str | None,
-    encoding: str | None,
-) -> Sheet | Log:
+def read(source: Any, options: Options) -> Sheet | Log:
     """What a CSV file, an xlsx file or a DataFrame holds. A fault raises `SheetError`."""
-    mapped = {str(name): "" if to is None else str(to) for name, to in dict(columns).items()}
-    cells = Columns(header.find(sources.load(source, sheet, encoding), mapped), options)
+    grids = sources.load(source, options.sheet, options.encoding)
+    mapped = {str(name): str(to or "") for name, to in dict(options.columns or {}).items()}
+    cells = Columns(header.find(grids, mapped), options)
     found = _log(cells) if cells.header.kind == "log" else read_table.read(cells)
     path = Path(source).absolute() if isinstance(source, str | PathLike) else None
     return replace(found, currency=cells.currency[0], notes=tuple(cells.notes), path=path)

@@ -19,8 +19,7 @@ from bandit_planner.cells import Cell, Grid, Row, SheetError
 def load(source: Any, sheet: str | None, encoding: str | None) -> dict[str, Grid]:
     """Each grid that it may hold: one for each sheet, or for each delimiter."""
     if not isinstance(source, str | os.PathLike):
-        top = _top(rows := _frame_rows(source))
-        return {"": Grid(top, itertools.chain(top, rows), [])}
+        return {"": Grid(list(_frame_rows(source, limits.TITLE_ROWS)), _frame_rows(source), [])}
     if os.path.getsize(source) > limits.MOST_BYTES:
         raise SheetError(f"the file is over the limit of {limits.MOST_BYTES // 10**6} MB.")
     with open(source, "rb") as file:
@@ -38,14 +37,8 @@ def load(source: Any, sheet: str | None, encoding: str | None) -> dict[str, Grid
     text = re.sub(r"\A\ufeff*(sep=.\r?\n)?", "", text)
     head, data = text[: csv.field_size_limit()].encode(), text.encode()
     # The header shows the delimiter. Only the right one need make valid CSV of the whole.
-    return {
-        mark: Grid(_top(_text_rows(head, mark, False)), _text_rows(data, mark, True), notes, mark)
-        for mark in ",;\t|"
-    }
-
-
-def _top(rows: Iterator[Row]) -> list[Row]:
-    return list(itertools.islice(rows, limits.TITLE_ROWS))
+    tops = {m: itertools.islice(_text_rows(head, m, False), limits.TITLE_ROWS) for m in ",;\t|"}
+    return {m: Grid(list(top), _text_rows(data, m, True), notes, m) for m, top in tops.items()}
 
 
 def _decoded(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
@@ -76,7 +69,7 @@ def _text_rows(data: bytes, delimiter: str, strict: bool) -> Iterator[Row]:
         raise SheetError(f"row {row} is not CSV: {error}. {cause}") from None
 
 
-def _frame_rows(frame: Any) -> Iterator[Row]:
+def _frame_rows(frame: Any, most: int | None = None) -> Iterator[Row]:
     def cell(value: Any) -> str | Cell:
         if isinstance(value, str):
             return value
@@ -93,6 +86,7 @@ def _frame_rows(frame: Any) -> Iterator[Row]:
     yield list(map(cell, frame.columns))
     # Dates become text much faster together than one by one.
     columns = [
-        c.astype(str).where(c.notna()) if c.dtype.kind == "M" else c for _, c in frame.items()
+        c.astype(str).where(c.notna()) if c.dtype.kind == "M" else c
+        for _, c in frame.iloc[:most].items()
     ]
     yield from zip(*(map(cell, column.tolist()) for column in columns), strict=True)

@@ -27,7 +27,9 @@ def drop_undated_cancellations(cells: Columns) -> int:
         for meaning, values in texts.groupby(_meanings(cells)).unique().items():
             cells.notes.append(f"These statuses were read as {meaning}: {listed(values)}.")
     if "cancelled on" in cells:
-        dropped &= cells.each("cancelled on", lambda cell: not text_of(cell), bool)
+        dropped &= cells.each(
+            "cancelled on", lambda cell: not re.search(r"\d", text_of(cell)), bool
+        )
     if dropped.all():
         raise SheetError("every booking in the log is cancelled.")
     cells.leave_out(dropped, "Cancellations with no date")
@@ -54,7 +56,8 @@ def _cancelled(cells: Columns) -> np.ndarray:
 
 
 def _meanings(cells: Columns) -> np.ndarray:
-    own = {_key(str(value)): meaning for value, meaning in cells.options.statuses.items()}
+    given = cells.options.statuses or {}
+    own = {_key(str(value)): meaning for value, meaning in given.items()}
     if not {*own.values()} <= {*MEANINGS}:
         raise SheetError(f"a status must mean one of {listed(MEANINGS)}, got {own!r}")
 

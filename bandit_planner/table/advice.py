@@ -26,7 +26,7 @@ class Advice(Report):
 
     template = "table/report.html"
 
-    sheet: Sheet
+    source: Sheet
     #: For each request, the resources in order. One takes it if more units than this are free.
     reserves: dict[str, dict[str, int]]
     #: The same for one who knows only which resources have a unit free. Every reserve is 0.
@@ -103,8 +103,8 @@ class Advice(Report):
         }
 
     @property
-    def source(self) -> Sheet:
-        return self.sheet
+    def sheet(self) -> Sheet:
+        return self.source
 
     def money(self, amount: float | Estimate) -> str:
         """To the cent, or finer if the rate is small. A simulated amount has its 95% margin."""

@@ -181,7 +181,7 @@ def advise(given: Sheet) -> Advice:
     gain = _total(study.rates - study.greedy for study in studies)
     greedy = rate(study.greedy for study in studies)
     return Advice(
-        sheet=given,
+        source=given,
         reserves=by_request(study.reserves(study.found.rule) for study in studies),
         rule_by_names=by_request(study.rule_by_names() for study in studies),
         prices=plain(_by_resource(sheet, studies, prices)),
