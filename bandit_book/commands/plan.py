@@ -18,6 +18,7 @@ EXAMPLE_OPTIONS = {
     "experts": "",
     "vans": "",
     "hotel": " --units 100",
+    "city-hotel": " --units 150",
 }
 
 

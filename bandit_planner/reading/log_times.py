@@ -68,7 +68,7 @@ def _from_span(cells: Columns, times: dict[str, Floats], name: str, span: str) -
         # A span may be rounded to its unit, and a time to the minute.
         differ = (units > 0) & (abs(found - times[name]) >= np.maximum(units, 60))
         mend = f'Keep one, with --column {name}= or --column "{span}=".'
-        mend += f" {LAST_DAY}" * (name == "end" and units.min() == DAY)
+        mend += f" {LAST_DAY}" if name == "end" and units.min() == DAY else ""
         return cells.refuse(differ, span, f"{{}} does not fit the dates. {mend}")
     cells.refuse(np.isnan(numbers["value"]), span, EMPTY)
     mend = 'Name the column "nights", "days", "hours" or "minutes", as in --column hours=Length.'

@@ -63,19 +63,23 @@ def read(cells: Columns, undated_cancellations: int) -> Log:
 def _guess_today(booked: Floats | None, start: Floats, cancelled: Floats) -> float:
     """The day after the last booking or cancellation, unless the log trails off before that."""
     events = np.append(start if booked is None else booked, cancelled[cancelled > 0] - 1)
-    days = np.sort(events // DAY)
-    windows = 7 * np.arange(1, 14)
+    last = events.max() // DAY
+    # A log that was cut by its starts has only the short-notice bookings of its last weeks.
+    by_starts = booked is None or start.max() // DAY < last + 7
+    if (not by_starts or _thin_out(start, 0.5)) and (booked is None or _thin_out(events, 0.1)):
+        raise SheetError(
+            "the log does not show when it was taken: its bookings thin out before "
+            f"{np.datetime64(int(last), 'D')}. Give the day with --today (today in Python)."
+        )
+    return (last + 1) * DAY
+
+
+def _thin_out(times: Floats, share: float) -> bool:
+    """Whether the last weeks have surely less than that share of the usual number."""
+    days, windows = np.sort(times // DAY), 7 * np.arange(1, 14)
     usual = windows * days.size / (days[-1] - days[days.size // 20] + 1)
     seen = days.size - 1 - np.searchsorted(days, days[-1] - windows, "right")
-    # A log that was cut by its starts has only the short-notice bookings of its last weeks.
-    least = usual * (0.5 if booked is None else 0.1)
-    if np.any((pdtr(seen, least) < 0.01) & (windows < days[-1] - days[0])):
-        what = "starts" if booked is None else "days of booking"
-        raise SheetError(
-            f"the log does not show when it was taken: its {what} thin out before "
-            f"{np.datetime64(int(days[-1]), 'D')}. Give the day with --today (today in Python)."
-        )
-    return (days[-1] + 1) * DAY
+    return bool(np.any((pdtr(seen, usual * share) < 0.01) & (windows < days[-1] - days[0])))
 
 
 def _quantities(cells: Columns) -> Ints:

@@ -30,7 +30,7 @@ SMALL_BOAT = {"runs": 20, "horizon": 100, "instances": 1}
         ("greedy-ratio", {"delays": [32, 16], "horizon": 100, "runs": 2}, "limit"),
         ("blocking-learners", {"means": [0.5, 0.501, 0.2], "delays": [2, 1, 3]} | ONE_RUN, "loss"),
         ("free-exploration", {"means": [1, 0], "runs": 20, "horizon": 10_000, "c": 5}, "spread"),
-        ("hotel", {"rooms": 200}, "hindsight gain share"),
+        ("hotel", {"rooms": 200}, "hindsight both gain"),
     ],
     ids=str,
 )

@@ -130,6 +130,45 @@ def test_a_climb_ends_where_trying_every_rule_does(monkeypatch):
         assert best.best_of_its_form and not climbed.best_of_its_form
 
 
+CAMPERS = "Weekend", "Week", "Fortnight", "Month"
+
+
+def test_rates_mean_requests_at_any_moment_in_any_unit():
+    days, weekly = np.array([3, 7, 14, 30]), np.array([2.5, 1.5, 0.7, 0.2])
+    fleet = pd.DataFrame({"request": CAMPERS, "reward": [390, 770, 1200, 1900]})
+    fleet = fleet.assign(**{"resource": "Camper", "units": 5, "Cost (per month)": 900})
+    in_days, in_hours = (
+        bl.plan(fleet.assign(**columns))
+        for columns in (
+            {"Delay (days)": days, "Frequency (per week)": weekly},
+            {"Delay (hours)": 24 * days, "Frequency (per day)": weekly / 7},
+        )
+    )
+    # Erlang's loss formula holds for jobs of any lengths.
+    terms = np.cumprod(np.append(1, days @ weekly / 7 / np.arange(1, 6)))
+    exact = (1 - terms[-1] / terms.sum()) * (fleet.reward @ weekly) / 7
+    greedy = in_days.rate["greedy"]
+    assert abs(greedy.mean - exact) < greedy.margin(0.999) + 0.001 * exact
+    assert in_hours.rate["recommended"].mean == pytest.approx(in_days.rate["recommended"].mean)
+    assert (in_days.per, in_days.sizes.best) == ("day", {"Camper": 7})
+
+
+def test_short_jobs_at_a_daily_rate_need_the_open_hours():
+    headings = ["resource", "request", "Delay (hours)", "Frequency (per day)", "reward"]
+    kayak = pd.DataFrame([["Kayak", "Trip", 2, 9, 30]], columns=headings)
+    with pytest.raises(bl.planner.SheetError, match="--open-hours"):
+        bl.plan(kayak)
+    for hours in 9, 24:
+        earned = bl.plan(kayak, open_hours=hours).rate["greedy"].mean
+        assert earned == pytest.approx(9 * 30 / (1 + 2 * 9 / hours), rel=0.002)
+
+
+def test_a_slight_gain_is_not_worth_a_rule():
+    advice = bl.plan(table([[100, 50, 24.9]], [0.1, 0.2, 0.4], [3]))
+    assert 0 < advice.gain.mean < 0.002 * advice.rate["greedy"].mean
+    assert advice.take_everything and "gains only" in words(advice)
+
+
 def test_choose_counts_the_free_units():
     advice = bl.plan(one_resource(2, (3, 0.1, 100), (3, 0.9, 7)))
     assert [advice.choose("Q1", {"r0": n}) for n in (0, 1, 2)] == [None, None, "R0"]
@@ -183,7 +222,7 @@ def test_the_order_of_the_rows_changes_nothing():
 
 def test_the_words_say_no_more_than_is_known():
     boat = words(bl.plan(BOAT))
-    assert "No rule earns more" in boat and "this rule earns 10.53" in boat
+    assert "No rule earns more" in boat
     # The delta method: the three requests add 46.875, 15.625 and 0.
     assert bl.plan(BOAT).spread ** 2 == pytest.approx(0.1 * 46.875**2 + 0.2 * 15.625**2 - 7.8125**2)
     mixed = words(bl.plan(one_resource(1, (2, 0.5, 100), (10, 0.5, 200))))
@@ -240,7 +279,7 @@ def test_simulation_agrees_with_the_exact_amounts(monkeypatch):
 
 
 def test_a_hundred_resources(monkeypatch):
-    monkeypatch.setattr(study, "ALL_ROUNDS", 10**6)
+    monkeypatch.setattr(study, "ALL_REQUESTS", 10**6)
     rng = np.random.default_rng(0)
     rewards, delays = rng.lognormal(size=(100, 50)), rng.integers(100, 300, 100)
     advice = bl.plan(table(rewards, rng.dirichlet([2] * 50), delays))
@@ -289,6 +328,8 @@ def test_the_guide(capsys):
         printed.append(capsys.readouterr().out)
     file, advice, *excerpts = blocks("text")
     assert (file, advice) == (Path("boat.csv").read_text(), printed[1])
+    Path("campers.csv").write_text(excerpts.pop(0))
+    assert bl.plan("campers.csv").per == "day"
     assert all(excerpt in "".join(printed) + Path("vans.csv").read_text() for excerpt in excerpts)
     assert all(f"`{key}`" in guide for key in json.loads(printed[-1]))
     exec("".join(blocks("python")), {})

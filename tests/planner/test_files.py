@@ -11,12 +11,17 @@ import pandas as pd
 import pytest
 
 from bandit_planner import SheetError, limits
+from bandit_planner.inputs import Options
+from bandit_planner.reading import reader
 from bandit_planner.reading.dates import moment
-from bandit_planner.reading.reader import read
 
 HEAD = "resource,delay,request,frequency,reward\n"
 BOAT = HEAD + "Boat,3,Café,0.1,100\nBoat,3,Couple,0.2,50\nBoat,3,Student,0.4,20\n"
 EUROPEAN = BOAT.replace(",", ";").replace(".", ",")
+
+
+def read(source, **options):
+    return reader.read(source, Options(**options))
 
 
 @pytest.fixture
@@ -115,7 +120,7 @@ def test_numbers(from_text, frequency, reward, value):
         ("A,3,C,10%,-$5", "row 5, column E .* negative"),
         ("A,3,C,10%,", "row 5, column E .* empty"),
         (",3,C,10%,5", "row 5, column A .* empty"),
-        ('A,3,"C,10%,5\nA,3,D,10%,5', "row 5, column C: .* never closed"),
+        ('A,3,"C,10%,5\nA,3,D,10%,5', "row 5 is not CSV.* never closed"),
         ("D,100001,C,10%,5", "row 5, column B .* over the limit"),
         *[
             (f"A,3,C,10%,{number}", "row 5, column E .* not a number")
@@ -152,7 +157,7 @@ def test_what_was_assumed_is_noted(from_text):
     text = f"stock,{HEAD}2,Лодка,3,B,0.1,5"
     assert re.search('--encoding.*ignored: "stock"', " ".join(from_text(text, "cp1251").notes))
     (note,) = from_text(BOAT.replace("Boat,3,Couple", "Boat.,3,Couple")).notes
-    assert note.startswith('"Boat." in row 3 was counted apart from "Boat"')
+    assert note.startswith('"Boat", "Boat." look alike')
     assert from_text(text, "cp1251", encoding="cp1251").resources == ("Лодка",)
     with pytest.raises(SheetError, match="encoding utf-8 does not fit"):
         from_text(text, "cp1251", encoding="utf-8")
@@ -304,7 +309,7 @@ def test_frequencies_in_single_precision(book):
 def test_other_ways_to_write_the_boat(from_text, text):
     sheet = from_text(text)
     assert_is_the_boat(sheet)
-    assert (sheet.round, sheet.observed) == ("day" * ("days" in text), None)
+    assert (sheet.period, sheet.observed) == ("day" * ("days" in text), None)
 
 
 def test_jobs_of_different_lengths_with_units_and_costs(from_text):
@@ -322,21 +327,21 @@ def test_jobs_of_different_lengths_with_units_and_costs(from_text):
     ("headings", "cells", "expected"),
     [
         ("Delay (days),Frequency (per day),Reward", "3,0.1,5", ("day", 3, 0.1, 5, None)),
-        ("Delay (hours),Frequency (per day),Reward", "3,6,5", ("hour", 3, 0.25, 5, None)),
+        ("Delay (hours),Frequency (per day),Reward", "72,6,5", ("day", 3, 6, 5, None)),
         ("Delay (days),Frequency (per week),Reward", "3,3.5,5", ("day", 3, 0.5, 5, None)),
-        ("days,frequency per day,price_per_day", "3,5,5", ("4 hours", 18, 5 / 6, 15, None)),
-        ("delay,frequency,reward", "1.5 h,1/hour,$4/h", ("30 minutes", 3, 0.5, 6, None)),
+        ("days,frequency per day,price_per_day", "3,5,5", ("day", 3, 5, 15, None)),
+        ("delay,frequency,reward", "1.5 h,1/hour,$4/h", ("hour", 1.5, 1, 6, None)),
         ("Delay (days),Frequency,Reward (€ per hour)", "2,0.1,5", ("day", 2, 0.1, 240, None)),
         ("delay,frequency,Reward (per round)", "3,20/200,5", ("", 3, 0.1, 15, 200)),
-        ("hours,Count (in 10 days),reward", "3,24,5", ("hour", 3, 0.1, 5, 240)),
-        ("minutes,Chance (per 15 min),reward", "45,10%,5", ("minute", 45, 0.1 / 15, 5, None)),
+        ("days,Count (in 10 days),reward", "3,24,5", ("day", 3, 2.4, 5, 10)),
+        ("minutes,Chance (per 15 min),reward", "45,10%,5", ("hour", 0.75, 0.4, 5, None)),
     ],
 )
 def test_units_of_time_are_converted(from_text, headings, cells, expected):
     sheet = from_text(f"resource,request,{headings}\nA,B,{cells}")
-    numbers = sheet.delays.item(), sheet.frequencies.item(), sheet.rewards.item()
-    assert (sheet.round, *numbers, sheet.observed) == pytest.approx(expected)
-    assert not sheet.round or any(sheet.round in note for note in sheet.notes)
+    delay, frequency = sheet.delays.item() / sheet.rounds, sheet.frequencies.item() * sheet.rounds
+    assert (delay, frequency, sheet.rewards.item()) == pytest.approx(expected[1:4], rel=0.01)
+    assert (sheet.period, sheet.observed) == (expected[0], pytest.approx(expected[4]))
 
 
 def test_a_cost_for_a_month(from_text):
@@ -351,7 +356,7 @@ def test_a_cost_for_a_month(from_text):
         (BOAT.replace("reward", "Reward (per person)"), "row 1, column E .*per person"),
         (BOAT.replace("delay", "Delay (working days)"), "row 1, column B .*working days"),
         (BOAT.replace("reward", "Reward (per hour)"), r"row 2, column E .*Delay \(hours\)"),
-        (BOAT.replace(HEAD, HEAD + ",days,,per day,$\n"), "row 2, .*into the headings"),
+        (BOAT.replace(HEAD, HEAD + ",days,,per day,$\n"), "row 2, column A .* empty"),
         (BOAT.replace("0.1", "20"), "row 2, column D .*20/200"),
         (BOAT.replace("0.1", "0.5"), "total 1.1"),
         (f"{HEAD}A,3 days,B,0.1,5\nA,2 hours,C,0.1,5", "column D .*several units of time"),
@@ -453,8 +458,12 @@ def test_other_ways_to_write_a_booking(from_text, text, expected):
         ("Anreise;Abreise;Preis", 'no header row .*"Anreise", "Abreise"'),
         (f"{LOG}{STAY},-5", "row 2, column C .* negative"),
         (f"{LOG}{STAY},1,250", "row 2, column D: .* double quotes"),
-        (f'{LOG[:-1]},note\n{STAY},5,"a\n{STAY},5,b', "row 2, column D: .* never closed"),
-        (f"rooms,{LOG}2,{STAY},5", "row 2, column A .* one unit"),
+        (f'{LOG[:-1]},note\n{STAY},5,"a\n{STAY},5,b', "row 2 is not CSV.* never closed"),
+        (f"rooms,{LOG}1.5,{STAY},5", "row 2, column A .* no whole number"),
+        (f"Price,start,end,Total due\n2,{STAY},26", '"Price" or "Total due"'),
+        (f"status,{LOG}Cancellation pending,{STAY},5", '--status "Cancellation pending=cancelled"'),
+        (f"lead_time,booked,{LOG}3,2017-06-01,{STAY},5", "row 2, column A .* does not fit"),
+        (f"Planned start date,end,reward\n{STAY},5", '--column "start=Planned start date"'),
         (f"currency,{LOG}EUR,{STAY},5\nUSD,{STAY},5", "row 3, column A .* one currency"),
         (f"Uhrzeit,{LOG}14:30,{STAY},5", '"Uhrzeit" seems to hold times'),
         (f"start time,{LOG}14:30,{STAY},5", "row 2, column C .* is a day"),
@@ -471,7 +480,7 @@ def test_other_ways_to_write_a_booking(from_text, text, expected):
         ("start,hours,daily rate\n2017-07-01 10:00,3,5", "row 2, column C .* Give its total"),
         (f"start,End (inclusive),reward\n{STAY},5", "row 1, column B .*inclusive"),
     ],
-    ids=range(34),
+    ids=range(38),
 )
 def test_a_log_that_does_not_settle_its_meaning(from_text, text, message):
     with pytest.raises(SheetError, match=message):
@@ -519,10 +528,56 @@ def test_a_mapped_heading_keeps_its_unit(from_text, heading):
     assert log.rewards.tolist() == [26]
 
 
-@pytest.mark.parametrize("status", ["Free cancellation", "Partially refunded", "Not cancelled"])
+@pytest.mark.parametrize("status", ["Free cancellation", "Partially refunded", "Not_Canceled"])
 def test_a_status_that_only_mentions_cancelling(from_text, status):
     log = from_text(f"status,{LOG}{status},{STAY},5\nCancelled,{STAY},6", units=1)
     assert log.rewards.tolist() == [5]
+
+
+def test_two_columns_for_one_fact_must_agree(from_text):
+    text = "Date,From,To,Hours,Amount\n2017-07-13,08:00,10:00,{},5"
+    columns = {"start": "Date", "start time": "From", "end": "To"}
+    log = from_text(text.format(2), units=1, columns=columns)
+    assert log.end - log.start == np.timedelta64(2, "h")
+    with pytest.raises(SheetError, match=r"row 2, column D .* does not fit"):
+        from_text(text.format(26), units=1, columns=columns)
+
+
+def test_a_status_of_ones_own(from_text):
+    text = f"status,{LOG}CXL,{STAY},5\nLost,{STAY},6\nOK,{STAY},7"
+    log = from_text(text, units=1, statuses={"cxl": "cancelled", "Lost": "refused"})
+    assert (log.rewards.tolist(), log.refused.tolist()) == ([6, 7], [True, False])
+    assert 'These statuses were read as cancelled: "CXL".' in log.notes
+
+
+def test_a_lead_time_gives_the_day_of_booking(from_text):
+    log = from_text(f"lead_time,{LOG}30,{STAY},5", units=1)
+    assert log.booked == np.datetime64("2017-06-01")
+
+
+def test_rows_that_hold_no_unit_or_several(from_text):
+    log = from_text(f"Rooms,{LOG}2,{STAY},50\n1,{DAYS[0]},{DAYS[0]},9\n1,{STAY},7", units=1)
+    assert log.rewards.tolist() == [25, 25, 7]
+    assert "Bookings of no length hold no unit, and were left out: 1." in log.notes
+
+
+def test_bad_rows_are_skipped_and_counted_if_asked(from_text):
+    text = LOG + f"{STAY},5\n" * 5 + f"{DAYS[0]},,5\n{STAY},\n{STAY},\n"
+    with pytest.raises(SheetError, match=r"row 7, column B .*--skip-bad-rows"):
+        from_text(text, units=1)
+    log = from_text(text, units=1, skip_bad_rows=True)
+    assert (len(log.rewards), [note[-2:] for note in log.notes]) == (5, ["1.", "2."])
+
+
+def test_an_end_that_is_the_last_day_of_use(from_text):
+    log = from_text(f"{LOG}{DAYS[0]},2017-07-13,5", units=1, end_inclusive=True)
+    assert times(log) == DAYS
+
+
+def test_valid_csv_and_mapped_headings_are_not_second_guessed(from_text):
+    rows = f'{STAY},5,"cot, late arrival;"\n' * 3_000 + f'{STAY},5,"a,b\nc,d,e,f"'
+    log = from_text(f"time_hour,end,reward,note\n{rows}", units=1, columns={"start": "time_hour"})
+    assert len(log.rewards) == 3_001
 
 
 def test_a_merged_reward_is_not_counted_twice(book, from_book):

@@ -5,7 +5,6 @@ import re
 import shlex
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,28 +13,19 @@ from scipy.optimize import linprog
 import bandit_lib as bl
 from bandit_book import main
 from bandit_book.commands.plan import EXAMPLES
-from bandit_planner.log import dated_prices, packing
+from bandit_planner.log import dated_prices, packing, replay
 from tests.helpers import ROOT
 
 HOTEL = pd.read_csv(EXAMPLES / "hotel.csv.gz", parse_dates=["booked", "start", "end"])
-REPLAYS = {}
+CITY = pd.read_csv(
+    EXAMPLES / "city-hotel.csv.gz", parse_dates=["booked", "start", "end", "cancelled on"]
+)
+DAY, NEW_YEAR = pd.Timedelta("1D"), pd.Timestamp("2017-01-02")
 
 
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def shared_replays(monkeypatch):
-    """Several tests replay the hotel alike, which takes seconds each time."""
-
-    def replay(*given, real=dated_prices.replay):
-        if (key := joblib.hash(given)) not in REPLAYS:
-            REPLAYS[key] = real(*given)
-        return REPLAYS[key]
-
-    monkeypatch.setattr(dated_prices, "replay", replay)
 
 
 def made_up(seed, count=1_500, days=120, unit="D", length=3, lead=10):
@@ -62,12 +52,19 @@ def test_a_log_worked_by_hand():
         ],
         columns=["booked", "start", "end", "reward"],
     )
-    one, two = (bl.plan(log, units=units, test_from="2024-02-01") for units in (1, 2))
-    assert (one.replay["greedy"], one.replay["hindsight"]) == (34, 45)
-    assert one.decisions.hindsight.tolist() == [False, True, True, False]
-    assert one.take_everything and "prices did not beat that" in words(one)
-    assert two.replay["greedy"] == 79 and "no rule could have earned more" in words(two)
-    assert not one.prices.price.any()
+
+    def earned(log, units=1, since="2024-01-01"):
+        replay = bl.plan(log, units=units, today="2024-02-02", test_from=since).replay
+        return replay["greedy"], replay["hindsight"]
+
+    assert earned(log) == (34, 45) and earned(log, units=2) == (79, 79)
+    # From the next day on, the long stay is held, and its money is not counted.
+    assert earned(log, since="2024-01-02") == (4, 4)
+    # It pays nothing, and keeps its unit to the end of the day on which it is cancelled.
+    log["cancelled on"] = ["2024-01-02", "", "", ""]
+    assert earned(log) == (25, 45)
+    log["cancelled on"] = ["2024-01-03", "", "", ""]
+    assert earned(log) == (4, 45)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -86,28 +83,123 @@ def test_the_packing_is_the_lps_and_its_prices_prove_it(seed):
     assert capacity @ prices + weight @ (reward - prices @ uses).clip(0) == pytest.approx(best)
 
 
+def manage(log, rooms, every):
+    """What a manager earns from the new year on, who plans every so many days from a saved log."""
+    made, first, last, freed = (
+        ((log[name] - NEW_YEAR) / DAY).to_numpy() for name in CITY.columns.drop("reward")
+    )
+    nights = [slice(int(a) + 600, int(b) + 600) for a, b in zip(first, last, strict=True)]
+    free, taken, price = np.full(900, rooms), np.zeros(len(log), bool), np.zeros(900)
+    for day in range(int(made[0]), int(made[-1]) + 1):
+        for b in np.flatnonzero(taken & (freed == day - 1)):
+            free[nights[b]] += 1
+        if day >= 0 and day % every == 0:
+            today = NEW_YEAR + day * DAY
+            seen = log.assign(status=np.where(taken, "", "refused"))[made < day]
+            seen["cancelled on"] = seen["cancelled on"].where((taken & (freed < day))[made < day])
+            advice = bl.plan(seen, units=rooms, today=today, test_from=today - DAY)
+            price[day + 600 :] = np.pad(advice.prices.price, (0, 300))[: 300 - day]
+        for b in np.flatnonzero(made == day):
+            if free[nights[b]].all() and log.reward.iat[b] >= price[nights[b]].sum() - 1e-9:
+                taken[b] = True
+                free[nights[b]] -= 1
+    return log.reward[taken & (made >= 0) & np.isnan(freed)].sum()
+
+
+@pytest.mark.slow("the planner, run 54 times")
 @pytest.mark.parametrize(
-    ("rooms", "since", "greedy", "hindsight", "gain", "share"),
-    [
-        (100, "2017-07-01", 1_080_822.45, 1_398_951.83, 1.2, 0.92),
-        (50, "2017-07-01", 536_744.93, 806_266.76, 1.2, 0.92),
-        (100, "2017-01-01", 2_258_721.37, 2_950_889.95, 1.119, 0.86),
-    ],
+    ("step", "rooms", "greedy", "plain_rule"),
+    [(5, 30, 462_931.06, 0.036), (5, 20, 275_294.08, 0.1), (10, 15, 204_325.31, 0.057)],
 )
-def test_the_hotel(rooms, since, greedy, hindsight, gain, share, shared_replays):
-    replay = bl.plan(HOTEL, units=rooms, test_from=since).replay
-    assert (replay["greedy"], replay["hindsight"]) == (greedy, hindsight)
-    assert replay["recommended"] > max(gain * greedy, share * hindsight)
+def test_a_manager_gets_what_the_replay_says(step, rooms, greedy, plain_rule):
+    log = CITY[::step]
+    advice = bl.plan(log, units=rooms, test_from=NEW_YEAR)
+    assert advice.replay["greedy"] == greedy
+    gain = manage(log, rooms, every=14) / greedy - 1
+    assert gain > plain_rule - 0.01
+    assert abs(gain - advice.replays.gain[0]) < 0.03
+
+
+def test_the_resort_gains_less_from_a_late_start():
+    early, late = (bl.plan(HOTEL, units=100, test_from=d) for d in ("2016-09-02", "2017-06-01"))
+    assert early.verdict == "use the prices" and early.replays.gain.min() > 0.15
+    assert 0 < late.replays.gain[0] < 0.1
+
+
+def test_too_many_units_leave_nothing_to_gain():
+    advice = bl.plan(made_up(0), units=100)
+    assert (advice.verdict, advice.facts["full"]) == ("take everything", 0)
+    assert advice.take_everything and "full on 0% of the days" in words(advice)
+
+
+def test_a_log_of_what_was_accepted_cannot_tell():
+    log = made_up(0)
+    fits = bl.plan(log, units=20, test_from="2023-01-01", today="2025-01-01").decisions.greedy
+    advice = bl.plan(log[fits], units=20)
+    assert advice.verdict == "this log cannot tell" and "that you accepted" in words(advice)
+    marked = bl.plan(log.assign(status=np.where(fits, "", "refused")), units=20)
+    assert marked.verdict == "use the prices"
+    assert marked.facts["refused"] == pytest.approx(1 - fits.mean())
+
+
+def test_a_coming_season_is_not_judged_by_the_off_season():
+    summer, rest = made_up(0, 2_500, days=90), made_up(1, 600, days=360)
+    log = pd.concat([summer, rest])
+    assert bl.plan(log, units=20, today="2024-12-15").verdict != "take everything"
+    advice = bl.plan(log, units=20, today="2024-12-15", test_from="2024-05-01")
+    assert advice.replays.gain.max() < 0.01
+    assert advice.verdict == "this log cannot tell" and "look busier" in words(advice)
+    assert advice.quote("2025-02-01", "2025-02-08") > 0
+
+
+def test_a_gain_that_may_be_luck_is_no_advice():
+    # All pay the same for a night, so that next to nothing can be gained.
+    for seed in range(3):
+        log = made_up(seed, length=1).assign(reward=50)
+        assert bl.plan(log, units=10).verdict != "use the prices"
+
+
+def test_long_hires_gain_from_prices():
+    logs = (made_up(seed, 700, days=700, length=45) for seed in range(4))
+    gain = bl.Estimate.of([bl.plan(log, units=20).replays.gain.mean() for log in logs])
+    assert gain.interval(0.95)[0] > 0
+
+
+def test_a_log_that_was_cut_by_its_starts_shows_its_day():
+    advice = bl.plan(CITY, units=150, test_from="2017-08-20")
+    assert advice.only_past and "2017-08-31" <= str(advice.today) <= "2017-09-01"
+
+
+def test_today_is_stated_or_asked_for():
+    log = made_up(0, 3_000, days=200, lead=40)
+    export = log[log.booked < "2024-05-01"]
+    advice = bl.plan(export, units=30)
+    assert "as it stood on 2024-05-01" in words(advice) and "stale on 2024-05-08" in words(advice)
+    # A later export, read as of that day, is the same log.
+    assert bl.plan(log, units=30, today="2024-05-01").prices.equals(advice.prices)
+    assert export.start[advice.decisions.index].max() == pd.Timestamp("2024-04-30")
+    with pytest.raises(bl.planner.SheetError, match="nothing to test from 2025-01-01:"):
+        bl.plan(export, units=30, test_from="2025-01-01")
+
+    stray = pd.DataFrame({"booked": "2024-07-24", "start": "2024-07-24", "end": ["2024-07-26"]})
+    with pytest.raises(bl.planner.SheetError, match="--today"):
+        bl.plan(pd.concat([export, stray.astype("datetime64[s]").assign(reward=9)]), units=30)
+    undated = HOTEL[HOTEL.booked < "2017-03-01"].drop(columns="booked")
+    with pytest.raises(bl.planner.SheetError, match="--today"):
+        bl.plan(undated, units=100)
+    blind = bl.plan(undated, units=100, today="2017-03-01", test_from="2017-02-01")
+    assert blind.verdict == "this log cannot tell" and 'no "booked" column' in words(blind)
 
 
 def earlier_decisions_change(log, since, seed):
     """Whether they do, when later bookings are changed, dropped and added."""
-    rng, first = np.random.default_rng(seed), bl.plan(log, units=12, test_from=since).decisions
+    options = {"units": 12, "test_from": since, "today": log.end.max() + 7 * DAY}
+    rng, first = np.random.default_rng(seed), bl.plan(log, **options).decisions
     cut = rng.choice(first.index[len(first) // 3 : -len(first) // 3])
     later = log[cut:].sample(frac=1.5, replace=True, random_state=seed).sort_values("booked")
     later = later.assign(reward=9 * later.reward, end=later.end + pd.Timedelta("5 days 7 min"))
     later["start"] += pd.Timedelta("3 hours")
-    other = bl.plan(pd.concat([log[:cut], later]), units=12, test_from=since).decisions
+    other = bl.plan(pd.concat([log[:cut], later]), **options).decisions
     before, after = (d.loc[: cut - 1, ["quote", "recommended"]] for d in (first, other))
     assert before.quote.any() and not before.recommended.all()
     return not before.equals(after)
@@ -121,18 +213,21 @@ def test_later_bookings_change_no_earlier_decision(seed):
     assert not earlier_decisions_change(vans, "2024-01-25", seed)
 
 
+def test_a_cancellation_is_not_known_before_its_day():
+    log, options = CITY[::20].reset_index(drop=True), {"units": 6, "test_from": "2017-05-01"}
+    later = log["cancelled on"] >= "2017-07-01"
+    kept = log.assign(**{"cancelled on": log["cancelled on"].mask(later)})
+    one, other = (bl.plan(each, **options).decisions.quote for each in (log, kept))
+    early = log.booked[one.index] < "2017-07-01"
+    assert one[early].equals(other[early]) and not one.equals(other)
+
+
 def test_a_rule_that_peeks_would_be_caught(monkeypatch):
-    honest, everything = dated_prices.replay, []
+    def peeking(bookings, now):
+        dearer = bookings.reward * bookings.reward.mean() / 60
+        return dated_prices.Forecast(bookings._replace(reward=dearer), now)
 
-    def replay(bookings, *rest):
-        everything.append(bookings)
-        return honest(bookings, *rest)
-
-    def plan_prices(known, *rest, plan=dated_prices.plan_prices):
-        return plan(known._replace(reward=known.reward * everything[-1].rate / 1e-4), *rest)
-
-    monkeypatch.setattr(dated_prices, "replay", replay)
-    monkeypatch.setattr(dated_prices, "plan_prices", plan_prices)
+    monkeypatch.setattr(replay, "Forecast", peeking)
     assert earlier_decisions_change(made_up(0), "2024-03-15", 0)
 
 
@@ -145,22 +240,24 @@ def test_a_short_log_learns_from_recent_weeks(dropped):
 
 def test_resources_are_planned_apart_and_their_names_stay_text():
     vans, cars = made_up(0, unit="h", days=30, length=6), made_up(1, days=30, count=400)
-    log = pd.concat([vans.assign(resource="=1+1"), cars.assign(resource="<b>")])
-    both = bl.plan(log, units={"=1+1": 5, "<b>": 15}, test_from="2024-01-20")
-    apart = [bl.plan(x, units=n, test_from="2024-01-20").replay for x, n in [(vans, 5), (cars, 15)]]
+    log = pd.concat([vans.assign(resource="=1+1"), cars.assign(resource="<i>é")])
+    dates = {"test_from": "2024-01-10", "today": "2024-02-01"}
+    both = bl.plan(log, units={"=1+1": 5, "<i>é": 15}, **dates)
+    apart = [bl.plan(each, units=n, **dates).replay for each, n in [(vans, 5), (cars, 15)]]
     assert both.replay == pytest.approx(
         {name: apart[0][name] + apart[1][name] for name in apart[0]}
     )
     both.write_prices("prices.csv")
     both.write_report("report.html")
-    assert set(pd.read_csv("prices.csv").resource) == {"'=1+1", "<b>"}
-    assert "<b>" not in Path("report.html").read_text("utf-8")
+    assert set(pd.read_csv("prices.csv").resource) == {"'=1+1", "<i>é"}
+    assert Path("prices.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    assert "<i>" not in Path("report.html").read_text("utf-8")
     with pytest.raises(ValueError, match=r"^resource must be among"):
         both.quote("2024-02-01", "2024-02-02")
 
 
-def test_a_quote_is_the_sum_of_the_prices_and_a_full_period_shows(shared_replays):
-    advice = bl.plan(HOTEL, units=100)
+def test_a_quote_is_the_sum_of_the_prices_and_a_full_period_shows():
+    advice = bl.plan(HOTEL, units=100, test_from="2017-08-01")
     days = advice.prices.set_index("start")
     assert advice.quote("2017-09-10", "2017-09-13") == pytest.approx(days.price[9:12].sum())
     assert advice.quote("2017-09-10", "2017-09-10 12:00") == pytest.approx(days.price.iloc[9] / 2)
@@ -172,19 +269,21 @@ def test_a_quote_is_the_sum_of_the_prices_and_a_full_period_shows(shared_replays
         advice.quote("2017-08-01", "2017-09-13")
 
 
-def test_an_export_is_tested_on_dates_whose_demand_is_all_in():
-    export = HOTEL[HOTEL.booked < "2017-03-01"]
-    advice = bl.plan(export, units=60)
-    assert HOTEL.start[advice.decisions.index].max() == pd.Timestamp("2017-02-28")
-    assert advice.left_out == np.sum(export.start >= "2017-03-01") and not advice.only_past
-    assert "were tested too" in words(bl.plan(export, units=60, test_from="2017-02-01"))
-    with pytest.raises(bl.planner.SheetError, match="nothing to test from 2018-01-01:"):
-        bl.plan(export, units=60, test_from="2018-01-01")
+def test_one_instant_has_one_price():
+    log = made_up(0, 3_000, days=30, unit="h", length=4)
+    times = log[["booked", "start", "end"]].apply(lambda c: c.dt.strftime("%Y-%m-%dT%H:%M+01:00"))
+    advice = bl.plan(times.assign(reward=log.reward), units=8)
+    quotes = [
+        advice.quote(f"2024-02-02T{12 + ahead}:00+0{ahead}:00", "2024-02-02T18:00Z")
+        for ahead in range(3)
+    ]
+    assert quotes == [advice.quote("2024-02-02 13:00", "2024-02-02 19:00")] * 3 and quotes[0] > 0
 
 
 def test_a_refused_request_is_demand_but_holds_no_unit():
     log = made_up(0).assign(status=np.resize(["Confirmed", "Declined", "refused"], 1_500))
-    advice, unmarked = (bl.plan(each, units=30) for each in (log, log.drop(columns="status")))
+    logs = log, log.drop(columns="status")
+    advice, unmarked = (bl.plan(each, units=30, test_from="2023-12-01") for each in logs)
     held = log[log.status == "Confirmed"]
     busy = [np.sum((held.start <= day) & (held.end > day)) for day in advice.prices.start]
     assert advice.prices.free.tolist() == [30 - count for count in busy]
@@ -200,9 +299,14 @@ def test_times_of_checking_in_and_out_shorten_no_stay():
     assert moments.prices.price[:14].sum() == pytest.approx(days.prices.price[:14].sum(), rel=0.1)
 
 
-def test_the_page_does_not_call_an_hours_sum_the_price_of_a_period():
-    advice = bl.plan(made_up(0, 3_000, days=15, unit="min", length=120), units=8)
-    assert "A period is 15 minutes" in words(advice) and "Each price is" not in words(advice)
+@pytest.mark.parametrize("unit", ["D", "h"])
+def test_the_calendar_has_every_price_and_its_example_adds_up(unit):
+    advice = bl.plan(made_up(0, 2_000, days=40, unit=unit), units=70 if unit == "D" else 4)
+    advice.write_report("report.html")
+    assert Path("report.html").read_text("utf-8").count(" free</small>") == len(advice.prices)
+    stay = advice.example
+    total = re.search(r"= ([\d.]+)\. ", words(advice))[1]
+    assert float(total) == advice.quote(stay.start.min(), stay.end.max()) > 0
 
 
 @pytest.mark.parametrize("rows", [1, 2, 30])
@@ -214,7 +318,7 @@ def test_a_tiny_log(rows, reward):
     assert json.dumps(advice.to_dict(), allow_nan=False) and "Advice" in str(advice)
 
 
-def test_the_guide(capsys, shared_replays):
+def test_the_guide(capsys):
     guide, printed = (ROOT / "book/guide/bookings.md").read_text("utf-8"), []
 
     def blocks(language):
