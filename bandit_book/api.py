@@ -9,13 +9,14 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
-from bandit_engine import Policy, Problem
+from bandit_engine import Policy, Problem, World
 from bandit_lib import combinatorial
 
 COMMON = {"knows_means", "diagnostic_names", "start", "keep_totals", "begin", "select", "update"}
 LEAPING = {"leap", "update_many"}
 #: A policy or a family shows only these members, so that a hook is described once, in its base.
 SHOWN = {
+    "Policy": COMMON - {"select", "update"},
     "stochastic.Policy": COMMON | LEAPING | {"any_rewards", "note_play", "recall_play"},
     "stochastic.IndexPolicy": {"index", "indices", "monotone"},
     "stochastic.Thompson": {"posterior"},
@@ -31,7 +32,7 @@ SHOWN = {
 }
 #: What only the simulator asks of a problem.
 PLUMBING = {"admit", "arm_divergence", "axes", "policy_type", "relabelled", "reward_range"}
-PLUMBING |= {"hidden_from_learners", "rounds", "started", "takes_delays", "world"}
+PLUMBING |= {"playable", "hidden_from_learners", "rounds", "started", "takes_delays", "world"}
 
 
 def setup(app: Sphinx) -> None:
@@ -45,6 +46,8 @@ def _skip(app: Sphinx, what: str, name: str, *_: Any) -> bool | None:
         return None
     module, cls = (app.env.temp_data[f"autodoc:{key}"] for key in ("module", "class"))
     owner = getattr(importlib.import_module(module), cls)
+    if issubclass(owner, World):
+        return name not in (World.steps if owner is World else owner.steps - World.steps)
     if issubclass(owner, Policy | combinatorial.Family):
         return name not in SHOWN.get(f"{module}.{cls}".removeprefix("bandit_lib."), ())
     return name in (PLUMBING if issubclass(owner, Problem) else {"sections"}) or None

@@ -1,11 +1,11 @@
-"""Refuses a reader's policy or problem that would not be played as it was meant."""
+"""Refuses a reader's policy, world or problem that would not be played as it was meant."""
 
 import copy
 import inspect
 import itertools
 from collections import defaultdict
 from collections.abc import Callable
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -45,10 +45,7 @@ def check_hooks(policy: State, base: type) -> None:
         refuse("must", "select")
     for name, code in own.items():
         if name in called:
-            try:
-                inspect.signature(getattr(policy, name)).bind(*arguments(name)[1:])
-            except TypeError:
-                refuse("must", name)
+            require_signature(f"policy {type(policy).__name__}", policy, getattr(base, name))
         is_used = name in called and (name != "update_many" or "leap" in own)
         # A step that is no hook may be called by an inherited method.
         callers = (own if name in HOOKS else methods).keys() - {name}
@@ -64,40 +61,70 @@ def check_hooks(policy: State, base: type) -> None:
         refuse("assigns to chosen, which plays nothing. Write into it, as in chosen[:] = ...")
 
 
+def check_steps(world: Any) -> None:
+    """Every method of a reader's world must be a step, or be called by one of its own."""
+    cls, fault = type(world), f"world {type(world).__name__}"
+    if "_reward" not in vars(world):
+        raise TypeError(f"{fault} must call super().__init__(problem) in its own __init__")
+    for name in sorted(_uncalled(cls) - cls.steps):
+        steps = ", ".join(sorted(cls.steps))
+        raise TypeError(f"{fault} defines {name}, which nothing calls. Its steps are {steps}.")
+    for name in sorted(vars(world)):
+        if inspect.isfunction(getattr(cls, name, None)):
+            raise TypeError(f"{fault} has both a method and an attribute named {name}. Rename one.")
+    for name in sorted(cls.steps):
+        step = next(vars(x)[name] for x in cls.__mro__ if is_library(x) and name in vars(x))
+        require_signature(fault, world, step)
+
+
+def require_signature(fault: str, owner: object, original: Callable) -> None:
+    """The owner's method of that name must take the original's arguments."""
+    name, arguments = original.__name__, list(inspect.signature(original).parameters)
+    try:
+        inspect.signature(getattr(owner, name)).bind(*arguments[1:])
+    except TypeError:
+        raise TypeError(f"{fault} must define {name}({', '.join(arguments)})") from None
+
+
 def refuse_changed_model(cls: type, hooks: tuple[str, ...]) -> None:
-    """A problem's score, bounds and shortcuts hold for its own rules, so none may be replaced.
+    """A problem is data. Its bounds and shortcuts hold for its own world, which it cannot change.
 
     :param hooks: the methods that a reader may define all the same.
     """
     parent = next(filter(is_library, cls.__mro__))
-    rules = {name for name in dir(parent) if not name.startswith(("__", "_abc_"))}
-    # On a built-in model these would never be called, and the model silently unchanged.
-    for name in ("draw", "mean", "delay"):
-        method = getattr(cls, name, None)
-        if inspect.isfunction(method) and "t" in inspect.signature(method).parameters:
-            rules.add(name)
-    for name in sorted(rules - {*HARMLESS, *hooks}):
-        if not is_library(next(owner for owner in cls.__mro__ if name in vars(owner))):
-            raise TypeError(
-                f"problem {cls.__name__} defines {name}, but its regret, bounds and shortcuts "
-                f"would still be those of {parent.__name__}. For a model of your own, derive "
-                "from stochastic.Problem and define draw(self, arm, t, rng): see the guide's "
-                '"A model of your own". For blocking with random delays, give '
-                "combinatorial.Problem a table of delays."
-            )
+    own = {name for owner in cls.__mro__[:-1] if not is_library(owner) for name in vars(owner)}
+    replaced = {name for name in own & {*dir(parent)} if not name.startswith(("__", "_abc_"))}
+    for name in sorted((replaced | _uncalled(cls)) - {*HARMLESS, *hooks}):
+        raise TypeError(
+            f"problem {cls.__name__} defines {name}, but would still be played and scored as "
+            f"{parent.__name__} is. To change a model, derive from its World, and give that to "
+            'Variant: see the guide\'s "A model of your own". Make a mere helper a function.'
+        )
 
 
-def start_with_care(policy: State, start: Callable[[], Started]) -> Started:
-    """Start a reader's policy, and see that each run can begin from an independent copy of it."""
-    name, before = type(policy).__name__, members(policy)
+def _uncalled(cls: type) -> set[str]:
+    """A reader's public methods that take arguments, and that none of their others mentions."""
+    found = {name: inspect.getattr_static(cls, name) for name in dir(cls)}
+    found = {name: getattr(x, "fget", x) for name, x in found.items()}
+    own = {name: x for name, x in found.items() if inspect.isfunction(x) and not is_library(x)}
+    mentioned = {
+        other for name, x in own.items() for other in names(x.__code__).attributes if other != name
+    }
+    public = {name for name, x in own.items() if name[0] != "_" and x.__code__.co_argcount > 1}
+    return public - mentioned
+
+
+def start_with_care(kind: str, unstarted: State, start: Callable[[], Started]) -> Started:
+    """Start a reader's policy or world. Each run must be able to begin from a copy of its own."""
+    name, before = f"{kind} {type(unstarted).__name__}", members(unstarted)
     random_state, started = global_random_state(), start()
     # Another thread may have moved the global state, so that alone is no fault.
     if global_random_state() != random_state and _held(started).digest != _held(start()).digest:
         raise ValueError(
-            f"policy {name} uses global randomness in start, which all runs share. Make a run's "
+            f"{name} uses global randomness as it starts, which all runs share. Make a run's "
             "random choices in begin(self, rng)."
         )
-    for key, value in members(policy).items():
+    for key, value in members(unstarted).items():
         if value is not before.get(key, value):  # `start` has set it on the class.
             vars(started).pop(key, None)
     by_memory = defaultdict(list)
@@ -107,7 +134,7 @@ def start_with_care(policy: State, start: Callable[[], Started]) -> Started:
     for arrays in by_memory.values():
         # Each run works on a copy, in which a view would come apart from its array.
         if any(a is not b and np.shares_memory(a, b) for a, b in itertools.combinations(arrays, 2)):
-            raise ValueError(f"policy {name} keeps views of one array. Index the array itself.")
+            raise ValueError(f"{name} keeps views of one array. Index the array itself.")
     return copy.deepcopy(started)  # Its parts, too, must share nothing with their classes.
 
 

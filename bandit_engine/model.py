@@ -1,4 +1,4 @@
-"""What a model is made of: a problem, the world that plays it out, and its policies."""
+"""A model's problem, which is its data, and the base of its policies."""
 
 import copy
 import inspect
@@ -13,6 +13,7 @@ from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import State
 from bandit_engine.hooks import check_hooks, refuse_changed_model, start_with_care
 from bandit_engine.parts.checks import LARGEST_COUNT, Floats, Ints
+from bandit_engine.world import World
 
 
 class Policy(State):
@@ -68,115 +69,19 @@ class Policy(State):
         return f"{type(self).__name__}({', '.join(settings)})"
 
 
-class World(State):
-    """One run of a problem: it draws the rewards, enforces the rules and keeps the score.
-
-    A round is `ask`, and then `tell` for each reward that is seen. `play` does both, on rewards
-    that it draws. Each model's subclass takes that model's policies, so here they are `Any`.
-    """
-
-    #: Whether a round can show the rewards of several arms.
-    by_arm: ClassVar[bool] = False
-    #: Whether a round calls `tell` at most once, with all that it shows.
-    tells_once: ClassVar[bool] = True
-    #: Whether `tell` may bring the rewards of earlier rounds.
-    late: ClassVar[bool] = False
-
-    def __init__(self, arms: int) -> None:
-        self.reward = 0.0
-        # Kept apart from the reward, whose rounding error at 10**12 rounds would swamp it.
-        self.regret = 0.0
-        self.pulls = np.zeros(arms, dtype=np.int64)
-
-    def play(
-        self, policy: Any, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        """Play round t, or leap over at most `max_rounds` rounds. Return how many were played."""
-        raise NotImplementedError
-
-    def ask(self, policy: Any, t: int, rng: Generator) -> Any:
-        """Have the policy choose, and hold it to the rules."""
-        return self.checked(policy.select(t, rng))
-
-    def tell(self, policy: Any, arm: int, reward: Any) -> None:
-        policy.update(arm, reward)
-
-    def checked(self, arm: int) -> int:
-        if not 0 <= arm < self.pulls.size:
-            raise ValueError("policy selected an arm that does not exist")
-        return arm + 0  # To numba, a choice that began as None is not yet a number.
-
-    def record(self, policy: Any, rows: Floats, checkpoint: int) -> None:
-        """Reward, regret, the policy's diagnostics and, if the row is long enough, the pulls."""
-        row, totals = rows[checkpoint], policy.diagnostics.size
-        row[0], row[1] = self.reward, self.regret
-        for i in range(row.size - 2):
-            row[2 + i] = policy.diagnostics[i] if i < totals else self.pulls[i - totals]
-
-    # The methods below are for `Player` and `trace`, and are never compiled.
-
-    def set_context(self, context: Any) -> None:
-        """Take the context that the user gives for the next round."""
-        if context is not None:
-            raise ValueError("context is for a blocking.Problem, and this model has none")
-
-    def shown(self) -> dict[str, Any]:
-        """What `ask` has just shown the policy."""
-        return {}
-
-    def choice(self, answer: Any) -> int | list[int]:
-        """The arm or arms, from what `ask` returned."""
-        return int(answer)
-
-    def seen(self, arm: int) -> list[int]:
-        """The arms whose rewards a play of `arm` shows."""
-        return [arm]
-
-    def settle(
-        self, policy: Any, t: int, arms: list[int], rewards: dict, delays: list[int] | None
-    ) -> None:
-        """End the round in which `arms` were played."""
-        for arm, reward in rewards.items():
-            self.tell(policy, arm, reward)
-
-
-class BestArmWorld(World):
-    """A world in which regret is measured against always playing the best arm."""
-
-    def __init__(self, means: Floats) -> None:
-        super().__init__(len(means))
-        #: The score is kept in `earnings`, which a subclass may have in other units than `means`.
-        self.means, self.earnings, self.gaps = self.arrays_for(means).values()
-
-    @staticmethod
-    def arrays_for(means: Floats) -> dict[str, Floats]:
-        """All that depends on the means. They may be [run, arm]."""
-        gaps = means.max(axis=-1, keepdims=True) - means
-        return {"means": means, "earnings": means, "gaps": gaps}
-
-    def leap(self, policy: Any, t: int, arm: int, max_rounds: int) -> int:
-        """How many rounds to play at once: at least one, and at most `max_rounds`."""
-        if max_rounds == 1:
-            return 1
-        return max(1, min(int(policy.leap(t, arm, self.means)), max_rounds))
-
-    def score(self, arm: int, rounds: int) -> None:
-        self.pulls[arm] += rounds
-        self.reward += rounds * self.earnings[arm]
-        self.regret += rounds * self.gaps[arm]
-
-
 class Problem(ABC):
     """An instance of a model. It is checked when it is made, and cannot change afterwards."""
 
     #: The class from which this model's policies derive.
     policy_type: ClassVar[type[Policy]]
-    #: What regret is measured against.
+    #: What regret is measured against, or "" if there is only reward.
     benchmark: ClassVar[str]
     #: The attributes that a learner must not see.
     hidden_from_learners: ClassVar[tuple[str, ...]] = ("means",)
     #: The longest horizon that the problem defines.
     rounds: int = LARGEST_COUNT
+    #: Whether `Player` can keep to its rules.
+    playable: ClassVar[bool] = True
     #: Whether `Player` may be told how long each arm stayed blocked.
     takes_delays: ClassVar[bool] = False
     arms: int
@@ -219,7 +124,8 @@ class Problem(ABC):
                 f"policy {_public_name(type(policy))} does not fit {_public_name(type(self))}, "
                 f"which takes a {_public_name(self.policy_type)}"
             )
-        check_hooks(policy, self.policy_type)
+        if self.policy_type is not Policy:
+            check_hooks(policy, self.policy_type)
 
     def started(self, policy: Policy) -> Policy:
         """A copy of `policy`, ready for round 1."""
@@ -231,7 +137,7 @@ class Problem(ABC):
             clone.start(self if policy.knows_means else self._as_a_learner_sees_it())
             return clone
 
-        return start() if is_library(type(policy)) else start_with_care(policy, start)
+        return start() if is_library(type(policy)) else start_with_care("policy", policy, start)
 
     def _as_a_learner_sees_it(self) -> Self:
         public = copy.copy(self)

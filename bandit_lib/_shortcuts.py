@@ -45,7 +45,7 @@ RULES += [
         "29a261c8",
         when=lambda setup: isinstance(setup.problem, Stationary) and suits_the_kernel(setup),
         subclasses=True,
-        in_the_world="play ask checked leap tell score record",
+        in_the_world="begin play ask checked pay feedback tell benchmark score record",
     ),
     Rule(
         Thompson,

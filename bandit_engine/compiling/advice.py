@@ -57,8 +57,8 @@ REWRITES = {
 GENERAL = "Write this with a loop over numbers and NumPy arrays, or compute it in start."
 
 
-class Replaced(ValueError):
-    """Compiled code would put a new array in place of one that `start` made."""
+class CompileError(TypeError, ValueError):
+    """Numba cannot compile the code, or would not do as Python does."""
 
 
 def note(reason: str, place: tuple[str, int], rewrite: str) -> str:
@@ -89,7 +89,7 @@ def explain(error: Exception, function: FunctionType, otherwise: str = GENERAL) 
     return note(reason if len(reason) < 200 else f"{reason[:197]}...", place, rewrite)
 
 
-def refusal(error: Exception, blamed: str, select: FunctionType) -> Exception:
+def refusal(error: Exception, blamed: str, select: FunctionType) -> CompileError:
     """The error for the reader. One with no note arose where the library calls the policy."""
     text = str(error) if is_explained(error) else explain(error, select, WHOLE)
     found = text.partition(CLOSE)[0].rpartition(OPEN)[2]
@@ -97,9 +97,6 @@ def refusal(error: Exception, blamed: str, select: FunctionType) -> Exception:
     found = "\n\n".join(part.strip() for part in re.split(r"\n\s*\n", found)).replace(
         "\n\n", "\n\n    ", 1
     )
-    if blamed.startswith("problem ") and " start" in found:
-        found += " In a problem, __init__ takes the place of start."
-    return (ValueError if isinstance(error, Replaced) else TypeError)(
-        f"{blamed} cannot be compiled:\n\n{found}\n"
-        "Or pass compiled=False, to run it as plain Python."
-    )
+    if not blamed.startswith("policy ") and " start" in found:
+        found += " In a world or a problem, __init__ takes the place of start."
+    return CompileError(f"{blamed} cannot be compiled:\n\n{found}")

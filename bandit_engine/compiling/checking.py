@@ -13,6 +13,7 @@ from numba.core import compiler, compiler_machinery, errors, ir, ir_utils, typed
 from numba.core.compiler import StateDict
 
 from bandit_engine.compiling import advice
+from bandit_engine.compiling.advice import CompileError
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state_type import StateType
 
@@ -21,19 +22,19 @@ TOO_LARGE = "compiled, a whole number cannot pass 2**63. Use a float, as in floa
 
 def _product(a: int, b: int) -> None:
     if abs(float(a) * float(b)) >= 2.0**63:
-        raise OverflowError(TOO_LARGE)
+        raise CompileError(TOO_LARGE)
 
 
 def _sum(a: int, b: int) -> None:
     if abs(float(a) + float(b)) >= 2.0**63:
-        raise OverflowError(TOO_LARGE)
+        raise CompileError(TOO_LARGE)
 
 
 def _power(a: int, b: int) -> None:
     if b < 0:
-        raise ValueError("compiled, a whole number has no negative powers. Write t ** -1.0")
+        raise CompileError("compiled, a whole number has no negative powers. Write t ** -1.0")
     if abs(float(a)) ** b >= 2.0**63:
-        raise OverflowError(TOO_LARGE)
+        raise CompileError(TOO_LARGE)
 
 
 def _quotient(a: int, b: int) -> None:
@@ -58,7 +59,7 @@ def _exponential(x: float) -> None:
 
 def _finite(x: float) -> None:
     if not abs(x) < 2.0**63:
-        raise ValueError("compiled, a whole number cannot be NaN, infinite or beyond 2**63")
+        raise CompileError("compiled, a whole number cannot be NaN, infinite or beyond 2**63")
 
 
 #: For an operation, the kind of arguments on which it is guarded, and the guard.
@@ -91,7 +92,7 @@ class CheckingCompiler(compiler.CompilerBase):
         try:
             return super().compile_extra(function)
         except Exception as error:  # Numba's failures come in many classes.
-            passing = isinstance(error, errors.ForceLiteralArg | advice.Replaced)
+            passing = isinstance(error, errors.ForceLiteralArg)
             if passing or is_library(function) or advice.is_explained(error):
                 raise
             raise errors.TypingError(advice.explain(error, function)) from None
@@ -131,7 +132,7 @@ def _check_assignment(state: StateDict, statement: ir.SetAttr) -> None:
             if getattr(changed, "op", None) == "getattr" and changed.attr == name:
                 return
         rewrite = f"To fill it with new values, write self.{name}[:] = ..."
-        raise advice.Replaced(advice.note("An array cannot be replaced.", place, rewrite))
+        raise errors.TypingError(advice.note("An array cannot be replaced.", place, rewrite))
     if isinstance(held, types.Number | types.Boolean):
         if not np.can_cast(str(given), str(held), "same_kind"):
             reason = f"self.{name} starts as {held}, so cannot hold {given}."

@@ -21,7 +21,7 @@ from bandit_engine.compiling.program import Program
 Value = TypeVar("Value")
 
 _one_at_a_time = threading.Lock()
-_loops: dict[tuple, Callable[..., Any]] = {}
+_loops: dict[tuple, Callable[..., Any] | Exception] = {}
 
 
 # What else decides the machine code. It is taken at import, so that it describes what is in
@@ -62,11 +62,12 @@ def compiled_loop(program: Program) -> Callable[..., Any]:
             except Exception as error:  # Numba's failures come in many classes.
                 if not program.with_readers_code or _was_interrupted(error):
                     raise
-                select = program.policy.select  # type: ignore[attr-defined]
-                raise advice.refusal(
-                    error, program.blamed, getattr(select, "__func__", select)
-                ) from None
-    return _loops[key]
+                select: Any = getattr(program.policy, "select", loop.advance)
+                select = getattr(select, "__func__", select)
+                _loops[key] = advice.refusal(error, program.blamed, select)
+    if isinstance(found := _loops[key], Exception):
+        raise found
+    return found
 
 
 def _was_interrupted(error: BaseException | None) -> bool:

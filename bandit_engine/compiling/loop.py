@@ -44,6 +44,7 @@ def advance(
                 memory[varying_places[i]] = varying_words[run, i]
             copy_into(rng_states[0], seeds[run, 0])
             copy_into(rng_states[1], seeds[run, 1])
+            world.begin(rng)
             policy.begin(policy_rng)
         last = times[checkpoint]
         while steps > 0 and t <= last:

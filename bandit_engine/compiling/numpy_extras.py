@@ -12,6 +12,7 @@ from numba import types
 from numba.extending import overload, overload_method, register_jitable
 from numba.types import Type
 
+from bandit_engine.compiling.advice import CompileError
 from bandit_engine.compiling.generators import LoopGenerator, absent, numbas
 
 #: How far from 1 NumPy lets the sum of probabilities be.
@@ -172,7 +173,7 @@ def _places_by_kind(rng: Type, n: Type, size: Type, replace: Type, p: Type) -> C
 
     def weighted(rng: LoopGenerator, n: int, size: Any, replace: bool, p: Any) -> Any:
         if not replace and size is not None:
-            raise ValueError("compiled, rng.choice cannot take both p and replace=False")
+            raise CompileError("compiled, rng.choice cannot take both p and replace=False")
         cumulative = _cumulative(np.asarray(p), n)
         return np.searchsorted(cumulative, numbas(rng).random(size), side="right")
 
@@ -198,7 +199,7 @@ def _cumulative(p: np.ndarray, n: int) -> np.ndarray:
 def _distinct(rng: LoopGenerator, n: int, size: int) -> np.ndarray:
     """Floyd's sampling, and then a shuffle."""
     if not 0 <= size <= n <= 10_000:
-        raise ValueError("compiled, rng.choice with replace=False needs size ≤ items ≤ 10,000")
+        raise CompileError("compiled, rng.choice with replace=False needs size ≤ items ≤ 10,000")
     places, taken = np.zeros(size, np.int64), np.zeros(n, np.bool_)
     for i in range(size):
         last = n - size + i

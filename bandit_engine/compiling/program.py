@@ -65,11 +65,11 @@ class Program:
 
     @property
     def blamed(self) -> str:
-        """The reader's policy, problem or both, as an error names them."""
+        """The reader's world, problem or policy, or several, as an error names them."""
         own = [type(state) for state in self.layout.states if not is_library(type(state))]
-        problems = [cls for cls in own if hasattr(cls, "policy_type")]
-        named = [f"problem {cls.__name__}" for cls in problems[:1]]
-        if not problems or len(own) > len(problems):
+        named = [f"world {cls.__name__}" for cls in own if cls is type(self.world)]
+        named += [f"problem {cls.__name__}" for cls in own if hasattr(cls, "policy_type")]
+        if not named or len(own) > len(named):
             named.append(f"policy {self.name}")
         return " or ".join(named)
 

@@ -13,13 +13,15 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+LP_BOUND = "the LP bound"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """Running totals of every run, at each checkpoint."""
 
     policy: str
-    #: What `regret` is measured against.
+    #: What `regret` is measured against. If that is "", `regret` is NaN, and only reward counts.
     benchmark: str
     #: The checkpoints. The last is the horizon.
     times: Ints
@@ -42,6 +44,11 @@ class Result:
     problem_parameters: dict[str, Any] = field(default_factory=dict)
     #: The version of the library that made it.
     version: str = ""
+
+    @property
+    def loss(self) -> Floats:
+        """What policies are compared by: the regret or, with no benchmark, minus the reward."""
+        return self.regret if self.benchmark else -self.reward
 
     def save(self, path: archive.PathLike) -> None:
         """Write a .npz file, whole or not at all, for `load` to read."""
@@ -73,20 +80,27 @@ class Result:
         return pd.DataFrame(columns, index=pd.Index(self.times, name="round"))
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95, **line: Any) -> "Axes":
-        """Mean regret against time, in a confidence band. `line` goes to matplotlib's `plot`."""
+        """Mean regret against time, in a confidence band. With no benchmark, reward per round.
+
+        `line` goes to matplotlib's `plot`.
+        """
         from bandit_engine.results import style
 
         ax = ax or style.subplots()[1]
-        band(ax, self.times, Estimate.of(self.regret), confidence, **{"label": self.policy} | line)
-        ax.set(xscale="log", xlabel="round", ylabel=f"regret against {self.benchmark}")
+        curve = Estimate.of(self.regret if self.benchmark else self.reward / self.times)
+        band(ax, self.times, curve, confidence, **{"label": self.policy} | line)
+        height = f"regret against {self.benchmark}" if self.benchmark else "reward per round so far"
+        ax.set(xscale="log", xlabel="round", ylabel=height)
         ax.legend()
         return ax
 
     def __repr__(self) -> str:
         median, worst = median_and_worst(self.regret[:, -1]).values()
+        runs = f"{self.policy}, {len(self.regret):,} runs of {self.times[-1]:,} rounds"
+        if not self.benchmark:
+            return f"<{runs}: reward {Estimate.of(self.reward[:, -1]):,.2f}>"
         return (
-            f"<{self.policy}, {len(self.regret):,} runs of {self.times[-1]:,} rounds: "
-            f"regret {Estimate.of(self.regret[:, -1]):,.2f} against {self.benchmark}; "
+            f"<{runs}: regret {Estimate.of(self.regret[:, -1]):,.2f} against {self.benchmark}; "
             f"median run {median:,.2f}, worst {worst:,.2f}>"
         )
 
@@ -94,6 +108,16 @@ class Result:
 def median_and_worst(regret: Floats) -> dict[str, Any]:
     """Columns that show when a mean rests on a few bad runs, and its interval is too narrow."""
     return {"regret_median": np.median(regret, axis=0), "regret_worst": regret.max(axis=0)}
+
+
+def share_of_lp(result: Result, checkpoint: int, confidence: float = 0.95) -> dict[str, Any]:
+    """For a model with an LP: columns for the mean of each run's reward over its own bound."""
+    if result.benchmark != LP_BOUND:
+        return {}
+    reward, regret = result.reward[:, checkpoint], result.regret[:, checkpoint]
+    bound = reward + regret
+    share = Estimate.of(np.divide(reward, bound, out=np.ones_like(bound), where=bound > 0))
+    return {"lp_share": share.mean, "lp_share_margin": share.margin(confidence)}
 
 
 def band(ax: "Axes", x: Any, estimate: Estimate, confidence: float = 0.95, **line: Any) -> None:
@@ -118,23 +142,28 @@ class Comparison:
         archive.write(path, "comparison", {name: vars(x) for name, x in self.results.items()})
 
     def difference(self, name: str, baseline: str | None = None) -> Estimate:
-        """A policy's regret less the baseline's at each checkpoint, paired run by run."""
-        return Estimate.of(self._named(name).regret - self._named(baseline).regret)
+        """A policy's regret less the baseline's at each checkpoint, paired run by run.
+
+        It is what the baseline earns more, so it needs no benchmark.
+        """
+        return Estimate.of(self._named(name).loss - self._named(baseline).loss)
 
     def table(self, baseline: str | None = None, confidence: float = 0.95) -> "pd.DataFrame":
         """Each policy's final regret, and its difference from the baseline's, with intervals.
 
-        The last two columns are the regrets of the median run and of the worst.
+        Then come the regrets of the median run and of the worst, and any LP's share that was
+        earned. With no benchmark, reward takes the place of regret.
         """
         import pandas as pd
 
-        regrets = [Estimate.of(result.regret[:, -1]) for result in self.results.values()]
-        differences = [self.difference(name, baseline)[-1] for name in self.results]
-        columns = Estimate.stack(regrets).columns("regret", confidence)
-        columns |= Estimate.stack(differences).columns("difference", confidence)
-        spreads = pd.DataFrame(median_and_worst(x.regret[:, -1]) for x in self.results.values())
-        names = pd.Index(list(self.results), name="policy", tupleize_cols=False)
-        return pd.DataFrame(columns).join(spreads).set_axis(names)
+        rows = []
+        for name, result in self.results.items():
+            kind = "regret" if result.benchmark else "reward"
+            row = Estimate.of(getattr(result, kind)[:, -1]).columns(kind, confidence)
+            row |= self.difference(name, baseline)[-1].columns("difference", confidence)
+            row |= median_and_worst(result.regret[:, -1]) if result.benchmark else {}
+            rows.append(row | share_of_lp(result, -1, confidence))
+        return pd.DataFrame(rows, pd.Index(list(self.results), name="policy", tupleize_cols=False))
 
     def plot(self, ax: "Axes | None" = None, confidence: float = 0.95) -> "Axes":
         """Every policy's mean regret against time, in its confidence band."""

@@ -8,14 +8,19 @@ import numpy as np
 from bandit_engine.model import Policy, Problem
 from bandit_engine.results.estimate import Estimate
 from bandit_engine.running.randomness import global_random_state
-from bandit_engine.running.simulate import simulate
+from bandit_engine.running.simulate import Simulation
 
 #: The chance that a sound policy fails the one statistical check.
 RISK = 1e-5
 
 
 def check_policy(
-    problem: Problem, policy: Policy, horizon: int = 200, runs: int = 400, *, compiled: bool = True
+    problem: Problem,
+    policy: Policy,
+    horizon: int = 200,
+    runs: int = 400,
+    *,
+    compiled: bool | None = None,
 ) -> None:
     """Raise an error that says how `policy` breaks the library's contract, if it does.
 
@@ -23,15 +28,18 @@ def check_policy(
     no NaN or warning, and global random state is untouched. Renumbering the arms leaves the
     mean regret unchanged.
 
-    :param compiled: False checks a policy that numba cannot compile, far more slowly.
+    :param compiled: as for `simulate`.
 
     >>> from bandit_lib.stochastic import UCB1, Bernoulli
     >>> check_policy(Bernoulli([0.9, 0.6, 0.5]), UCB1())
     """
 
-    def play(instance: Problem = problem, count: int = runs, fast: bool = compiled) -> np.ndarray:
-        result = simulate(instance, policy, horizon, count, compiled=fast, progress=False)
-        return np.stack([result.regret, *result.diagnostics.values()], axis=-1)
+    warned = set[str]()
+
+    def play(instance: Problem = problem, count: int = runs, fast: Any = compiled) -> np.ndarray:
+        options: dict[str, Any] = {"compiled": fast, "progress": False, "warned": warned}
+        result = Simulation(instance, policy, horizon, count, **options).run()
+        return np.stack([result.loss, *result.diagnostics.values()], axis=-1)
 
     def require(holds: Any, fault: str) -> None:
         if not holds:

@@ -6,8 +6,8 @@ from typing import Any
 
 from numpy.random import Generator
 
-from bandit_engine.model import World
 from bandit_engine.parts.checks import Bools, Ints
+from bandit_engine.world import World
 
 Choose = Callable[[int, Bools, Generator], int]
 

@@ -13,12 +13,12 @@ import cloudpickle
 import numpy as np
 
 from bandit_engine.compiling import loop
+from bandit_engine.compiling.advice import CompileError
 from bandit_engine.compiling.compiler import compiled_loop
 from bandit_engine.compiling.dependencies import GENERATORS
 from bandit_engine.compiling.generators import addresses
 from bandit_engine.compiling.program import Program
 from bandit_engine.compiling.state import Block
-from bandit_engine.model import BestArmWorld
 from bandit_engine.parts.checks import Floats, Ints
 from bandit_engine.running.progress import Progress
 from bandit_engine.running.randomness import global_random_state, reseedable_generator, run_seeds
@@ -58,7 +58,7 @@ class Job:
         seeds = run_seeds(self.seed, self.runs)
         if not self.compiled:
             return self._as_python(seeds)
-        varying = BestArmWorld.arrays_for(np.array(self.means)) if self.means else {}
+        varying = {"means": np.array(self.means)} if self.means else {}
         if self.kernel:
             with contextlib.suppress(PlayAlone):
                 return self._side_by_side(self.kernel, seeds, varying)
@@ -195,11 +195,10 @@ def require_same_both_ways(job: Job, setup: Setup) -> None:
         plain = replace(opening, program=bare, compiled=False).play()
     differs = ~np.isclose(opening.play(), plain, 1e-6, equal_nan=True).all(axis=(0, 2))
     if differs.any():
-        raise ValueError(
+        raise CompileError(
             f"{program.blamed} plays differently compiled and as plain Python, by round "
             f"{times[differs][0]}. The usual causes: np.argsort orders ties differently unless "
             'kind="mergesort"; NumPy adds booleans and small integers in their own type; np.empty '
-            "is read before it is written; a numba.njit helper has frozen an old global. "
-            "Or pass compiled=False."
+            "is read before it is written; a numba.njit helper has frozen an old global."
         )
     _agreed.add(key)

@@ -55,6 +55,8 @@ class Player:
         labels: bool | None = None,
     ) -> None:
         self.problem = checked_problem(problem)
+        if not problem.playable:
+            raise TypeError("a Variant is only simulated: give Player the problem itself")
         if not (labels is None or isinstance(labels, bool)):
             raise ValueError(f"labels must be True, False or None, got {reprlib.repr(labels)}")
         if labels and problem.arm_labels is None:

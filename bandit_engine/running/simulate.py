@@ -4,15 +4,18 @@ import functools
 import inspect
 import math
 import operator
+import time
+import warnings
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import joblib
 import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bandit_engine.compiling.advice import CompileError
 from bandit_engine.compiling.dependencies import Dependencies, data_read_by, stored_attributes
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.program import Program
@@ -40,6 +43,10 @@ FEWEST_RUNS_IN_THE_KERNEL = 32
 MOST_RECORDED_IN_THE_KERNEL = 10**5
 # Of drawn instances, so many have their draws held to their declared means.
 CHECKED_INSTANCES = 3
+# A compiled round takes about this long for each arm, and ten times as long besides.
+COMPILED_SECONDS = 3e-9
+
+Value = TypeVar("Value")
 
 
 def simulate(
@@ -53,7 +60,7 @@ def simulate(
     times: ArrayLike | None = None,
     count_pulls: bool = False,
     leaps: bool = True,
-    compiled: bool = True,
+    compiled: bool | None = None,
     progress: bool = True,
 ) -> Result:
     """Play `policy` on `problem` for `horizon` rounds, `runs` times over.
@@ -70,7 +77,8 @@ def simulate(
     :param count_pulls: also record each arm's plays, in `Result.pulls`.
     :param leaps: allow the shortcuts that change the draws, though not the law of a run. Above
         all, the rounds in which the policy is all but sure to repeat itself are drawn at once.
-    :param compiled: False runs the same code as plain Python, far more slowly.
+    :param compiled: by default, code that numba cannot compile runs as plain Python, with a
+        warning. True makes that an error. False runs everything as plain Python, far more slowly.
     :param progress: show a bar once the work has lasted two seconds.
     """
     return Simulation(
@@ -89,13 +97,15 @@ class Simulation:
     policy: Policy
     horizon: int
     runs: int
-    seed: int
-    n_jobs: int | None
-    times: Any
-    count_pulls: bool
-    leaps: bool
-    compiled: bool
-    progress: bool
+    seed: int = 0
+    n_jobs: int | None = None
+    times: Any = None
+    count_pulls: bool = False
+    leaps: bool = True
+    compiled: bool | None = None
+    progress: bool = True
+    #: The warnings that have been given. A sweep's cells share them.
+    warned: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.seed = checks.whole("seed", self.seed, 0, math.inf)
@@ -108,7 +118,7 @@ class Simulation:
         if n_jobs == 0:
             raise ValueError("n_jobs must be positive, or -1 for every core, got 0")
         self.times, self.leaps = _checkpoints(self.times, self.horizon), bool(self.leaps)
-        self.compiled = bool(self.compiled and not numba.config.DISABLE_JIT)
+        self.compiled = False if numba.config.DISABLE_JIT else self.compiled
         # More workers than cores would only cost memory.
         workers = min(joblib.effective_n_jobs(n_jobs), self.runs)
         self.workers = min(workers, joblib.effective_n_jobs(-1)) if workers > 1 else 1
@@ -131,15 +141,50 @@ class Simulation:
     @functools.cached_property
     def job(self) -> Job:
         """All the runs, on the problem of run 0."""
-        pays = self.compiled and self.runs >= FEWEST_RUNS_IN_THE_KERNEL * self.workers
+        pays = self.is_compiled and self.runs >= FEWEST_RUNS_IN_THE_KERNEL * self.workers
         pays &= len(self.times) * self.width <= MOST_RECORDED_IN_THE_KERNEL
         job = self._job_for(self.setup, with_kernel=pays and kernel_applies(self.setup))
         later = range(1, min(self.runs, CHECKED_INSTANCES))
         for problem in self.first, *(self.instances[run] for run in later if self.instances):
-            problem._check_draws(self.horizon, self.runs, self.compiled)
+            problem._check_draws(self.horizon, self.runs, self.is_compiled)
         return job
 
+    @property
+    def is_compiled(self) -> bool:
+        return self.compiled is None or bool(self.compiled)
+
     def run(self, label: str = "") -> Result:
+        return self._falling_back(lambda: self._run(label))
+
+    def rehearse(self) -> None:
+        """Meet now whatever would stop the first run in its first rounds, compilation included."""
+        self._falling_back(lambda: self._opening().play())
+
+    def _opening(self) -> Job:
+        return replace(self.job, runs=range(1), times=np.array([min(self.horizon, OPENING_ROUNDS)]))
+
+    def _falling_back(self, work: Callable[[], Value]) -> Value:
+        """Do it again as plain Python if it does not compile, unless the caller insists."""
+        try:
+            return work()
+        except CompileError as error:
+            if self.compiled is not None:
+                raise
+            reason = str(error)
+        self.compiled = False
+        vars(self).pop("job", None)
+        # A mere bug fails here too, with Python's own message, and then needs no warning.
+        opening, began = self._opening(), time.perf_counter()
+        opening.play()
+        gain = (time.perf_counter() - began) / opening.times[0] / COMPILED_SECONDS
+        gain = 10 ** round(math.log10(max(gain / (10 + self.first.arms), 10)))
+        if reason not in self.warned:
+            self.warned.add(reason)
+            ending = f"It runs as plain Python. Compiled, it would be about {gain:,} times as fast."
+            warnings.warn(f"{reason}\n{ending}", stacklevel=5)
+        return work()
+
+    def _run(self, label: str) -> Result:
         parts = 1 if self.workers == 1 else self.workers * JOBS_PER_WORKER
         all_waves: Iterable[list[Job]] = [[self.job]]
         if self.instances:
@@ -157,14 +202,11 @@ class Simulation:
             self._refuse_if_idle()
         return self._result(records)
 
-    def rehearse(self) -> None:
-        """Meet now whatever would stop the first run in its first rounds, compilation included."""
-        replace(self.job, runs=range(1), times=np.array([min(self.horizon, OPENING_ROUNDS)])).play()
-
     def _refuse_if_idle(self) -> None:
         """A slip in writing to `chosen` plays nothing, which breaks no rule of a round."""
-        select, arms = vars(self.first.policy_type)["select"], self.first.arms
-        if "chosen" in inspect.signature(select).parameters and not is_library(type(self.policy)):
+        select, arms = vars(self.first.policy_type).get("select"), self.first.arms
+        is_own = not is_library(type(self.policy))
+        if is_own and select and "chosen" in inspect.signature(select).parameters:
             before_pulls = 2 + self.setup.policy.diagnostics.size
             records = replace(self.job, runs=range(1), width=before_pulls + arms).play()
             if not records[0, -1, before_pulls:].any():
@@ -175,9 +217,9 @@ class Simulation:
         name = type(self.policy).__name__
         program = Program(setup.world, shortcut_for(setup, self.leaps) or setup.policy, name)
         kernel = Program(IndexKernel(setup), setup.policy, name) if with_kernel else None
-        options = self.seed, self.times, self.width, self.leaps, self.compiled
+        options = self.seed, self.times, self.width, self.leaps, self.is_compiled
         job = Job(program, kernel, range(self.runs), *options)
-        if self.compiled and program.with_readers_code:
+        if self.is_compiled and program.with_readers_code:
             require_same_both_ways(job, setup)
         return job
 
@@ -258,14 +300,14 @@ def compare(
     seed: int = 0,
     n_jobs: int | None = None,
     *,
-    compiled: bool = True,
+    compiled: bool | None = None,
     **options: Any,
 ) -> Comparison:
     """Simulate each policy with one seed, so that run r of each meets the same contexts.
 
     :param policies: a list, or a dictionary that names them. The first is the baseline.
-    :param compiled: False runs your own policies and problems as plain Python. Pairs that are
-        wholly the library's stay compiled.
+    :param compiled: as for `simulate`, and for each policy apart. With False, pairs of a problem
+        and a policy that are wholly the library's stay compiled.
     :param options: as for `simulate`.
 
     >>> from bandit_lib.stochastic import UCB1, Bernoulli, Thompson
@@ -281,15 +323,16 @@ def compare(
         checked_problem(first).admit(policy)
     results = {}
     for name, policy in contestants.items():
-        fast = is_compiled(first, policy, compiled)
+        fast = compiled_for(first, policy, compiled)
         results[name] = simulate(
             problem, policy, horizon, runs, seed, n_jobs, compiled=fast, **options
         )
     return Comparison(results)
 
 
-def is_compiled(problem: object, policy: Policy, compiled: bool) -> bool:
-    return compiled or (is_library(type(problem)) and is_library(type(policy)))
+def compiled_for(problem: object, policy: Policy, compiled: bool | None) -> bool | None:
+    classes = getattr(problem, "world_type", type(problem)), type(policy)
+    return all(map(is_library, classes)) or compiled
 
 
 def named(argument: str, items: Any, name: Callable[[Any], str] = repr) -> dict[Any, Any]:

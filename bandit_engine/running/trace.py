@@ -33,7 +33,7 @@ def trace(
 
     This is that `run` of `simulate` with the same seed and `leaps=False`. It plays the bare policy
     as plain Python, so a debugger or `print` works in it. It takes up to 10⁶ rounds. Where rewards
-    can be late, `feedback` lists the (arm, reward) pairs that arrived at the end of the round.
+    can be late, or a world has its own `feedback`, that column lists the round's (arm, reward).
 
     :param watch: attributes of the policy to record, as they are when it has just chosen.
         One that shares its name with another column is headed `policy.NAME`.
@@ -50,27 +50,33 @@ def trace(
     watched, ask, tell = [watch] if isinstance(watch, str) else list(watch), world.ask, world.tell
     rows: list[dict[str, Any]] = []
 
-    def ask_and_note(*arguments: Any) -> Any:
-        answer = ask(*arguments)
-        row = copy.deepcopy(world.shown())
+    def watch_policy() -> None:
+        row = rows[-1]
         for name in watched:
             column = f"policy.{name}" if name in (*row, *COLUMNS) else name
             row[column] = copy.deepcopy(operator.attrgetter(name)(started))
-        rows.append(row | {"played": world.choice(answer), "feedback": [] if world.late else {}})
+
+    def ask_and_note(*arguments: Any) -> Any:
+        answer = ask(*arguments)
+        rows[-1] |= copy.deepcopy(world.shown())
+        watch_policy()
+        rows[-1] |= {"played": world.choice(answer), "feedback": []}
         return answer
 
     def tell_and_note(policy: Policy, arm: int, reward: Any) -> None:
-        if world.late:
-            rows[-1]["feedback"].append((int(arm), float(reward)))
-        else:
-            rows[-1]["feedback"][int(arm)] = np.copy(reward).tolist()
+        rows[-1].setdefault("feedback", []).append((int(arm), np.copy(reward).tolist()))
         tell(policy, arm, reward)
 
     vars(world).update(ask=ask_and_note, tell=tell_and_note)
+    world.begin(rngs[0])
     started.begin(rngs[1])
     for t in range(1, horizon + 1):
+        rows.append(row := dict[str, Any]())
         world.play(started, t, 1, *rngs)
-        rows[-1] |= {"reward": float(world.reward), "regret": float(world.regret)}
-        if world.tells_once and not world.late:
-            rows[-1]["feedback"] = rows[-1]["feedback"].get(rows[-1]["played"], math.nan)
+        if "played" not in row:  # A wholly new world need not use `ask`.
+            watch_policy()
+        elif not type(world).late:
+            told = dict(row["feedback"])
+            row["feedback"] = told.get(row["played"], math.nan) if world.tells_once else told
+        row |= {"reward": float(world._reward), "regret": float(world._regret)}
     return pd.DataFrame(rows, index=pd.RangeIndex(1, horizon + 1, name="round"))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bandit_engine.compiling.advice import CompileError
 from bandit_engine.compiling.dependencies import Dependencies, digest_of
 from bandit_engine.compiling.origins import is_library
 from bandit_engine.compiling.state import Block, Layout
@@ -78,7 +79,7 @@ def prepared_runs(
         # Looking at every run would cost more than a short run does.
         is_due = watched and (run < 32 or run % 32 == 0)
         if is_due and digest_of(*watched) != before:
-            raise ValueError(
+            raise CompileError(
                 f"policy {program.name} reads a global that changes from one instance to the next, "
                 "which compiled code cannot see. In start, keep what you need of it on self."
             )
@@ -95,10 +96,9 @@ def prepared_runs(
             jobs[key] = job_for(setup)
             digests.add(jobs[key].program.digest)
             if len(digests) > MOST_PROGRAMS:
-                raise ValueError(
+                raise CompileError(
                     f"policy {program.name} or its problem keeps a function that varies with the "
-                    "instance, so each run would be compiled afresh. Keep numbers and arrays, or "
-                    "pass compiled=False."
+                    "instance, so each run would be compiled afresh. Keep numbers and arrays."
                 )
         yield PreparedRun(run, jobs[key], Block(layout))
 

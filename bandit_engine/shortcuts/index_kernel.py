@@ -1,6 +1,6 @@
 """Plays 64 runs of an index policy side by side, so that one vector instruction serves several.
 
-It calls the policy's own `index` and the world's own `total`. Each run draws from its own two
+It calls the policy's own `index` and the world's own `draw`. Each run draws from its own two
 streams, and breaks ties as `argmax` does. So its numbers are those of the run played alone.
 """
 
@@ -36,17 +36,21 @@ class IndexKernel(State):
     """A world of `RUNS` runs. The policy's tables are [arm, run], and the world's [run, arm]."""
 
     def __init__(self, setup: Setup) -> None:
-        world, arms = setup.world, setup.problem.arms
-        self.world: Any = world
-        self.means, self.earnings, self.gaps = (
-            np.tile(getattr(world, name), (RUNS, 1)) for name in ("means", "earnings", "gaps")
-        )
+        world: Any = setup.world
+        self.world, arms = world, setup.problem.arms
+        self.means = np.tile(world.means, (RUNS, 1))
         #: [run, world or policy, word]: the states of the generators.
         self.streams = np.zeros((RUNS, 2, STATE_WORDS), np.uint64)
         self.pulls, self.totals, self.averages, self.scores = np.zeros((4, arms, RUNS))
-        self.highest, self.reward, self.regret = np.zeros((3, RUNS))
+        self.highest, self.best, self.reward, self.regret = np.zeros((4, RUNS))
         self.ties, self.chosen = np.zeros((2, RUNS), np.int64)
         self.most_pulls = _most_pulls(setup)
+
+    def begin(self, rng: Generator) -> None:
+        for run in range(RUNS):
+            for arm in range(len(self.scores)):
+                self.world.means[arm] = self.means[run, arm]
+            self.best[run] = self.world.best_mean()
 
     def play(
         self, policy: IndexPolicy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
@@ -105,13 +109,13 @@ class IndexKernel(State):
                 raise PlayAlone
             self.world.means[arm] = self.means[run, arm]
             self.resume(rng, run, 0)
-            reward = self.world.total(arm, 1, rng)
+            mean, reward = self.world.mean(arm), self.world.draw(arm, rng)
             self.suspend(rng, run, 0)
             pulls, total = self.pulls[arm, run] + 1, self.totals[arm, run] + reward
             self.pulls[arm, run], self.totals[arm, run] = pulls, total
             self.averages[arm, run] = total / pulls
-            self.reward[run] += self.earnings[run, arm]
-            self.regret[run] += self.gaps[run, arm]
+            self.reward[run] += mean
+            self.regret[run] += self.best[run] - mean
 
     def resume(self, rng: Any, run: int, stream: int) -> None:
         """Make `rng` go on with one run's stream. Compiled, its `bit_generator` is its state."""

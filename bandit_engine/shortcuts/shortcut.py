@@ -6,8 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from bandit_engine.compiling.state import State
-from bandit_engine.model import Problem, World
+from bandit_engine.model import Problem
 from bandit_engine.parts.checks import LARGEST_SCALE, Floats
+from bandit_engine.world import World
 
 
 class Setup(NamedTuple):

@@ -125,7 +125,7 @@ class Resampler(State):
     def total(self, sample: int, draws: int, rng: Generator) -> float:
         """The sum of so many draws: one by one or, if that is faster, by a multinomial."""
         first, last, total = self.starts[sample], self.starts[sample + 1] - 1, 0.0
-        if draws == 1 or draws < BINOMIAL_COST * (last - first - 1):
+        if draws < BINOMIAL_COST * (last - first - 1):
             for _ in range(draws):
                 total += self.pick(sample, rng.random())
             return total

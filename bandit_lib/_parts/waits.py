@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from bandit_engine import Ints, Problem, State, World, checks
+from bandit_engine import LP_BOUND, Ints, Problem, State, checks
 
 
 class Waits(State):
@@ -28,6 +28,8 @@ class Waits(State):
 
     def block(self, arm: int, t: int, delay: int) -> None:
         """As `play`, with a delay that was drawn for this play."""
+        if delay < 1 or delay != int(delay):
+            raise ValueError("world's delay must be a whole number, and 1 frees the arm at once")
         self.last_played[arm], self.delays[arm] = t, delay
 
     def wait(self, arm: int, t: int) -> int:
@@ -63,17 +65,5 @@ class Interleaving(State):
 class LPProblem(Problem):
     """A problem that is scored against a linear program, which no player can beat."""
 
-    benchmark = "the LP bound"
+    benchmark = LP_BOUND
     hidden_from_learners: ClassVar[tuple[str, ...]] = ("means", "plan")
-
-
-class LPWorld(World):
-    """A world in which regret is measured against a linear program."""
-
-    def __init__(self, arms: int, bound: float) -> None:
-        super().__init__(arms)
-        self.bound = bound
-
-    def score(self, earned: float) -> None:
-        self.reward += earned
-        self.regret += self.bound - earned

@@ -6,7 +6,15 @@ from bandit_lib.blocking.empirical import Empirical
 from bandit_lib.blocking.greedy import Greedy, Scored, UCBGreedy
 from bandit_lib.blocking.online_lp import online_bound
 from bandit_lib.blocking.prices import Priced, UCBPriced, best_prices, rounding_prices
-from bandit_lib.blocking.problem import Plan, Policy, Problem, guarantee, random_problem, solve_lp
+from bandit_lib.blocking.problem import (
+    Plan,
+    Policy,
+    Problem,
+    World,
+    guarantee,
+    random_problem,
+    solve_lp,
+)
 from bandit_lib.blocking.rates import measured_rate, optimal_rate, rate
 from bandit_lib.blocking.rounding import FICBB, Rounding, rounding_rate
 from bandit_lib.blocking.ucb_cbb import UCBCBB
@@ -24,6 +32,7 @@ __all__ = [
     "Scored",
     "UCBGreedy",
     "UCBPriced",
+    "World",
     "best_prices",
     "clairvoyant_curve",
     "clairvoyant_rate",

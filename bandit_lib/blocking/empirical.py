@@ -3,6 +3,7 @@
 import reprlib
 from typing import Any
 
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
@@ -97,12 +98,14 @@ class Empirical(Problem):
 
 
 class EmpiricalWorld(World):
+    steps = World.steps - {"mean", "draw"}
+
     def __init__(self, problem: Empirical) -> None:
         super().__init__(problem)
         self.resampler = problem._resampler
 
-    def payment(self, arm: int, context: int, u: float) -> float:
-        return self.resampler.pick(arm * self.means.shape[1] + context, u)
+    def draw(self, arm: int, rng: Generator) -> float:
+        return self.resampler.pick(arm * self.means.shape[1] + self.context, rng.random())
 
     def settle(
         self, policy: Policy, t: int, arms: list[int], rewards: dict, delays: list[int] | None

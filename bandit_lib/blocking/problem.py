@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 import bandit_engine as engine
 from bandit_engine import NO_ARM, Bools, Floats, Ints, checks, draw, plain_copy
 from bandit_lib._parts.labels import Axis, align, carried, numbered
-from bandit_lib._parts.waits import LPProblem, LPWorld, Waits
+from bandit_lib._parts.waits import LPProblem, Waits
 from bandit_lib._solve.fleet import Fleet
 from bandit_lib._solve.lp import Plan, in_units_of, solve
 
@@ -103,34 +103,48 @@ class Problem(LPProblem):
         return World(self)
 
 
-class World(LPWorld):
+class World(engine.World):
+    """One run. Its steps may read the `context`, which arms are `free`, and the problem's `means`,
+    `frequencies` and `delays`.
+    """
+
+    steps = engine.World.steps | {"next_context", "delay"}
+
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.arms, problem.plan.value)
-        self.means, self.waits = problem.means, Waits(problem.delays)
+        super().__init__(problem, problem.plan.value)
+        self.means, self.frequencies = np.array(problem.means), problem.frequencies
+        self.delays, self.waits = problem.delays, Waits(problem.delays)
         self.in_money, self.context_labels = problem.in_money, problem.context_labels
         cumulative = np.cumsum(problem.frequencies)
         self.cumulative_frequencies = cumulative / cumulative[-1]
         self.context, self.free = 0, np.ones(problem.arms, dtype=bool)
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        # Both draws are made whatever is played, so that all policies meet the same contexts.
-        self.context, u = draw(self.cumulative_frequencies, rng), rng.random()
-        arm, mean = self.ask(policy, t, policy_rng), 0.0
-        if arm != NO_ARM:
-            self.pulls[arm] += 1
-            mean = self.means[arm, self.context]
-            self.tell(policy, arm, self.payment(arm, self.context, u))
-        self.score(mean)
-        return 1
+    def play_round(self, policy: Policy, rng: Generator, policy_rng: Generator) -> float:
+        self.context = self.next_context(rng)
+        if not 0 <= self.context < self.frequencies.size:
+            raise ValueError("world's next_context gave a context that does not exist")
+        arm = self.ask(policy, self.t, policy_rng)
+        if arm == NO_ARM:
+            rng.random()  # As a play would, so that all policies meet the same contexts.
+            return 0.0
+        earned = self.pay(policy, arm, rng)
+        self.waits.block(arm, self.t, self.delay(arm, rng))
+        return earned
 
-    def payment(self, arm: int, context: int, u: float) -> float:
-        """The reward that the policy is told, where `u` is uniform on [0, 1)."""
-        mean = self.means[arm, context]
-        if self.in_money:
-            return mean
-        return 1.0 if u < mean else 0.0
+    def next_context(self, rng: Generator) -> int:
+        """This round's context. `context` is still the last round's, and at first 0."""
+        return draw(self.cumulative_frequencies, rng)
+
+    def mean(self, arm: int) -> float:
+        return self.means[arm, self.context]
+
+    def draw(self, arm: int, rng: Generator) -> float:
+        uniform = rng.random()
+        return self.mean(arm) if self.in_money else self.coin(arm, uniform)
+
+    def delay(self, arm: int, rng: Generator) -> int:
+        """After how many rounds the arm just played is free. With 1, it is in the next."""
+        return self.delays[arm]
 
     def ask(self, policy: Policy, t: int, rng: Generator) -> int:
         for arm in range(self.free.size):

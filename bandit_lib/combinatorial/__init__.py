@@ -16,6 +16,7 @@ from bandit_lib.combinatorial.problem import (
     Plan,
     Policy,
     Problem,
+    World,
     greedy_guarantee,
     solve_lp,
 )
@@ -44,6 +45,7 @@ __all__ = [
     "UCBGreedy",
     "UCBInterleave",
     "Uniform",
+    "World",
     "complete_graph",
     "greedy_guarantee",
     "interleaving_rate",

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 import bandit_engine as engine
 from bandit_engine import Bools, Floats, Ints, checks, draw, is_library, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
-from bandit_lib._parts.waits import LPProblem, LPWorld, Waits
+from bandit_lib._parts.waits import LPProblem, Waits
 from bandit_lib._solve.lp import Plan
 from bandit_lib.combinatorial.family import Family
 from bandit_lib.combinatorial.matroids import TopK, Uniform
@@ -133,33 +133,42 @@ def _checked_family(family: Family | None, arms: int) -> Family:
     return family
 
 
-class World(LPWorld):
+class World(engine.World):
+    """One run. Its steps may read the `means`, and which arms were `free` this round."""
+
+    steps = engine.World.steps | {"delay"}
     by_arm, tells_once = True, False
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.arms, problem.plan.value)
-        self.means, self.family = problem.means, copy.deepcopy(problem.family)
+        super().__init__(problem, problem.plan.value)
+        self.means, self.family = np.array(problem.means), copy.deepcopy(problem.family)
         self.shortest, chances = problem.delay_law
         cumulative = np.cumsum(chances, axis=1)
         self.cumulative_chances = cumulative / cumulative[:, -1:]
         self.waits = Waits(self.shortest)
         self.free, self.chosen = np.ones(problem.arms, bool), np.zeros(problem.arms, bool)
         #: The chosen arms, as a list.
-        self.played, self.count = np.zeros(problem.arms, np.int64), 0
+        self.played, self.plays = np.zeros(problem.arms, np.int64), 0
         self.uniforms, self.extra_delays = np.zeros(problem.arms), np.zeros(problem.arms, np.int64)
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        self.ask(policy, t, policy_rng)
+    def play_round(self, policy: Policy, rng: Generator, policy_rng: Generator) -> float:
+        self.ask(policy, self.t, policy_rng)
         self.draw_outcomes(rng)
-        for place in range(self.count):
-            arm = self.played[place]
-            self.waits.block(arm, t, self.shortest[arm] + self.extra_delays[arm])
-            self.pulls[arm] += 1
-            self.tell(policy, arm, 1.0 if self.uniforms[arm] < self.means[arm] else 0.0)
-        self.score(self.worth())
-        return 1
+        earned = 0.0
+        for arm in self.played[: self.plays]:
+            earned += self.pay(policy, arm, rng)
+            self.waits.block(arm, self.t, self.delay(arm, rng))
+        return self.worth(earned)
+
+    def mean(self, arm: int) -> float:
+        return self.means[arm]
+
+    def draw(self, arm: int, rng: Generator) -> float:
+        return self.coin(arm, self.uniforms[arm])
+
+    def delay(self, arm: int, rng: Generator) -> int:
+        """After how many rounds the arm just played is free. With 1, it is in the next."""
+        return self.shortest[arm] + self.extra_delays[arm]
 
     def draw_outcomes(self, rng: Generator) -> None:
         """Every arm draws, played or not, so that all policies meet the same rewards and delays."""
@@ -176,26 +185,23 @@ class World(LPWorld):
             raise ValueError("policy's select must return nothing: write chosen[arm] = True")
         if not self.family.allows(chosen):
             raise ValueError("policy selected a set that is not feasible")
-        self.count = 0
+        self.plays = 0
         for arm in range(chosen.size):
             if chosen[arm]:
                 if not self.waits.free(arm, t):
                     raise ValueError("policy selected an arm that is blocked")
-                self.played[self.count] = arm
-                self.count += 1
+                self.played[self.plays] = arm
+                self.plays += 1
 
-    def worth(self) -> float:
-        """The mean reward of the chosen set."""
-        total = 0.0
-        for place in range(self.count):
-            total += self.means[self.played[place]]
-        return total
+    def worth(self, added: float) -> float:
+        """What the chosen set earns, if its arms' rewards add up to that."""
+        return added
 
     def shown(self) -> dict[str, Any]:
         return {"free": self.free}
 
     def choice(self, answer: None) -> list[int]:
-        return self.played[: self.count].tolist()
+        return self.played[: self.plays].tolist()
 
     def settle(
         self, policy: Policy, t: int, arms: list[int], rewards: dict, delays: list[int] | None
@@ -243,14 +249,16 @@ class Coverage(Problem):
 
 
 class CoverageWorld(World):
+    steps = World.steps - {"mean", "draw"}
+
     def __init__(self, problem: Coverage) -> None:
         super().__init__(problem)
         self.covers, self.audience = problem.covers, problem.audience
 
-    def worth(self) -> float:
+    def worth(self, added: float) -> float:
         total = 0.0
         for group in range(self.audience.size):
-            for place in range(self.count):
+            for place in range(self.plays):
                 if self.covers[self.played[place], group]:
                     total += self.audience[group]
                     break

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 import bandit_engine as engine
 from bandit_engine import NO_ARM, Floats, Ints, checks, plain_copy
 from bandit_lib._parts.labels import Axis, align, by_rounds, carried
-from bandit_lib._parts.waits import LPProblem, LPWorld, Waits
+from bandit_lib._parts.waits import LPProblem, Waits
 from bandit_lib._solve import lp
 
 #: A share or a chance under this is the solver's rounding error.
@@ -71,32 +71,31 @@ class Problem(LPProblem):
         return World(self)
 
 
-class World(LPWorld):
+class World(engine.World):
+    """One run. Its steps may read the `payoffs`, and how long each arm had `rested` this round."""
+
     by_arm, tells_once = True, False
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.arms, problem.plan.value)
-        self.payoffs = problem.payoffs
+        super().__init__(problem, problem.plan.value)
+        self.payoffs = np.array(problem.payoffs)
         self.waits = Waits(np.full(problem.arms, problem.longest_wait))
-        self.shown_waits, self.played_after = np.zeros((2, problem.arms), dtype=np.int64)
+        # The policy is shown a copy, to which it could write.
+        self.rested, self.shown_waits = (np.zeros(problem.arms, np.int64) for _ in range(2))
         self.chosen = np.zeros(problem.plays, dtype=np.int64)
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
+    def play_round(self, policy: Policy, rng: Generator, policy_rng: Generator) -> float:
         earned = 0.0
-        for place in range(self.ask(policy, t, policy_rng)):
-            arm = self.chosen[place]
-            self.pulls[arm] += 1
-            mean = self.payoffs[arm, self.played_after[arm] - 1]
-            earned += mean
-            self.tell(policy, arm, 1.0 if rng.random() < mean else 0.0)
-        self.score(earned)
-        return 1
+        for place in range(self.ask(policy, self.t, policy_rng)):
+            earned += self.pay(policy, self.chosen[place], rng)
+        return earned
+
+    def mean(self, arm: int) -> float:
+        return self.payoffs[arm, self.rested[arm] - 1]
 
     def ask(self, policy: Policy, t: int, rng: Generator) -> int:
-        for arm in range(self.shown_waits.size):
-            self.shown_waits[arm] = self.waits.wait(arm, t)
+        for arm in range(self.rested.size):
+            self.rested[arm] = self.shown_waits[arm] = self.waits.wait(arm, t)
         for place in range(self.chosen.size):
             self.chosen[place] = NO_ARM
         chosen = plain_copy(self.chosen)
@@ -107,14 +106,13 @@ class World(LPWorld):
             if chosen[place] == NO_ARM:
                 raise ValueError("policy must write its arms in chosen, and return how many")
             arm = self.chosen[place] = self.checked(chosen[place])
-            self.played_after[arm] = self.waits.wait(arm, t)
-            if self.played_after[arm] == 0:
+            if self.waits.wait(arm, t) == 0:
                 raise ValueError("policy selected an arm twice in one round")
             self.waits.play(arm, t)
         return count
 
     def tell(self, policy: Policy, arm: int, reward: float) -> None:
-        policy.update(arm, self.played_after[arm], reward)
+        policy.update(arm, self.rested[arm], reward)
 
     def shown(self) -> dict[str, Any]:
         return {"waits": self.shown_waits}

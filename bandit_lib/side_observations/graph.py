@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import Bools, Floats, Ints, checks
+from bandit_engine import Ints, checks
 from bandit_lib._parts.labels import Axis, align
 
 if TYPE_CHECKING:
@@ -76,26 +76,33 @@ class GraphProblem(engine.Problem):
         graph.add_edges_from(self.graph.edges)
         return GraphProblem(self.means[order], graph)
 
-    def world(self) -> "World":
-        return World(self.means, self.reveals)
+    def world(self) -> "GraphWorld":
+        return GraphWorld(self)
 
 
-class World(engine.BestArmWorld):
+class GraphWorld(engine.BestArmWorld):
+    """One run on a graph. Its steps may read the `means`, and what each arm `reveals`."""
+
+    steps = engine.World.steps | {"shows"}
     by_arm, tells_once = True, False
 
-    def __init__(self, means: Floats, reveals: Bools) -> None:
-        super().__init__(means)
-        self.reveals = reveals
+    def __init__(self, problem: GraphProblem) -> None:
+        super().__init__(problem)
+        self.reveals = np.array(problem.reveals)
 
-    def play(
-        self, policy: GraphPolicy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        arm = self.ask(policy, t, policy_rng)
-        for seen in range(self.means.size):
-            if self.reveals[arm, seen]:
-                self.tell(policy, seen, 1.0 if rng.random() < self.means[seen] else 0.0)
-        self.score(arm, 1)
-        return 1
+    def shows(self, played: int, seen: int, rng: Generator) -> bool:
+        """Whether a play of one arm shows the reward of another. It always shows its own."""
+        return self.reveals[played, seen]
+
+    def pay(self, policy: GraphPolicy, arm: int, rng: Generator) -> float:
+        earned = self.mean(arm)
+        for seen in range(self.pulls.size):
+            if seen == arm or self.shows(arm, seen, rng):
+                reward = self.draw(seen, rng) * 1.0
+                earned = reward if seen == arm and self.scores_draws else earned
+                self.feedback(policy, seen, reward, rng)
+        self.pulls[arm] += 1
+        return earned
 
     def tell(self, policy: GraphPolicy, arm: int, reward: float) -> None:
         policy.observe(arm, reward)

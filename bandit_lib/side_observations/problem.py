@@ -88,30 +88,36 @@ def checked(problem: Problem) -> Problem:
     return checks.instance("problem", problem, Problem, "side_observations.Problem")
 
 
-class World(engine.BestArmWorld):
+class World(engine.LeapingWorld):
+    """One run. Its steps may read the `means` and the `noise`. A reward is an array here."""
+
+    steps = engine.World.steps - {"draw"} | {"observation"}
     by_arm = True
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.means)
-        self.noise = problem.noise
-        self.observations = np.zeros(problem.arms)
+        super().__init__(problem)
+        self.noise, self.observations = np.array(problem.noise), np.zeros(problem.arms)
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        arm = self.ask(policy, t, policy_rng)
-        rounds = self.leap(policy, t, arm, max_rounds)
-        shrink = 1 / math.sqrt(rounds)
-        for j in range(self.means.size):
-            noise = self.noise[arm, j] * shrink
-            seen = noise < np.inf
-            self.observations[j] = self.means[j] + noise * rng.standard_normal() if seen else np.nan
-        if rounds == 1:
-            self.tell(policy, arm, plain_copy(self.observations))
-        else:
-            policy.update_many(arm, plain_copy(self.observations), rounds)
-        self.score(arm, rounds)
-        return rounds
+    def observation(self, played: int, seen: int, rng: Generator) -> float:
+        """What a play of one arm shows of another, or NaN if nothing."""
+        return self.average(played, seen, 1, rng)
+
+    def pay(self, policy: Policy, arm: int, rng: Generator) -> float:
+        mean = self.mean(arm)
+        for seen in range(self.observations.size):
+            self.observations[seen] = self.observation(arm, seen, rng)
+        self.pulls[arm] += 1
+        self.feedback(policy, arm, plain_copy(self.observations), rng)
+        return mean
+
+    def draw_many(self, arm: int, rounds: int, rng: Generator) -> Floats:
+        for seen in range(self.observations.size):
+            self.observations[seen] = self.average(arm, seen, rounds, rng)
+        return plain_copy(self.observations)
+
+    def average(self, played: int, seen: int, rounds: int, rng: Generator) -> float:
+        noise = self.noise[played, seen] * (1 / math.sqrt(rounds))
+        return self.mean(seen) + noise * rng.standard_normal() if noise < np.inf else np.nan
 
     def seen(self, arm: int) -> list[int]:
         return np.flatnonzero(self.noise[arm] < np.inf).tolist()

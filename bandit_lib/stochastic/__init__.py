@@ -13,7 +13,7 @@ from bandit_lib.stochastic.empirical import Empirical
 from bandit_lib.stochastic.exp3 import Exp3
 from bandit_lib.stochastic.gittins import gittins_index, two_arm_value
 from bandit_lib.stochastic.imed import IMED
-from bandit_lib.stochastic.problem import Bernoulli, Gaussian, Policy, Table
+from bandit_lib.stochastic.problem import Bernoulli, Gaussian, Policy, Table, World
 from bandit_lib.stochastic.thompson import Thompson
 from bandit_lib.stochastic.ucb import KLUCB, MOSS, UCB1, UCBV, Greedy, IndexPolicy
 
@@ -33,6 +33,7 @@ __all__ = [
     "Problem",
     "Table",
     "Thompson",
+    "World",
     "gittins_index",
     "hindsight_premium",
     "hoeffding_bound",

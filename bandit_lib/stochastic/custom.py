@@ -1,8 +1,8 @@
 """A model of the reader's own: any law of rewards, means that move, and feedback that is late."""
 
 import copy
-import inspect
 import math
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,15 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 import bandit_engine as engine
-from bandit_engine import Ints, State, checks, digest_of, is_library
+from bandit_engine import (
+    CompileError,
+    Ints,
+    State,
+    checks,
+    digest_of,
+    is_library,
+    require_signature,
+)
 from bandit_lib._parts.labels import Axis, align, carried
 from bandit_lib._parts.samples import checked_bounds
 from bandit_lib.stochastic import problem as stationary
@@ -121,14 +129,9 @@ class Problem(engine.Problem, State):
         for hook in HOOKS:
             if hook in vars(self):
                 raise TypeError(f"{fault} sets self.{hook}, which hides the method of that name")
-            arguments = list(inspect.signature(getattr(Problem, hook)).parameters)
-            try:
-                inspect.signature(getattr(self, hook)).bind(*arguments[1:])
-                fits = hook != "draw" or self._defines(hook)
-            except TypeError:
-                fits = False
-            if not fits:
-                raise TypeError(f"{fault} must define {hook}({', '.join(arguments)})")
+            require_signature(fault, self, getattr(Problem, hook))
+        if not self._defines("draw"):
+            raise TypeError(f"{fault} must define draw(self, arm, t, rng)")
         if self._defines("total") and (
             self._defines("mean") or self.longest_delay or self.bounds != (0, 1)
         ):
@@ -200,7 +203,7 @@ class Problem(engine.Problem, State):
 
 
 def check_problem(
-    problem: engine.Problem, horizon: int = 10_000, runs: int = 200, *, compiled: bool = True
+    problem: engine.Problem, horizon: int = 10_000, runs: int = 200, *, compiled: bool | None = None
 ) -> None:
     """Raise an error that says how a `stochastic.Problem` of your own is wrong, if it is.
 
@@ -210,7 +213,7 @@ def check_problem(
 
     :param horizon: the rounds to check. If the means move, give that of your experiment.
     :param runs: draws of each arm in each round. The defaults find a bias of 0.003 of the range.
-    :param compiled: False checks hooks that numba cannot compile, far more slowly.
+    :param compiled: as for `simulate`. Hooks that do not compile get a hundredth of the draws.
     """
     checks.instance("problem", problem, engine.Problem, "problem, such as a stochastic.Problem")  # type: ignore[type-abstract]
     horizon = min(checks.whole("horizon", horizon, 1), problem.rounds)
@@ -222,11 +225,15 @@ def check_problem(
         raise ValueError(f"horizon × runs × arms must be at most {MOST_DRAWS:,}: ask for fewer")
     law, name = Law(problem), f"problem {type(problem).__name__}"
     brief = Probe(law, np.arange(problem.arms), horizon, 1 + PLAIN_DRAWS // problem.arms)
-    if compiled and not np.allclose(
-        brief.tallies(False, seed=0), brief.tallies(True, seed=0), 1e-9
-    ):
-        raise AssertionError(f"{name} draws differently compiled and as plain Python")
-    if fault := fault_in_draws(law, horizon, draws, compiled):
+    try:
+        if compiled is not False and not np.allclose(brief.tallies(False), brief.tallies(True), 1e-9):
+            raise AssertionError(f"{name} draws differently compiled and as plain Python")
+    except CompileError as error:
+        if compiled:
+            raise
+        warnings.warn(f"{error}\nIt is checked as plain Python.", stacklevel=2)
+        compiled, draws = False, 1 + draws // 100
+    if fault := fault_in_draws(law, horizon, draws, compiled is not False):
         raise AssertionError(f"{name} {fault}")
 
 
@@ -265,8 +272,8 @@ class Law(State):
         if digest_of(held) != before:
             raise ValueError(
                 f"problem {type(problem).__name__} changes what it keeps on self as it is played. "
-                "Rewards may depend on the arm and the round, but not on past plays. Such a model "
-                "needs a world of its own, as recharging.Problem has."
+                "Rewards may depend on the arm and the round, but not on past plays. For such a "
+                "model, derive from stochastic.World, and give that to Variant."
             )
 
     def mean(self, arm: int, t: int) -> float:
@@ -300,31 +307,24 @@ class Law(State):
         return total
 
 
-class World(engine.World):
-    """Every round is played, and scored against that round's best mean."""
+class World(stationary.World):
+    """Its steps are the problem's hooks. Each round is scored against its own best mean."""
+
+    steps = stationary.World.steps - {"mean", "draw"}
+    play = engine.World.play
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.arms)
+        super().__init__(problem)
         self.law, self.moving = Law(problem), problem._defines("mean")
-        self.best = float(problem.means.max())
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        arm = self.ask(policy, t, policy_rng)
-        self.deliver(policy, arm, t, self.law.draw(arm, t, rng), rng)
-        if self.moving:
-            self.best = -np.inf
-            for other in range(self.pulls.size):
-                self.best = max(self.best, self.law.mean(other, t))
-        mean = self.law.mean(arm, t)
-        self.pulls[arm] += 1
-        self.reward += mean
-        self.regret += self.best - mean
-        return 1
+    def mean(self, arm: int) -> float:
+        return self.law.mean(arm, self.t)
 
-    def deliver(self, policy: Policy, arm: int, t: int, reward: float, rng: Generator) -> None:
-        self.tell(policy, arm, reward)
+    def draw(self, arm: int, rng: Generator) -> float:
+        return self.law.draw(arm, self.t, rng)
+
+    def benchmark(self) -> float:
+        return self.best_mean() if self.moving else self._best
 
     def tell(self, policy: Policy, arm: int, reward: float) -> None:
         policy.update(arm, (reward - self.law.origin) / self.law.unit)
@@ -336,7 +336,7 @@ class LateWorld(World):
     Those due in one round form a linked list, oldest first: `first`, then `after`, up to `last`.
     """
 
-    late = True
+    late, steps = True, World.steps - {"feedback"}
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -344,8 +344,8 @@ class LateWorld(World):
         self.rewards, self.notes = np.zeros((2, slots))
         self.played, self.first, self.last, self.after = np.full((4, slots), EMPTY, np.int32)
 
-    def deliver(self, policy: Policy, arm: int, t: int, reward: float, rng: Generator) -> None:
-        now = t % self.first.size
+    def feedback(self, policy: Policy, arm: int, reward: float, rng: Generator) -> None:
+        t, now = self.t, self.t % self.first.size
         due = (t + self.law.delay(arm, t, reward, rng)) % self.first.size
         self.played[now], self.rewards[now], self.after[now] = arm, reward, EMPTY
         self.notes[now] = policy.note_play(arm, t)
@@ -361,18 +361,8 @@ class LateWorld(World):
             self.tell(policy, int(self.played[slot]), self.rewards[slot])
 
 
-class LeapingWorld(stationary.World):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.means)
-        self.law, self.round = Law(problem), 0
+class LeapingWorld(World):
+    play = stationary.World.play
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        self.round = t
-        return stationary.World.play(self, policy, t, max_rounds, rng, policy_rng)
-
-    def total(self, arm: int, rounds: int, rng: Generator) -> float:
-        if rounds == 1:
-            return self.law.draw(arm, self.round, rng)
+    def draw_many(self, arm: int, rounds: int, rng: Generator) -> float:
         return self.law.total(arm, rounds, rng)

@@ -99,7 +99,7 @@ class Probe(Policy):
         self.diagnostics[first + 2] += error * error
         self.diagnostics[first + 3] = max(self.diagnostics[first + 3], abs(error))
 
-    def tallies(self, compiled: bool, seed: int) -> Floats:
+    def tallies(self, compiled: bool, seed: int = 0) -> Floats:
         """[end of a stretch, arm, fault, 4], from a row of zeros on."""
         steps = np.ceil(ENDS * self.draws).astype(int) * self.arms.size
         options: dict[str, Any] = {"times": steps, "compiled": compiled, "progress": False}

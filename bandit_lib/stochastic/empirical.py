@@ -114,12 +114,20 @@ def _could_name_arms(column: Any) -> bool:
 class EmpiricalWorld(World):
     """Its `means` are on the policy's scale, as leaps need. It keeps the score in the data's."""
 
+    steps = World.steps - {"mean", "draw"}
+
     def __init__(self, problem: Empirical) -> None:
-        super().__init__(problem.means)
-        self.resampler = problem._resampler
+        super().__init__(problem)
+        self.resampler, self.earnings = problem._resampler, problem.means
         self.means = self.resampler.rescaled(problem.means)
 
-    def total(self, arm: int, rounds: int, rng: Generator) -> float:
+    def mean(self, arm: int) -> float:
+        return self.earnings[arm]
+
+    def draw(self, arm: int, rng: Generator) -> float:
+        return self.resampler.pick(arm, rng.random())
+
+    def draw_many(self, arm: int, rounds: int, rng: Generator) -> float:
         return self.resampler.total(arm, rounds, rng)
 
     def settle(self, policy: Any, t: int, arms: list[int], rewards: dict, delays: Any) -> None:

@@ -106,28 +106,14 @@ class Bernoulli(Stationary):
         return carried(self.arm_labels, Bernoulli(self.means[order]), order)
 
     def world(self) -> "World":
-        return World(self.means)
+        return World(self)
 
 
-class World(engine.BestArmWorld):
-    """One run on arms that pay 0 or 1. A subclass pays other rewards by replacing `total`."""
+class World(engine.LeapingWorld):
+    """One run, in which a round plays one arm. It keeps a copy of the `means`."""
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        arm = self.ask(policy, t, policy_rng)
-        rounds = self.leap(policy, t, arm, max_rounds)
-        if rounds == 1:
-            self.tell(policy, arm, self.total(arm, 1, rng))
-        else:
-            policy.update_many(arm, self.total(arm, rounds, rng), rounds)
-        self.score(arm, rounds)
-        return rounds
-
-    def total(self, arm: int, rounds: int, rng: Generator) -> float:
+    def draw_many(self, arm: int, rounds: int, rng: Generator) -> float:
         """The sum of the arm's next rewards."""
-        if rounds == 1:
-            return 1.0 if rng.random() < self.means[arm] else 0.0
         return float(rng.binomial(rounds, self.means[arm]))
 
 
@@ -183,17 +169,20 @@ class Gaussian(Stationary):
         return carried(self.arm_labels, Gaussian(self.means[order], self._sigma_of(order)), order)
 
     def world(self) -> "GaussianWorld":
-        return GaussianWorld(self.means, self.sigma)
+        return GaussianWorld(self)
 
 
 class GaussianWorld(World):
-    def __init__(self, means: Floats, sigma: float | Floats) -> None:
-        super().__init__(means)
-        self.sigmas = np.full(len(means), sigma)
+    def __init__(self, problem: Gaussian) -> None:
+        super().__init__(problem)
+        self.sigmas = np.full(problem.arms, problem.sigma)
 
-    def total(self, arm: int, rounds: int, rng: Generator) -> float:
+    def draw(self, arm: int, rng: Generator) -> float:
+        return self.draw_many(arm, 1, rng)
+
+    def draw_many(self, arm: int, rounds: int, rng: Generator) -> float:
         spread = self.sigmas[arm] * math.sqrt(rounds)
-        return rounds * self.means[arm] + spread * rng.standard_normal()
+        return rounds * self.mean(arm) + spread * rng.standard_normal()
 
 
 class Table(engine.Problem):
@@ -229,21 +218,20 @@ class Table(engine.Problem):
         return carried(self.arm_labels, Table(self.rewards[order]), order)
 
     def world(self) -> "TableWorld":
-        return TableWorld(self.rewards)
+        return TableWorld(self)
 
 
 class TableWorld(engine.World):
-    def __init__(self, rewards: Floats) -> None:
-        super().__init__(len(rewards))
-        self.rewards = rewards
-        self.best_totals = rewards.cumsum(axis=1).max(axis=0)
+    def __init__(self, problem: Table) -> None:
+        super().__init__(problem)
+        self.rewards, self.best_totals = problem.rewards, problem.rewards.cumsum(1).max(axis=0)
 
-    def play(
-        self, policy: Policy, t: int, max_rounds: int, rng: Generator, policy_rng: Generator
-    ) -> int:
-        arm = self.ask(policy, t, policy_rng)
-        self.tell(policy, arm, self.rewards[arm, t - 1])
-        self.pulls[arm] += 1
-        self.reward += self.rewards[arm, t - 1]
-        self.regret = self.best_totals[t - 1] - self.reward
-        return 1
+    def mean(self, arm: int) -> float:
+        return self.rewards[arm, self.t - 1]
+
+    def draw(self, arm: int, rng: Generator) -> float:
+        return self.mean(arm)
+
+    def score(self, earned: float, rounds: int) -> None:
+        self._reward += earned
+        self._regret = self.best_totals[self.t - 1] - self._reward
