@@ -56,7 +56,9 @@ parts:
       - file: book/guide/cite
       - file: book/guide/library
       - file: book/guide/own-policy
+      - file: book/guide/policies
       - file: book/guide/own-model
+      - file: book/guide/own-rewards
       - file: book/guide/data
       - file: book/guide/experiments
       - file: book/guide/own-paper

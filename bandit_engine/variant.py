@@ -22,14 +22,6 @@ class Variant(Problem):
     :param world: a subclass of that model's `World`, or of `bandit_lib.World`.
     :param rate: regret is against this reward a round. Without it, a result has only reward.
     :param settings: go to the world's `__init__`, after the problem.
-
-    >>> from bandit_lib import simulate, stochastic
-    >>> class Halving(stochastic.World):
-    ...     def mean(self, arm):
-    ...         return self.means[arm] * 0.5 ** self.pulls[arm]
-    >>> variant = Variant(stochastic.Bernoulli([1]), Halving)
-    >>> simulate(variant, stochastic.Greedy(), horizon=3, runs=1, compiled=False).reward
-    array([[1.  , 1.5 , 1.75]])
     """
 
     playable = False

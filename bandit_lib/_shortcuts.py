@@ -42,7 +42,7 @@ RULES += [
         IndexPolicy,
         IndexKernel,
         LARGEST_INDEX,
-        "29a261c8",
+        "6607d201",
         when=lambda setup: isinstance(setup.problem, Stationary) and suits_the_kernel(setup),
         subclasses=True,
         in_the_world="begin play ask checked pay feedback tell benchmark score record",

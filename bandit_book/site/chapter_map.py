@@ -15,6 +15,8 @@ from bandit_book.stopping import BookError
 
 #: The width that a line takes in a row that it crosses, in letters.
 LINE_WIDTH = 2
+#: What a row's boxes may take, in letters, so that a phone has room for its lines too.
+ROW_WIDTH = 38
 
 
 @dataclass
@@ -63,10 +65,13 @@ def lay_out(book: Book) -> Map:
     if not nx.is_directed_acyclic_graph(graph):
         names = ", ".join(boxes[n].chapter.name for n, _ in nx.find_cycle(graph))
         raise BookError(f"these chapters are each other's prerequisites: {names}")
-    rows: list[list[Any]] = [sorted(row) for row in nx.topological_generations(graph)]
-    for i, row in enumerate(rows):
-        for n in row:
-            boxes[n].row = i
+    rows: list[list[Any]] = [[] for _ in boxes]
+    for n in nx.lexicographical_topological_sort(graph):
+        row = max((boxes[other].row + 1 for other in boxes[n].needs), default=0)
+        while rows[row] and sum(_letters(boxes[m].label) for m in [*rows[row], n]) > ROW_WIDTH:
+            row += 1
+        boxes[n].row = row
+        rows[row].append(n)
 
     # A line gets a place of its own in each row that it crosses, so it passes behind no box.
     paths: list[list[Any]] = []

@@ -177,7 +177,7 @@ class Simulation:
         opening, began = self._opening(), time.perf_counter()
         opening.play()
         gain = (time.perf_counter() - began) / opening.times[0] / COMPILED_SECONDS
-        gain = 10 ** round(math.log10(max(gain / (10 + self.first.arms), 10)))
+        gain = 10 ** round(math.log10(np.clip(gain / (10 + self.first.arms), 10, 1000)))
         if reason not in self.warned:
             self.warned.add(reason)
             ending = f"It runs as plain Python. Compiled, it would be about {gain:,} times as fast."

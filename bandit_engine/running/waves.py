@@ -79,7 +79,7 @@ def prepared_runs(
         # Looking at every run would cost more than a short run does.
         is_due = watched and (run < 32 or run % 32 == 0)
         if is_due and digest_of(*watched) != before:
-            raise CompileError(
+            raise ValueError(
                 f"policy {program.name} reads a global that changes from one instance to the next, "
                 "which compiled code cannot see. In start, keep what you need of it on self."
             )

@@ -226,7 +226,9 @@ def check_problem(
     law, name = Law(problem), f"problem {type(problem).__name__}"
     brief = Probe(law, np.arange(problem.arms), horizon, 1 + PLAIN_DRAWS // problem.arms)
     try:
-        if compiled is not False and not np.allclose(brief.tallies(False), brief.tallies(True), 1e-9):
+        if compiled is not False and not np.allclose(
+            brief.tallies(False), brief.tallies(True), 1e-9
+        ):
             raise AssertionError(f"{name} draws differently compiled and as plain Python")
     except CompileError as error:
         if compiled:

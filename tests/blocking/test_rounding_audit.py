@@ -24,7 +24,7 @@ def late_rates(policy):
     for stretch in np.arange(10**9, 10**9 + 15_000).reshape(30, -1).tolist():
         for t in stretch:
             world.play(policy, t, 1, rng, rng)
-        totals.append(world.reward)
+        totals.append(world._reward)
     return np.diff(totals, prepend=0) / 500
 
 

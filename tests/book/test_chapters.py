@@ -79,7 +79,8 @@ def assert_every_rival_is_run(chapter, claims):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", *(f"book/guide/{x}.md" for x in ("library", "experiments", "live", "own-paper"))],
+    ["README.md"]
+    + [f"book/guide/{x}.md" for x in ("library", "policies", "experiments", "live", "own-paper")],
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

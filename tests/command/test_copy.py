@@ -61,7 +61,7 @@ def test_a_blank_names_the_chapters_variables_that_its_solution_reads(code, name
 
 
 def test_the_pdf_has_each_solution_once_at_the_back(tmp_path):
-    code = solution('x = 2\nsay(f"""\nIt is {x}.\n""")')
+    code = solution("x = 2")
     code.outputs = [nbformat.v4.new_output("display_data", {"text/markdown": "It is 2."})]
     proof = solution("As in [that](b.ipynb).", new_markdown_cell)
     cells = [new_markdown_cell("# A\n\n**1. Count.** How?"), code]

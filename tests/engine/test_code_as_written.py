@@ -23,7 +23,8 @@ pkg.cfg = types.ModuleType("pkg.cfg")
 pkg.cfg.X = 0
 
 
-def regret(policy, horizon=10, **options):
+def regret(policy, horizon=10, compiled=True, **options):
+    options |= {"compiled": compiled}
     return bl.simulate(PROBLEM, policy, horizon, runs=3, **options).regret[:, -1].tolist()
 
 
@@ -140,8 +141,8 @@ def late(choice):
     ("choice", "error", "message"),
     [
         (lambda t: t**-1, ValueError, r"t \*\* -1.0"),
-        (lambda t: 1 / t**4, OverflowError, r"float\(t\)"),
-        (lambda t: t * t * t * t, OverflowError, r"float\(t\)"),
+        (lambda t: 1 / t**4, ValueError, r"float\(t\)"),
+        (lambda t: t * t * t * t, ValueError, r"float\(t\)"),
         (lambda t: t % (t - t), ZeroDivisionError, "by zero"),
         (lambda t: math.sqrt(1 - t), ValueError, "domain"),
         (lambda t: math.exp(t), OverflowError, "range"),

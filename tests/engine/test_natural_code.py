@@ -157,7 +157,7 @@ class Shrinks(Counting):
 )
 def test_a_compile_error_shows_the_line_and_the_rewrite(policy, line, rewrite):
     with pytest.raises((TypeError, ValueError), match="cannot be compiled") as caught:
-        bl.simulate(PROBLEM, policy, 10)
+        bl.simulate(PROBLEM, policy, 10, compiled=True)
     message = str(caught.value)
     assert line in message
     assert rewrite in message

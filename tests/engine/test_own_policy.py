@@ -87,10 +87,12 @@ def test_code_that_numba_cannot_compile_points_to_the_way_out():
             return self.notes.setdefault("arm", 1)
 
     start = r"^policy Bookish cannot be compiled:\n\nUnknown attribute 'notes'"
-    with pytest.raises(
-        TypeError, match=rf"(?s){start}.*: return self.notes.*NumPy.*compiled=False"
-    ):
-        regret(Bookish())
+    advice = rf"(?s){start}.*: return self.notes.*NumPy"
+    with pytest.raises(TypeError, match=advice):
+        regret(Bookish(), compiled=True)
+    with pytest.warns(UserWarning, match=rf"{advice}.*about [\d,]+ times as fast") as caught:
+        assert regret(Bookish()) == [10, 10, 10]
+    assert [warning.filename for warning in caught] == [__file__]
     assert regret(Bookish(), compiled=False) == [10, 10, 10]
 
 
@@ -147,4 +149,4 @@ class Invents(Policy):
 )
 def test_mistakes_are_refused(policy, error, message):
     with pytest.raises(error, match=message):
-        regret(policy)
+        regret(policy, compiled=True)

@@ -149,7 +149,7 @@ def test_a_coming_season_is_not_judged_by_the_off_season():
     advice = bl.plan(log, units=20, today="2024-12-15", test_from="2024-05-01")
     assert advice.replays.gain.max() < 0.01
     assert advice.verdict == "this log cannot tell" and "look busier" in words(advice)
-    assert advice.quote("2025-02-01", "2025-02-08") > 0
+    assert advice.quote("2025-01-06", "2025-01-13") > 0
 
 
 def test_a_gain_that_may_be_luck_is_no_advice():

@@ -1,12 +1,10 @@
 """Tables as LaTeX, against text written by hand."""
 
-import types
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from bandit_engine.results.result import Comparison
+from bandit_engine.results.result import Comparison, Result
 from bandit_engine.results.tex import escape
 from bandit_lib import Estimate, report
 
@@ -41,7 +39,10 @@ def test_a_sign_that_pdflatex_lacks_is_named():
 def test_a_comparison():
     """With two runs the margin is 12.706 times half their distance."""
     regrets = {"a_1": [[10.0], [12.0]], "b": [[5.0], [7.2]]}
-    results = {name: types.SimpleNamespace(regret=np.array(x)) for name, x in regrets.items()}
+    results = {
+        name: Result(name, "the best arm", [1], np.zeros((2, 1)), np.array(x), {}, None)
+        for name, x in regrets.items()
+    }
     assert rows(report.latex(Comparison(results))) == [
         r"Policy & Regret & Difference from a\_1",
         r"a\_1 & 11 $\pm$ 13 & ",
@@ -92,3 +93,15 @@ def test_what_is_no_table_is_refused(results, message):
 def test_a_sweep_with_checkpoints_shows_its_last_round():
     early = SWEEP.assign(round=10, regret=0)
     assert report.latex(pd.concat([early, SWEEP.assign(round=100)])) == report.latex(SWEEP)
+
+
+def test_a_table_can_have_a_heading_bold_entries_and_mathematics():
+    table = pd.DataFrame({"problem": [2, 2, 5, 5], "policy": ["UCB, $c_1$", "a_b"] * 2})
+    table = table.assign(regret=[3, 4, 9, 7], regret_margin=1, lp_share=[0.5, 0.25, 0.5, 0.75])
+    assert rows(report.latex(table, heading="Arms, $K$", bold=True, math=True)) == [
+        r"Arms, $K$ & UCB, $c_1$ & a\_b",
+        r"2 & \textbf{\boldmath 3.0 $\pm$ 1.0} & 4.0 $\pm$ 1.0",
+        r"5 & 9.0 $\pm$ 1.0 & \textbf{\boldmath 7.0 $\pm$ 1.0}",
+    ]
+    shares = rows(report.latex(table.assign(lp_share_margin=0.1), bold=True, column="lp_share"))
+    assert r"\$c\_1\$" in shares[0] and shares[2].endswith(r"\boldmath 0.75 $\pm$ 0.10}")

@@ -96,7 +96,7 @@ def test_a_function_that_varies_with_the_instance_is_not_frozen(monkeypatch):
     assert not result.regret.any()
     monkeypatch.setattr(waves, "MOST_PROGRAMS", 1)
     with pytest.raises(ValueError, match="each run would be compiled afresh"):
-        bl.simulate(lambda rng: Bernoulli(rng.random(2)), Cheat(), 5, 12)
+        bl.simulate(lambda rng: Bernoulli(rng.random(2)), Cheat(), 5, 12, compiled=True)
 
 
 @pytest.mark.parametrize(
@@ -232,7 +232,7 @@ def test_a_formula_that_reads_what_each_draw_has_left_is_refused():
             return average + widths[0] / pulls
 
     with pytest.raises(ValueError, match="reads a global that changes"):
-        bl.simulate(draw, Leaky(), 5, 100)
+        bl.simulate(draw, Leaky(), 5, 100, compiled=True)
 
 
 @pytest.mark.parametrize("holder", ["array", "class", "object"])

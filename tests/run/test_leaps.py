@@ -101,16 +101,16 @@ def test_a_readers_index_keeps_its_leader_through_every_leap_of_zeros(policy):
     # Its leaps lengthen as a run goes on, so they are taken from a run.
     problem, rng = Bernoulli([0.9, 0.6, 0.1]), np.random.default_rng(0)
     fast = with_shortcut(problem, policy)
-    plain, world, t, longest = fast.policy, problem.world(), 1, 1
+    plain, t, longest = fast.policy, 1, 1
     while t < 10**6:
         leader = fast.select(t, rng)
-        rounds = world.leap(fast, t, leader, max_rounds=10**6)
+        rounds = max(1, min(int(fast.leap(t, leader, problem.means)), 10**6))
         if rounds > 1:
             unlucky = copy.copy(plain)
             vars(unlucky).update({k: copy.copy(x) for k, x in vars(plain).items()})
             unlucky.update_many(leader, 0.0, rounds - 1)
             assert unlucky.select(t + rounds - 1, rng) == leader
-        fast.update_many(leader, world.total(leader, rounds, rng), rounds)
+        fast.update_many(leader, float(rng.binomial(rounds, problem.means[leader])), rounds)
         t, longest = t + rounds, max(longest, rounds)
     assert longest > 100
 

@@ -78,7 +78,7 @@ def test_the_indices_of_one_round_outlast_the_next():
     assert np.isfinite(player.policy.indices(4)).all() and np.isinf(untried).all()
 
 
-def test_check_policy_takes_the_option_that_its_error_advises():
+def test_check_policy_takes_a_policy_that_does_not_compile():
     class Listing(stochastic.Greedy):
         def start(self, problem):
             super().start(problem)
@@ -92,8 +92,8 @@ def test_check_policy_takes_the_option_that_its_error_advises():
         def select(self, t, rng):
             return 0
 
-    with pytest.raises(TypeError, match="pass compiled=False"):
-        bl.check_policy(THREE_ARMS, Listing())
-    bl.check_policy(THREE_ARMS, Listing(), 20, 100, compiled=False)
+    with pytest.warns(UserWarning, match="runs as plain Python") as caught:
+        bl.check_policy(THREE_ARMS, Listing(), 20, 100)
+    assert len(caught) == 1
     with pytest.raises(AssertionError, match="how the arms are numbered"):
         bl.check_policy(THREE_ARMS, First(), 20, 100, compiled=False)

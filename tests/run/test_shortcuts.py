@@ -62,7 +62,7 @@ def test_a_shortcut_calls_or_names_all_that_the_policy_calls(rule, case):
     plain, fast = set_up(*case), set_up(*case)
     skipped = library_code_called(plain.policy, plain.world)
     if rule.shortcut is IndexKernel:  # It only runs compiled.
-        skipped -= {plain.policy.index.__code__, plain.world.total.__code__}
+        skipped -= {plain.policy.index.__code__, plain.world.draw.__code__}
     else:
         skipped -= library_code_called(rule.shortcut(fast), fast.world)
     named = Dependencies(*rule.methods(plain)).functions

@@ -23,7 +23,7 @@ from bandit_engine.compiling.dependencies import digest_of
 from bandit_engine.compiling.origins import installation
 from bandit_engine.running import sweep as sweep_module
 from bandit_engine.running.simulate import Simulation
-from bandit_engine.running.sweep import _rows as rows_of
+from bandit_engine.running.sweep import _trimmed
 from bandit_lib.stochastic import MOSS, UCB1, Bernoulli, Gaussian, IndexPolicy, Policy, Thompson
 from tests.cases import CONTRACT, THREE_ARMS, OwnUCB
 from tests.helpers import ROOT
@@ -353,10 +353,10 @@ def test_a_stale_cell_is_not_loaded_after_ctrl_c(set_level, monkeypatch):
     set_level(2)
     bl.sweep([THREE_ARMS], policies, 500, 2, folder="kept", compiled=False)
     set_level(0.1)
-    monkeypatch.setattr(sweep_module, "_rows", mock.Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr(sweep_module, "_trimmed", mock.Mock(side_effect=KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         bl.sweep([THREE_ARMS], policies, 500, 2, folder="kept", compiled=False)
-    monkeypatch.setattr(sweep_module, "_rows", rows_of)
+    monkeypatch.setattr(sweep_module, "_trimmed", _trimmed)
     with pytest.warns(UserWarning, match="1 of its sweep's 2 cells"):
         assert bl.load("kept")["policy"].tolist() == [350]
 

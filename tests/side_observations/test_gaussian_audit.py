@@ -191,6 +191,7 @@ def test_the_world_shows_independent_draws_with_the_noise_of_the_row_played(roun
     problem = Problem([1, 0.25, -2], own_noise_and(3, {(1, 0): 3, (1, 1): 0.5}))
     shown, rng = [], np.random.default_rng(0)
     world, policy = problem.world(), problem.started(Watcher())
+    world.begin(rng)
     for t in range(1, 3001):
         world.play(policy, t * rounds, rounds, rng, rng)
     scores = (np.array(shown) - problem.means) / [3, 0.5, 1] * math.sqrt(rounds)
@@ -198,7 +199,7 @@ def test_the_world_shows_independent_draws_with_the_noise_of_the_row_played(roun
     assert_near(scores[:, :2], 0)
     assert_near(scores[:, :2] ** 2, 1)
     assert_near(scores[:, 0] * scores[:, 1], 0)
-    assert world.regret == pytest.approx(0.75 * 3000 * rounds)
+    assert world._regret == pytest.approx(0.75 * 3000 * rounds)
 
 
 def test_the_lower_bound_is_the_cost_of_ruling_out_every_move_of_one_mean():

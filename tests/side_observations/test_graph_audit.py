@@ -173,6 +173,7 @@ def test_the_rewards_revealed_are_independent_coins_and_only_one_is_earned(first
 
     heard, rounds = [[], [], []], 4000
     world, policy, rng = PATH.world(), Listener(), np.random.default_rng(0)
+    world.begin(rng)
     for t in range(first, first + rounds):
         world.play(policy, t, 1, rng, rng)
     rewards, means = np.array(heard), PATH.means
@@ -181,7 +182,7 @@ def test_the_rewards_revealed_are_independent_coins_and_only_one_is_earned(first
     assert_near((rewards[:, 1:] * rewards[:, :-1]).T, means[:3] ** 2)
     for i, j in itertools.combinations(range(3), 2):
         assert_near(rewards[i] * rewards[j], means[i] * means[j])
-    assert world.regret == pytest.approx(rounds * (0.9 - 0.5))
+    assert world._regret == pytest.approx(rounds * (0.9 - 0.5))
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_thompson_plays_an_arm_with_its_chance_of_being_best(problem, policy, la
 def test_each_arm_pays_with_its_own_sigma():
     world, rng = UNEVEN.world(), np.random.default_rng(0)
     for arm, sigma in enumerate(SIGMAS):
-        rewards = [world.total(arm, 1, rng) for _ in range(2000)]
+        rewards = [world.draw(arm, rng) for _ in range(2000)]
         assert stats.kstest(rewards, stats.norm(UNEVEN.means[arm], sigma).cdf).pvalue > 1e-4
 
 

@@ -102,7 +102,7 @@ def test_a_table_pays_and_scores_the_rounds_own_reward(t):
     world = Table(rewards).world()
     world.play(policy, t, 1, rng, rng)
     assert policy.told == (1, rewards[1, t - 1])
-    assert world.regret == pytest.approx(rewards[:, :t].sum(axis=1).max() - rewards[1, t - 1])
+    assert world._regret == pytest.approx(rewards[:, :t].sum(axis=1).max() - rewards[1, t - 1])
 
 
 def test_on_ucb1s_trap_the_regret_grows_like_the_root_of_the_horizon():

@@ -52,7 +52,7 @@ def test_the_audit_rejects_totals_in_place_of_averages():
 
 
 def test_the_audit_rejects_rewards_without_noise(monkeypatch):
-    monkeypatch.setattr(World, "total", lambda self, arm, rounds, rng: rounds * self.means[arm])
+    monkeypatch.setattr(World, "draw", lambda self, arm, rng: self.means[arm])
     with pytest.raises(AssertionError):
         audit(Bernoulli([0.9, 0.6]), Greedy(), 100, compiled=False)
 

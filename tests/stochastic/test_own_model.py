@@ -197,7 +197,7 @@ def test_a_mean_that_depends_on_past_plays_is_refused():
         return rng.random() < self.means[arm] / (1 + tired)
 
     for problem in Rotting(), variant(draw=tiring, last=[0])([0.8, 0.6]):
-        with pytest.raises(ValueError, match=r"changes what it keeps.*a world of its own"):
+        with pytest.raises(ValueError, match=r"changes what it keeps.*give that to Variant"):
             plain(problem, st.Greedy(), 3)
 
 
@@ -315,10 +315,11 @@ def test_a_subclass_may_add_to_a_model_but_not_change_it(base, arguments, policy
 
     theirs = plain(base(*arguments), policy).regret
     assert np.array_equal(plain(Handy("a"), policy).regret, theirs)
-    mixin, way = type("Mixin", (), {"world": print}), r"derive from stochastic\.Problem"
+    mixin, way = type("Mixin", (), {"world": print}), "give that to Variant"
     for change in (
         lambda: variant(base, world=print),
         lambda: variant(base, draw=Coins.draw),
+        lambda: variant(base, next_context=lambda self, rng: 0),
         lambda: type("Mixed", (mixin, base), {}),
     ):
         with pytest.raises(TypeError, match=way):
@@ -350,5 +351,7 @@ def test_advice_on_compiling_a_problem_names_its_constructor():
         def draw(self, arm, t, rng):
             return self.paid[arm]
 
-    with pytest.raises(TypeError, match="__init__ takes the place of start"):
-        bl.simulate(Listed(), st.Greedy(), 5)
+    with pytest.warns(UserWarning, match="__init__ takes the place of start"):
+        assert bl.simulate(Listed(), st.Greedy(), 5).reward[0, -1] == 2.5
+    with pytest.warns(UserWarning, match="checked as plain Python"):
+        bl.check_problem(Listed(), horizon=1000)

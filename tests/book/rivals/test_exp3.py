@@ -35,4 +35,4 @@ def test_clipping(monkeypatch):
 @rival("exp3", "the table pays a round late", "ucb1-linear", horizon=3000, runs=20)
 def test_a_table_that_is_out_of_step(monkeypatch):
     world = problem.TableWorld
-    monkeypatch.setattr(problem, "TableWorld", lambda rewards: world(np.roll(rewards, 1, axis=1)))
+    monkeypatch.setattr(problem, "TableWorld", lambda p: world(type(p)(np.roll(p.rewards, 1, 1))))

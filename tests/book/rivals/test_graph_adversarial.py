@@ -11,8 +11,12 @@ CHAPTER = "graph-adversarial"
 
 @rival(CHAPTER, "the neighbours' rewards are dropped", "cliques", horizon=10_000, runs=20)
 def test_only_the_arm_played_is_seen(monkeypatch):
-    world = graph.World
-    monkeypatch.setattr(graph, "World", lambda means, _: world(means, np.eye(len(means)) > 0))
+    class Blind(graph.GraphWorld):
+        def __init__(self, problem):
+            super().__init__(problem)
+            self.reveals[:] = False
+
+    monkeypatch.setattr(graph, "GraphWorld", Blind)
 
 
 @rival(CHAPTER, "no division by the chance of being seen", "bound half", horizon=20_000, runs=20)

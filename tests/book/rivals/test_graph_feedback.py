@@ -1,7 +1,5 @@
 """Side observations that are dropped, and a wrong bonus."""
 
-import numpy as np
-
 from bandit_lib import side_observations as side
 from bandit_lib.side_observations import graph
 from tests.book.rivals import rival
@@ -15,8 +13,12 @@ from tests.book.rivals import rival
     runs=20,
 )
 def test_only_the_arm_played_is_seen(monkeypatch):
-    world = graph.World
-    monkeypatch.setattr(graph, "World", lambda means, _: world(means, np.eye(len(means)) > 0))
+    class Blind(graph.GraphWorld):
+        def __init__(self, problem):
+            super().__init__(problem)
+            self.reveals[:] = False
+
+    monkeypatch.setattr(graph, "GraphWorld", Blind)
 
 
 @rival("graph-feedback", "a bonus with 1.5 in place of 2", "per-clique", horizon=10_000, runs=20)
