@@ -1,7 +1,6 @@
-"""Times every policy that NumPy can vectorise beside its NumPy loop, over a grid of sizes.
+"""Times every policy that NumPy can vectorise beside its NumPy loop, in about 60 cells.
 
-Usage: python benchmarks/grid.py [WORD ...]. With words, it prints each cell of the policies whose
-names hold one.
+Usage: python benchmarks/grid.py [WORD ...]. With words, it times the policies whose names hold one.
 """
 
 import functools
@@ -15,21 +14,43 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 import numpy_loops as loops
-from speed import ReadersUCB, heading, line, timed
+from speed import heading, line, timed
 
 import bandit_lib as bl
 from bandit_lib import blocking, combinatorial, recharging, stochastic
 from bandit_lib import side_observations as side
 
-#: Arms and rounds.
-SIZES = [(2, 3000), (10, 3000), (100, 3000)]
+HORIZON, SHORT_HORIZON = 3000, 300
 MEANS = {"spread": (0.1, 0.9), "close": (0.49, 0.51)}
 TARGET, SECONDS = 2, 0.1
 CONTEXTS, LONGEST_WAIT = 5, 5
 
 
-class PlainUCB(ReadersUCB):
-    """The same index, with no promise that it is monotone."""
+class ReadersIndex(stochastic.IndexPolicy):
+    def __init__(self, c):
+        self.c = c
+
+    def index(self, average, pulls, log_n):
+        return average + math.sqrt(self.c * log_n / pulls)
+
+
+class ReadersUCBGreedy(blocking.Policy):
+    def start(self, problem):
+        self.pulls, self.totals = np.zeros((2, problem.arms, problem.contexts))
+        self.scores = np.zeros(problem.arms)
+
+    def select(self, t, context, free, rng):
+        level = 1.5 * math.log(t)
+        for arm in range(free.size):
+            n = max(self.pulls[arm, context], 1e-9)
+            index = min(1.0, self.totals[arm, context] / n + math.sqrt((level + 1e-6) / n))
+            self.scores[arm] = index if free[arm] else -1.0
+        best = bl.argmax(self.scores, rng)
+        return best if free[best] else bl.NO_ARM
+
+    def update(self, arm, context, reward):
+        self.pulls[arm, context] += 1
+        self.totals[arm, context] += reward
 
 
 def coins(means, rng):
@@ -77,6 +98,9 @@ class Entry(NamedTuple):
     #: From the number of arms and the horizon.
     policy: Callable
     loop: Callable
+    arms: tuple = (10, 100)
+    #: Whether it also plays short runs, each on a random instance of 10 arms.
+    random: bool = False
 
 
 def plain(policy):
@@ -88,21 +112,23 @@ def at_price(price):
 
 
 ENTRIES = [
-    Entry("UCB1", coins, plain(stochastic.UCB1()), loops.ucb1),
-    Entry("Own index, monotone", coins, plain(ReadersUCB()), loops.ucb1_as_written),
-    Entry("Own index", coins, plain(PlainUCB()), loops.ucb1_as_written),
+    Entry("UCB1", coins, plain(stochastic.UCB1()), loops.ucb1, random=True),
+    Entry(
+        "A reader's index", coins, plain(ReadersIndex(2)), loops.ucb1_as_written, (2, 6, 40, 300)
+    ),
     Entry("KLUCB", coins, plain(stochastic.KLUCB()), loops.klucb),
     Entry("MOSS", coins, lambda _, horizon: stochastic.MOSS(horizon), loops.moss),
     Entry("UCBV", coins, plain(stochastic.UCBV()), loops.ucbv),
     Entry("IMED", coins, plain(stochastic.IMED()), loops.imed),
     Entry("Greedy", coins, plain(stochastic.Greedy()), loops.greedy),
-    Entry("Thompson", coins, plain(stochastic.Thompson()), loops.thompson),
+    Entry("Thompson", coins, plain(stochastic.Thompson()), loops.thompson, random=True),
     Entry("Exp3", coins, lambda _, horizon: stochastic.Exp3(horizon), loops.exp3),
     Entry("Blocking: Rounding", desk, plain(blocking.Rounding()), loops.rounding),
     Entry("Blocking: FICBB", desk, plain(blocking.FICBB()), loops.ficbb),
     Entry("Blocking: Greedy", desk, plain(blocking.Greedy()), at_price(0)),
     Entry("Blocking: Priced", desk, lambda k, _: blocking.Priced([0.3] * k), at_price(0.3)),
-    Entry("Blocking: UCBGreedy", desk, plain(blocking.UCBGreedy()), loops.ucb_greedy),
+    Entry("Blocking: UCBGreedy", desk, plain(blocking.UCBGreedy()), loops.ucb_greedy, random=True),
+    Entry("Blocking: a reader's UCBGreedy", desk, plain(ReadersUCBGreedy()), loops.ucb_greedy),
     *(
         Entry(
             f"Combinatorial: {type(policy).__name__}",
@@ -123,6 +149,7 @@ ENTRIES = [
         playlist,
         plain(recharging.RandomizeThenInterleave()),
         loops.interleaving,
+        random=True,
     ),
     Entry("Side: UCB", path, plain(side.UCB()), loops.side_ucb),
     Entry("Side: Thompson", path, plain(side.Thompson()), partial(loops.side_ucb, samples=True)),
@@ -181,17 +208,19 @@ def our_run(problem, policy, horizon, most):
 
 
 def ratios(entry):
-    """By arms, horizon, means and instances: NumPy's time over ours."""
-    found = {}
-    for arms, runs, kind in itertools.product((2, 10), (1, 64), (fixed, drawn)):  # Compiles.
-        bl.simulate(kind(entry, arms, "spread"), entry.policy(arms, 10), 10, runs)
-    for (arms, horizon), means, kind in itertools.product(SIZES, MEANS, (fixed, drawn)):
+    """By arms, and "random": NumPy's time over ours, with the worse of the two kinds of means."""
+
+    def ratio(kind, arms, horizon, means):
+        problem, policy = kind(entry, arms, means), entry.policy(arms, horizon)
+        for runs in 1, 64:  # Compiles.
+            bl.simulate(problem, policy, 10, runs)
         each, free = numpy_round(entry, arms)
         theirs = each * (horizon - free) + (kind is drawn and numpy_instance(entry, arms))
-        problem, policy = kind(entry, arms, means), entry.policy(arms, horizon)
-        ours = our_run(problem, policy, horizon, most_runs(arms))
-        found[arms, horizon, means, kind.__name__] = theirs / ours
-    return found
+        return theirs / our_run(problem, policy, horizon, most_runs(arms))
+
+    cells = {arms: (fixed, arms, HORIZON) for arms in entry.arms}
+    cells |= {"random": (drawn, 10, SHORT_HORIZON)} if entry.random else {}
+    return {name: min(ratio(*cell, means) for means in MEANS) for name, cell in cells.items()}
 
 
 def agrees(entry, arms=4, horizon=500, runs=1000):
@@ -209,27 +238,18 @@ def shown(ratio):
     return text if ratio >= TARGET else f"**{math.floor(ratio * 100) / 100:.2f}**"
 
 
-def report(results, means):
-    """One table for each kind of instance. A cell is the worst of those means."""
-    for kind, title in ("fixed", "Fixed"), ("drawn", "Random"):
-        heading(f"{title}: arms × rounds", *(f"{k:,} × {t:,}" for k, t in SIZES))
-        for name, found in results.items():
-            line(name, *(shown(min(found[*size, m, kind] for m in means)) for size in SIZES))
-
-
 if __name__ == "__main__":
     entries = [e for e in ENTRIES if any(word in e.name for word in sys.argv[1:] or [""])]
-    results = {entry.name: ratios(entry) for entry in entries}
-    for means in [[name] for name in MEANS] if sys.argv[1:] else [MEANS]:
-        print(f"\nMeans: {' and '.join(means)}")
-        report(results, means)
-    cells = {(name, *cell): x for name, found in results.items() for cell, x in found.items()}
-    for kinds in ("fixed",), ("drawn",), ("fixed", "drawn"):
-        some = {cell: x for cell, x in cells.items() if cell[-1] in kinds}
-        print(
-            f"\n{' and '.join(kinds)}: {sum(x >= TARGET for x in some.values())} of {len(some)} "
-            f"cells reach {TARGET}×. The median is {np.median(list(some.values())):.1f}×, and the "
-            f"worst {min(some.values()):.2g}×, at {min(some, key=some.get)}."
-        )
+    heading("Policy", "Times NumPy's speed, by the number of arms")
+    cells = {}
+    for entry in entries:
+        found = ratios(entry)
+        line(entry.name, "; ".join(f"{size}: {shown(ratio)}" for size, ratio in found.items()))
+        cells |= {(entry.name, size): ratio for size, ratio in found.items()}
+    print(
+        f"\n{sum(x >= TARGET for x in cells.values())} of {len(cells)} cells reach {TARGET}×. The "
+        f"median is {np.median(list(cells.values())):.1f}×, and the worst "
+        f"{min(cells.values()):.2g}×, at {min(cells, key=cells.get)}."
+    )
     different = [entry.name for entry in entries if not agrees(entry)]
     sys.exit(f"These do not reach NumPy's regret: {different}" if different else 0)

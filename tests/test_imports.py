@@ -90,7 +90,7 @@ def test_numbas_private_modules_are_imported_in_four_files():
 
 
 def test_importing_the_library_loads_no_heavy_package_and_the_planner_on_first_use():
-    heavy = {"matplotlib", "cvxpy", "pandas", "quantecon", "papermill", "sphinx", "IPython"}
+    heavy = {"matplotlib", "highspy", "pandas", "quantecon", "papermill", "sphinx", "IPython"}
     late = heavy | {"bandit_planner", "bandit_lib.report", "bandit_book"}
     code = (
         f"import bandit_lib as bl, sys; print({late} & set(sys.modules));"

@@ -40,7 +40,7 @@ KEYS[BOOKS], KEYS[OWN] = (KEYS[k] | {"size": str | None, "revised": list} for k 
 
 #: The packages that can change what a chapter shows.
 NUMERICAL = (
-    *("numpy", "scipy", "numba", "llvmlite", "cvxpy"),
+    *("numpy", "scipy", "numba", "llvmlite", "clarabel"),
     *("highspy", "quantecon", "networkx", "pandas"),
 )
 DRAWING = ("matplotlib", "kiwisolver", "fonttools", "pillow", "pypdf")

@@ -17,9 +17,9 @@ _SOURCE = digest(
     [path.read_bytes() for folder in _FOLDERS for path in sorted(folder.rglob("*.py"))]
 )
 
-_NUMERICAL = ("numpy", "numba", "scipy", "cvxpy", "highspy", "quantecon", "networkx")
+_NUMERICAL = ("numpy", "numba", "scipy", "clarabel", "highspy", "quantecon", "networkx")
 #: Their functions are taken as they are: numba has its own versions of them, or none.
-EXTERNAL = sys.stdlib_module_names | {*_NUMERICAL, "pandas", "matplotlib"}
+EXTERNAL = sys.stdlib_module_names | {*_NUMERICAL, "pandas", "matplotlib", "cvxpy"}
 
 
 def is_library(value: object) -> bool:

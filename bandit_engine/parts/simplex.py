@@ -1,4 +1,4 @@
-"""Small linear programs inside the loop, where cvxpy would be hundreds of times slower.
+"""Small linear programs inside the loop, where HiGHS would be hundreds of times slower.
 
 The pivoting is quantecon's. It is loaded on first use, which takes a second.
 """

@@ -1,19 +1,13 @@
-"""Solves the linear programs that the book writes in cvxpy, and checks every solution."""
+"""Solves the book's linear programs with HiGHS, and checks every solution against its dual."""
 
-import contextlib
 import itertools
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bandit_engine import Bools, Floats
-
-if TYPE_CHECKING:
-    from cvxpy import Constraint, Maximize, Minimize
-    from scipy.sparse import csc_array
+from bandit_engine import Bools, Floats, Ints
 
 #: A solution may miss each constraint, and the dual's value, by this share of their own size.
 ACCURACY = 1e-9
@@ -40,50 +34,72 @@ class Plan:
     shares: Floats
 
 
+class Constraints(NamedTuple):
+    """Entry k adds weights[k] · x[columns[k]] to the sum rows[k]. Each sum has its limit."""
+
+    rows: Ints
+    columns: Ints
+    weights: Floats
+    limits: Floats
+
+
+def sums(by: Ints, at_most: Any, weights: Any = 1.0) -> Constraints:
+    """For each g, the variables at which `by` is g have a weighted sum of `at_most[g]` at most."""
+    weights = np.full(by.shape, weights, float).ravel("F")
+    return Constraints(by.ravel("F"), np.arange(by.size), weights, np.array(at_most, float))
+
+
+def products(matrix: Floats, at_most: Floats) -> Constraints:
+    """matrix @ x ≤ at_most."""
+    rows, columns = matrix.nonzero()
+    return Constraints(rows, columns, matrix[rows, columns], at_most)
+
+
 class MatrixLP(NamedTuple):
-    """Minimise costs · x, with matrix @ x ≤ limits (= where `equal`) and lower ≤ x ≤ upper."""
+    """Minimise costs · x, with A x ≤ limits (= where `equal`) and 0 ≤ x ≤ upper."""
 
     costs: Floats
-    matrix: "csc_array"
+    #: The entries of A, column by column.
+    rows: Ints
+    columns: Ints
+    weights: Floats
     limits: Floats
     equal: Bools
-    lower: Floats
     upper: Floats
 
+    def times(self, x: Floats, weights: Floats) -> Floats:
+        return np.bincount(self.rows, weights * x[self.columns], self.limits.size)
 
-def solve(
-    objective: "Maximize | Minimize",
-    constraints: "list[Constraint]",
-    most: Floats | float = np.inf,
+
+def maximise(
+    gains: Floats,
+    constraints: list[Constraints],
+    upper: Any = np.inf,
+    *,
+    equalities: int = 0,
+    most: Any = np.inf,
     vertex: bool = True,
-) -> float:
-    """Solve a cvxpy program in which nothing can be negative.
+) -> tuple[Floats, list[Floats]]:
+    """The best x from 0 to `upper`, in the shape of `gains`, and the constraints' dual values.
 
     The solver's tolerances are absolute, so it can overlook a rare context that pays a fortune.
     If its answer fails the check, it tries again in units that make everything about 1.
 
-    :param most: a cap on the variable at an optimum, for a program whose constraints set none.
+    :param equalities: so many of the first sums must equal their limits. They define as many of
+        the last variables, which the other constraints must keep from being negative.
+    :param most: a cap on x at an optimum, for a program whose constraints set none.
     :param vertex: False if any optimum will do. That is far quicker if a variable is in many rows.
     """
-    import cvxpy as cp
-    from scipy.sparse import vstack
-
-    problem = cp.Problem(objective, constraints)
-    data, chain, inverse = problem.get_problem_data(cp.SCIPY)
-    blocks = [(data[rows], data[limits]) for rows, limits in ("Ab", "Gh") if data[rows] is not None]
-    limits, infinite = np.concatenate([b for _, b in blocks]), np.full(data["c"].size, np.inf)
-    program = MatrixLP(
-        data["c"],
-        vstack([rows for rows, _ in blocks], "csc") if len(blocks) > 1 else blocks[0][0].tocsc(),
-        limits,
-        np.arange(limits.size) < data["dims"].zero,
-        -infinite if data.get("lower_bounds") is None else data["lower_bounds"],
-        infinite if data.get("upper_bounds") is None else data["upper_bounds"],
-    )
+    ends = [0, *itertools.accumulate(each.limits.size for each in constraints)]
+    stacked = [(x.rows + first, *x[1:]) for x, first in zip(constraints, ends, strict=False)]
+    *entries, limits = map(np.concatenate, zip(*stacked, strict=True))
+    order = np.lexsort(entries[:2])
+    order = order[entries[2][order] != 0]
+    rows, columns, weights = (each[order] for each in entries)
+    upper, equal = np.full(gains.shape, upper, float).ravel("F"), np.arange(ends[-1]) < equalities
+    program = MatrixLP(-gains.ravel("F"), rows, columns, weights, limits, equal, upper)
     x, y = _checked_solution(program, _caps(program, most), vertex)
-    duals = {"eqlin": {"marginals": y[program.equal]}, "ineqlin": {"marginals": y[~program.equal]}}
-    problem.unpack_results({"status": 0, "x": x, "fun": data["c"] @ x, **duals}, chain, inverse)
-    return float(problem.value)
+    return x.reshape(gains.shape, order="F"), [-y[a:b] for a, b in itertools.pairwise(ends)]
 
 
 def in_units_of(
@@ -99,22 +115,21 @@ def in_units_of(
     return np.round(amounts / money * finer, digits) / finer
 
 
-def _caps(program: MatrixLP, most: Floats | float) -> Floats:
+def _caps(program: MatrixLP, most: Any) -> Floats:
     """The most that each variable can be, by any one constraint."""
-    entries, caps = program.matrix.tocoo(), np.minimum(program.upper, most)
-    up, down = entries.data > 0, entries.data < 0
-    for _ in range(2):  # One variable's cap can set another's.
-        given = entries.data[down] * caps[entries.col[down]]
-        slack = program.limits - np.bincount(entries.row[down], given, program.limits.size)
-        np.minimum.at(caps, entries.col[up], slack[entries.row[up]] / entries.data[up])
+    _, rows, columns, weights, limits, _, upper = program
+    caps, up = np.minimum(upper, most), weights > 0
+    for _ in range(1 if up.all() else 2):  # One variable's cap can set another's.
+        slack = limits - np.bincount(rows[~up], weights[~up] * caps[columns[~up]], limits.size)
+        np.minimum.at(caps, columns[up], slack[rows[up]] / weights[up])
     return caps
 
 
 def _checked_solution(program: MatrixLP, caps: Floats, vertex: bool) -> tuple[Floats, Floats]:
     """x and the duals y, which between them prove that x is feasible and optimal."""
-    costs, matrix, limits, equal, _, upper = program
-    sizes = np.maximum(abs(limits), abs(matrix) @ caps * (limits <= 0))
-    rows, money = np.where(sizes > 0, sizes, 1), np.max(abs(costs) * caps) or 1
+    costs, _, columns, weights, limits, equal, upper = program
+    sizes = np.maximum(abs(limits), program.times(caps, abs(weights)) * (limits <= 0))
+    rows, money = np.where(sizes > 0, sizes, 1), (abs(costs) * caps).max() or 1
     # A bound that cannot be reached would be huge in the new units, and upset the solver.
     bounded = upper <= caps
     lean = program._replace(upper=np.where(bounded, upper, np.inf))
@@ -123,7 +138,7 @@ def _checked_solution(program: MatrixLP, caps: Floats, vertex: bool) -> tuple[Fl
         as_it_is = program, np.ones(caps.size), np.ones(rows.size), 1
         if not vertex:
             yield _interior(lean, caps, rows)
-        elif rows.size > MANY_ROWS and np.bincount(matrix.indices).max() > MANY_ROWS / 2:
+        elif rows.size > MANY_ROWS and np.bincount(program.rows).max() > MANY_ROWS / 2:
             yield _highs(*as_it_is, solver="ipm")
         yield _highs(*as_it_is)
         # Large costs keep small errors from adding up, but can make the solver give up.
@@ -131,13 +146,14 @@ def _checked_solution(program: MatrixLP, caps: Floats, vertex: bool) -> tuple[Fl
             yield _highs(lean, caps, rows, unit, solver=method, **AS_GIVEN)
 
     for x, y in attempts():
-        inside, y = np.clip(x, 0, caps), np.where(equal, y, np.minimum(y, 0))
+        inside, y = x.clip(0, caps), np.where(equal, y, np.minimum(y, 0))
         x = np.where(abs(x - inside) > 1e-12 * caps, inside, x)
-        excess, gains = matrix @ x - limits, y @ matrix - costs
+        excess = program.times(x, weights) - limits
+        gains = np.bincount(columns, weights * y[program.rows], costs.size) - costs
         # The duality gap, as terms that cannot cancel. Only a stated bound excuses a gain.
         forgone = np.where(gains > 0, caps - x * bounded, x)
         gap = abs(gains) @ abs(forgone) + abs(y) @ abs(excess)
-        feasible = np.all(np.where(equal, abs(excess), excess) <= ACCURACY * sizes)
+        feasible = (np.where(equal, abs(excess), excess) <= ACCURACY * sizes).all()
         if feasible and gap <= ACCURACY * abs(costs @ x):
             return x, y
     raise ArithmeticError(
@@ -147,21 +163,21 @@ def _checked_solution(program: MatrixLP, caps: Floats, vertex: bool) -> tuple[Fl
 
 def _interior(program: MatrixLP, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
     """x and y from Clarabel, which works in the given units."""
-    import cvxpy as cp
-    from scipy.sparse import diags_array
+    import clarabel
+    from scipy import sparse
 
-    matrix = (diags_array(1 / rows) @ program.matrix @ diags_array(columns)).tocsr()
-    costs, limits, equal = program.costs * columns, program.limits / rows, program.equal
+    size, equal = columns.size, int(program.equal.sum())
+    weights = program.weights * columns[program.columns] / rows[program.rows]
+    matrix = sparse.csc_matrix((weights, (program.rows, program.columns)), (rows.size, size))
+    matrix, limits = sparse.vstack([matrix, -sparse.eye(size)], "csc"), program.limits / rows
+    cones = [clarabel.ZeroConeT(equal), clarabel.NonnegativeConeT(rows.size - equal + size)]
+    costs, settings = program.costs * columns, clarabel.DefaultSettings()
     money = np.mean(abs(costs)) or 1
-    x, y = cp.Variable(columns.size, nonneg=True), np.zeros(rows.size)
-    held = [matrix[equal] @ x == limits[equal], matrix[~equal] @ x <= limits[~equal]]
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
-        tolerances = dict.fromkeys(["tol_gap_abs", "tol_gap_rel", "tol_feas"], 1e-13)
-        cp.Problem(cp.Minimize(costs / money @ x), held).solve(cp.CLARABEL, **tolerances)
-    if x.value is None:
-        return columns * np.nan, rows * np.nan
-    y[equal], y[~equal] = (constraint.dual_value for constraint in held)
-    return columns * x.value, -money / rows * y
+    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-13
+    settings.verbose, linear = False, sparse.csc_matrix((size, size))
+    given = linear, costs / money, matrix, np.pad(limits, (0, size)), cones, settings
+    found = clarabel.DefaultSolver(*given).solve()
+    return columns * found.x, -money / rows * found.z[: rows.size]
 
 
 def _highs(
@@ -170,16 +186,15 @@ def _highs(
     """x and y from HiGHS, or NaN. It works in the given units."""
     import highspy
 
-    matrix, lp, solver = program.matrix, highspy.HighsLp(), highspy.Highs()
-    lp.num_row_, lp.num_col_ = matrix.shape
+    lp, solver = highspy.HighsLp(), highspy.Highs()
+    lp.num_row_, lp.num_col_ = rows.size, columns.size
     lp.col_cost_, lp.row_upper_ = program.costs * columns / money, program.limits / rows
     lp.row_lower_ = np.where(program.equal, program.limits / rows, -np.inf)
-    lp.col_lower_ = program.lower
+    lp.col_lower_ = np.where(np.arange(columns.size)[::-1] < program.equal.sum(), -np.inf, 0)
     lp.col_upper_ = program.upper / np.where(columns > 0, columns, 1)
-    lp.a_matrix_.start_, lp.a_matrix_.index_ = matrix.indptr, matrix.indices
-    lp.a_matrix_.value_ = (
-        matrix.data * columns.repeat(np.diff(matrix.indptr)) / rows[matrix.indices]
-    )
+    lp.a_matrix_.start_ = program.columns.searchsorted(np.arange(columns.size + 1)).tolist()
+    lp.a_matrix_.index_ = program.rows.tolist()
+    lp.a_matrix_.value_ = program.weights * columns[program.columns] / rows[program.rows]
     for name, value in (OPTIONS | options).items():
         solver.setOptionValue(name, value)
     solver.passModel(lp)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_engine import Bools, Floats, Ints
-from bandit_lib._solve.lp import Plan, in_units_of, solve
+from bandit_lib._solve.lp import Constraints, Plan, in_units_of, maximise, sums
 from bandit_lib.blocking.problem import Problem, checked
 
 #: Up to this many pairs of an arm and a context go to the solver at once.
@@ -61,19 +61,25 @@ def pooled_bound(means: Floats, f: Floats, delays: Ints, units: Ints) -> tuple[F
 
 def _solve_on(pairs: Bools, mu: Floats, f: Floats, d: Ints, units: Ints) -> tuple[Floats, Floats]:
     """The best shares on these pairs, as totals over identical arms, and the contexts' duals."""
-    import cvxpy as cp
-    from scipy.sparse import eye_array
-
     shares, (arms, contexts) = np.zeros(mu.shape), np.nonzero(pairs)
     if not pairs.any():
         return shares, np.zeros(f.size)
-    z, free = cp.Variable(arms.size, nonneg=True), cp.Variable(units.size)
-    blocked = eye_array(units.size, format="csc")[:, arms] @ cp.multiply(d[pairs] - 1, z)
-    served_once = eye_array(f.size, format="csc")[:, contexts] @ z <= f
-    limits = [free + blocked == units, z <= cp.multiply(f[contexts], free[arms])]
-    solve(cp.Maximize(mu[pairs] @ z), [served_once, *limits], vertex=f.size <= FEW_CONTEXTS)
-    shares[pairs] = np.maximum(z.value, 0)
-    return shares, np.asarray(served_once.dual_value)
+    # The variables are each pair's z, and then each kind's free units.
+    z, kinds = np.arange(arms.size), np.arange(units.size)
+    free, ones = z.size + kinds, np.ones(z.size)
+    busy_or_free = sums(np.append(arms, kinds), units, np.append(d[pairs] - 1, 0 * kinds + 1))
+    served_once = sums(by=contexts, at_most=f)
+    only_if_free = Constraints(
+        np.append(z, z), np.append(z, free[arms]), np.append(ones, -f[contexts]), 0 * ones
+    )
+    x, duals = maximise(
+        np.pad(mu[pairs], (0, units.size)),
+        [busy_or_free, served_once, only_if_free],
+        equalities=units.size,
+        vertex=f.size <= FEW_CONTEXTS,
+    )
+    shares[pairs] = np.maximum(x[z], 0)
+    return shares, duals[1]
 
 
 def _most_promising(gains: Floats) -> Bools:

@@ -17,7 +17,7 @@ from bandit_engine import NO_ARM, Bools, Floats, Ints, checks, draw, plain_copy
 from bandit_lib._parts.labels import Axis, align, carried, numbered
 from bandit_lib._parts.waits import LPProblem, Waits
 from bandit_lib._solve.fleet import Fleet
-from bandit_lib._solve.lp import Plan, in_units_of, solve
+from bandit_lib._solve.lp import Plan, in_units_of, maximise, sums
 
 
 class Policy(engine.Policy):
@@ -170,25 +170,20 @@ class World(engine.World):
 
 def solve_lp(problem: Problem) -> Plan:
     """The best long-run shares z, if blocking had to be respected only on average."""
-    import cvxpy as cp
-
     # Arms go in a standard order, so that their numbering cannot choose among tied solutions.
     order = np.lexsort([*checked(problem).means.T, problem.delays])
     mu, f, d = problem.means[order], problem.frequencies, problem.delays[order]
-    # A pair that earns nothing is held at 0, or the solver might block an arm for it.
-    z = cp.Variable(mu.shape, bounds=[np.zeros(mu.shape), (mu > 0).astype(float)])
     # The solver's tolerances are absolute, so the unit of money must not reach it.
-    pay = in_units_of(mu, mu.max() or 1)
-    earnings = cp.sum(cp.multiply(pay, z), axis=1)
-    limits = [cp.sum(z, axis=1) <= 1 / d, cp.sum(z, axis=0) <= f]
-    best = solve(cp.Maximize(cp.sum(earnings)), limits)
-    solution = z.value
-    if d.min() < d.max() and _may_tie(pay, *(np.asarray(limit.dual_value) for limit in limits)):
+    pay, (arm, context) = in_units_of(mu, mu.max() or 1), np.indices(mu.shape)
+    limits = [sums(by=arm, at_most=1 / d), sums(by=context, at_most=f)]
+    # A pair that earns nothing is held at 0, or the solver might block an arm for it.
+    z, duals = maximise(pay, limits, upper=mu > 0)
+    if d.min() < d.max() and _may_tie(pay, *duals):
         # Of tied solutions, take the one for which rounding's guarantee is largest.
-        with contextlib.suppress(ArithmeticError):  # Rounding error can put `best` out of reach.
-            solve(cp.Maximize(d / (2 * d - 1) @ earnings), [*limits, cp.sum(earnings) >= best])
-            solution = z.value
-    shares = np.clip(solution, 0, f)[np.argsort(order)]
+        as_good = sums(by=0 * arm, weights=-pay, at_most=[-np.sum(pay * z, axis=1).sum()])
+        with contextlib.suppress(ArithmeticError):  # Rounding error can put that out of reach.
+            z, _ = maximise(pay * (d / (2 * d - 1))[arm], [*limits, as_good], upper=mu > 0)
+    shares = z.clip(0, f)[np.argsort(order)]
     return Plan(float(np.sum(problem.means * shares)), shares)
 
 

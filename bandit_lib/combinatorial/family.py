@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from bandit_engine import Bools, Floats, Ints, State, argmax, checks
 from bandit_lib._parts.labels import Axis, Labels, align
-from bandit_lib._solve.lp import solve
+from bandit_lib._solve.lp import maximise, products
 
 #: Up to this many arms, every set is tried. Beyond, a fault can escape the spot checks.
 ARMS_CHECKED_IN_FULL = 12
@@ -130,15 +130,15 @@ class Listed(Family):
 
 def best_mixture(sets: Bools, means: Floats, caps: Floats) -> tuple[Floats, Floats]:
     """The LP over mixtures of sets[set, arm]: its z, and what more of each arm would be worth."""
-    import cvxpy as cp
-
-    mixture = cp.Variable(len(sets), nonneg=True)
-    z = cp.Variable(len(means), bounds=[np.zeros(len(means)), caps])
     # The solver's tolerances are absolute, so tiny means must not reach it.
-    gains, covered = means / (means.max() or 1), z <= mixture @ sets
-    solve(cp.Maximize(gains @ z), [covered, cp.sum(mixture) <= 1])
+    gains, arms, count = means / (means.max() or 1), len(means), len(sets)
+    # The variables are z, and then each set's share of the rounds.
+    covered = products(np.hstack([np.eye(arms), -1.0 * sets.T]), at_most=np.zeros(arms))
+    mixture = products(np.repeat([[0.0, 1.0]], [arms, count], axis=1), at_most=np.ones(1))
+    upper = np.append(caps, np.full(count, np.inf))
+    x, (worth, _) = maximise(np.pad(gains, (0, count)), [covered, mixture], upper)
     # An arm that is in no set yet is worth its mean, though the solver may have left it out.
-    return np.clip(z.value, 0, caps), np.maximum(covered.dual_value, gains * ~sets.any(axis=0))
+    return x[:arms].clip(0, caps), np.maximum(worth, gains * ~sets.any(axis=0))
 
 
 def checked_edges(edges: ArrayLike) -> tuple[Ints, Labels]:

@@ -5,7 +5,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from bandit_engine import NO_ARM, Bools, Floats, Ints
-from bandit_lib._solve.lp import solve
+from bandit_lib._solve.lp import maximise, sums
 from bandit_lib.combinatorial.family import Family, checked_edges, renumbered
 
 # Far above rounding error, and far below any difference that matters.
@@ -97,14 +97,10 @@ class Matchings(Family):
 
     def best_shares(self, means: Floats, caps: Floats) -> Floats:
         """In a bipartite graph, the convex hull needs only one constraint for each node."""
-        import cvxpy as cp
-        from scipy.sparse import csr_array
-
-        nodes = np.concatenate([self.rows, self.wages.size + self.columns])
-        loads = csr_array((np.ones(len(nodes)), (nodes, np.tile(np.arange(self.arms), 2))))
-        z = cp.Variable(self.arms, bounds=[np.zeros(self.arms), caps])
-        solve(cp.Maximize(means / (means.max() or 1) @ z), [loads @ z <= 1])
-        return np.clip(z.value, 0, caps)
+        limits = [
+            sums(by=ends, at_most=np.ones(ends.max() + 1)) for ends in (self.rows, self.columns)
+        ]
+        return maximise(means / (means.max() or 1), limits, upper=caps)[0].clip(0, caps)
 
     def relabelled(self, order: Ints) -> "Matchings":
         return Matchings(self.edges[order])

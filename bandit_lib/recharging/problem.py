@@ -139,16 +139,14 @@ class Plan(lp.Plan):
 
 def solve_lp(problem: Problem) -> Plan:
     """The best long-run shares x, if the limit on plays had to hold only on average."""
-    import cvxpy as cp
-
     # Arms go in a standard order, so that their numbering cannot choose among tied solutions.
     order = np.lexsort(checked(problem).payoffs.T)
-    p, waits = problem.payoffs[order], np.arange(1, problem.longest_wait + 1)
+    p, (arm, column) = problem.payoffs[order], np.indices(problem.payoffs.shape)
+    plays = lp.sums(by=0 * arm, at_most=[problem.plays])
+    time = lp.sums(by=arm, weights=column + 1, at_most=np.ones(problem.arms))
     # Waiting longer for the same payoff never helps, so those shares are held at 0.
-    x = cp.Variable(p.shape, bounds=[np.zeros(p.shape), np.sign(np.diff(p, prepend=0))])
-    earnings = cp.sum(cp.multiply(p / (p.max() or 1), x))
-    lp.solve(cp.Maximize(earnings), [cp.sum(x) <= problem.plays, x @ waits <= 1])
-    shares = np.where(x.value > ROUNDING_ERROR, x.value, 0)[np.argsort(order)]
+    x, _ = lp.maximise(p / (p.max() or 1), [plays, time], upper=np.diff(p, prepend=0) > 0)
+    shares = np.where(x > ROUNDING_ERROR, x, 0)[np.argsort(order)]
     return Plan(float(np.sum(problem.payoffs * shares)), shares)
 
 

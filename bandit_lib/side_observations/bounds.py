@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_engine import Floats, Simplex
-from bandit_lib._solve.lp import ACCURACY, solve
+from bandit_lib._solve.lp import ACCURACY, maximise, products
 from bandit_lib.side_observations.problem import Problem, checked
 
 
@@ -57,16 +57,13 @@ def _lower_bound(gaps: Floats, weights: Floats) -> LowerBound:
 
 def _cover(costs: Floats, seen: Floats, needed: Floats) -> Floats:
     """The cheapest c with c @ seen ≥ needed."""
-    import cvxpy as cp
-
     # Rows and costs are scaled to about 1, since the solver's tolerances are absolute.
     demand, seen = needed / seen.max(axis=0), seen / seen.max(axis=0)
     unit, value = demand.min(), seen / costs[:, None]
     # No optimum costs more than leaving each target to the arm that sees it most cheaply.
     budget = np.sum(demand / unit / value.max(axis=0))
-    c = cp.Variable(costs.size, nonneg=True)
-    solve(cp.Minimize(costs @ c), [c @ seen >= demand / unit], most=budget / costs)
-    plays = np.maximum(c.value, 0) * unit
+    c, _ = maximise(-costs, [products(-seen.T, at_most=-demand / unit)], most=budget / costs)
+    plays = np.maximum(c, 0) * unit
     # A target can be too cheap for the solver to notice.
     for target, arm in enumerate(value.argmax(axis=0)):
         if (short := demand[target] - plays @ seen[:, target]) > ACCURACY * demand[target]:

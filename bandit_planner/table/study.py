@@ -10,7 +10,7 @@ import numpy as np
 from bandit_engine import Estimate, Floats, Ints
 from bandit_lib._solve.fleet import Fleet, Rule
 from bandit_lib._solve.fleet_rates import MonteCarlo, exactly
-from bandit_lib._solve.lp import solve
+from bandit_lib._solve.lp import maximise, sums
 from bandit_lib._solve.mean_field import iterate_prices
 from bandit_lib.blocking.online_lp import pooled_bound
 from bandit_planner.cells import SheetError
@@ -236,16 +236,10 @@ def _by_resource(sheet: Sheet, studies: list[Study], values: Iterable[Any]) -> d
 
 def _lp(fleet: Fleet) -> tuple[float, float]:
     """The LP bound, and the rate of rounding a solution that shares work equally among units."""
-    import cvxpy as cp
-
-    r, d = fleet.rewards, fleet.delays
-    z = cp.Variable(r.shape, bounds=[np.zeros(r.shape), (r > 0).astype(float)])
-    limits = [
-        cp.sum(cp.multiply(d, z), axis=1) <= fleet.units,
-        cp.sum(z, axis=0) <= fleet.frequencies,
-    ]
-    solve(cp.Maximize(cp.sum(cp.multiply(r / (r.max() or 1), z))), limits)
-    earned, blocked = np.sum(r * z.value, axis=1), np.sum((d - 1) * z.value, axis=1)
+    r, d, (resource, request) = fleet.rewards, fleet.delays, np.indices(fleet.rewards.shape)
+    limits = [sums(resource, fleet.units, weights=d), sums(request, fleet.frequencies)]
+    z, _ = maximise(r / (r.max() or 1), limits, upper=r > 0)
+    earned, blocked = np.sum(r * z, axis=1), np.sum((d - 1) * z, axis=1)
     return float(earned.sum()), float(np.sum(earned / (1 + blocked / fleet.units)))
 
 

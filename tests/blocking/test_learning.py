@@ -67,7 +67,7 @@ def test_the_audit_predicts_the_plays():
     assert_near(result.pulls[:, -1] - chances.reshape(3, 3, -1).sum(axis=1).T, 0)
 
 
-def test_the_warm_started_lp_agrees_with_cvxpy():
+def test_the_warm_started_lp_agrees_with_highs():
     rng = np.random.default_rng(0)
     frequencies, delays = [0.1, 0, 0.4, 0.5], [1, 2, 7]
     program = Problem(np.ones((3, 4)), frequencies, delays).started(UCBCBB()).lp
