@@ -59,19 +59,25 @@ def _any_highest(scores: Floats, free: Bools | None, rng: Generator) -> int:
         has_nan |= np.isnan(_offer(scores, free, i))
     if has_nan:
         raise ValueError("scores must not be NaN. Is 0 / 0 computed for an unplayed arm?")
-    skips = int(rng.random() * ties)
-    for place in range(scores.size):
-        skips -= _offer(scores, free, place) == top
-        if skips < 0:
-            break
-    return place
+    # The tie that is drawn is found by halving, since counting takes vector instructions.
+    skips, low, size = int(rng.random() * ties), 0, scores.size
+    while size > 1:
+        half, ties = size // 2, 0
+        for i in range(half):
+            ties += _offer(scores, free, np.uintp(low + i)) == top  # type: ignore[arg-type]
+        if ties <= skips:
+            skips, low, size = skips - ties, low + half, size - half
+        else:
+            size = half
+    return low
 
 
 @jitable
 def _offer(scores: Floats, free: Bools | None, i: int) -> float:
     if free is None:
         return scores[i]
-    return scores[i] if free[i] else 0.0
+    score = scores[i]  # Read in any case, so that no branch is needed.
+    return score if free[i] else 0.0
 
 
 @jitable

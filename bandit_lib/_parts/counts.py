@@ -19,13 +19,15 @@ class Counts(State):
 
     def count_from_zero(self, size: int) -> None:
         self.pulls, self.totals = np.zeros(size), np.zeros(size)
-        self.averages = np.full(size, np.inf)
+        #: A width is 1 / √pulls. Kept, it spares each index a division and a root.
+        self.averages, self.widths = np.full(size, np.inf), np.ones(size)
 
     def count(self, item: int, total: float, plays: int) -> None:
         self.pulls[item] += plays
         self.totals[item] += total
         self.averages[item] = self.totals[item] / self.pulls[item]
+        self.widths[item] = 1 / math.sqrt(self.pulls[item])
 
     def ucb_index(self, item: int, level: float) -> float:
         """average + √(level / pulls)."""
-        return self.averages[item] + math.sqrt(level / max(self.pulls[item], 1.0))
+        return self.averages[item] + math.sqrt(level) * self.widths[item]
