@@ -47,7 +47,7 @@ $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile -r requirements.txt
 	@# On every core, where pip uses one. Some packages ship files that do not compile.
-	$(BIN)/python -m compileall -qq -j 0 .venv/lib 2> /dev/null || true
+	$(BIN)/python -m compileall -qq -j 0 .venv/lib bandit_* 2> /dev/null || true
 	$(BIN)/python -m pip install --quiet --no-deps -e .
 	touch $@
 

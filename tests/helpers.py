@@ -52,7 +52,7 @@ def prepared(**wanted):
 def verdicts(name, solutions=False, drawn=True, only=(), **parameters):
     """The chapter's claims, as {id: Claim}. It runs in this process, so a test can sabotage it.
 
-    Rendering the figures takes seconds, which `drawn=False` saves. With `only`, a list of ids, it
+    Even as PNG alone, the figures take seconds, which `drawn=False` saves. With `only`, a list of ids, it
     runs no more than those claims need.
     """
     chapter = BOOK.chapter(name)
@@ -73,7 +73,7 @@ def verdicts(name, solutions=False, drawn=True, only=(), **parameters):
         contextlib.redirect_stdout(None),
         mock.patch("bandit_lib.report.script.running", return_value=False),
         mock.patch("bandit_lib.plan", _plan_once),
-        contextlib.nullcontext() if drawn else undrawn,
+        mock.patch.dict(report.figures.FORMATS, png={}, clear=True) if drawn else undrawn,
     ):
         for code in [excerpt("\n".join(cells), only)] if only else cells:
             exec(code, namespace)

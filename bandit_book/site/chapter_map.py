@@ -14,9 +14,9 @@ from bandit_book.notebooks.book import Book, Chapter
 from bandit_book.stopping import BookError
 
 #: The width that a line takes in a row that it crosses, in letters.
-LINE_WIDTH = 2
+LINE_WIDTH = 1
 #: What a row's boxes may take, in letters, so that a phone has room for its lines too.
-ROW_WIDTH = 38
+ROW_WIDTH = 36
 
 
 @dataclass
@@ -73,13 +73,13 @@ def lay_out(book: Book) -> Map:
         boxes[n].row = row
         rows[row].append(n)
 
-    # A line gets a place of its own in each row that it crosses, so it passes behind no box.
+    # A chapter's lines share a place in each row that they cross, so they pass behind no box.
     paths: list[list[Any]] = []
     layered = nx.DiGraph()
     layered.add_nodes_from(boxes)
     for start, end in sorted(nx.transitive_reduction(graph).edges):
-        crossings = [(start, end, i) for i in range(boxes[start].row + 1, boxes[end].row)]
-        for crossing in crossings:
+        crossings = [(start, i) for i in range(boxes[start].row + 1, boxes[end].row)]
+        for crossing in set(crossings) - layered.nodes:
             rows[crossing[-1]].append(crossing)
         paths.append([start, *crossings, end])
         nx.add_path(layered, paths[-1])

@@ -12,10 +12,10 @@ NOISE = r"\x1b\[[0-9;]*m|(Failed in nopython mode pipeline|- Resolution failure)
 WHOLE = "An arm, a count or an index must be one whole number, on every path: write int(...)."
 #: The first pattern that is found in the cause and the line gives the rewrite.
 REWRITES = {
-    r"super\(|'super'": "Name the parent, as in UCB1.update(self, arm, reward).",
+    r"super\(|'super'": "Name the parent class, as in Parent.method(self, ...).",
     r"(Unknown|resolve setattr).*\bstate ": (
-        "Compiled methods see only the numbers and NumPy arrays that start has set. Create it "
-        "there: an array for a list or a dictionary, −1 or np.nan for None, a number for a string. "
+        "Compiled methods see only numbers and NumPy arrays on self. Create it in a policy's "
+        "start, or else in __init__: an array for a list or a dictionary, −1 or np.nan for None. "
         "Copy what you need out of other objects, and make a classmethod a method. A subclass's "
         "start must call super().start(problem)."
     ),
@@ -36,11 +36,16 @@ REWRITES = {
     r"(?s)Generator.*rng\.": (
         "Draw one at a time: only beta, gamma, normal, uniform and choice take arrays."
     ),
-    r"key\s*=": "Write the scores into an array, and call bl.argmax(scores, rng).",
+    r"key\s*=": "Keep the scores in an array, and call bl.argmax(scores, rng) or np.argsort.",
+    r"length_of_iterator": "In a list comprehension, go over a range, and not enumerate or zip.",
+    r"OptionalType": "Use a number, such as bl.NO_ARM, in place of None.",
     r"yield|generator": "Write a for loop, or a list in square brackets.",
     r"axis\s*=|keepdims": "Loop over the rows. Only sum, argmax and argmin take an axis.",
     r"np\.(errstate|seterr)|\bwith\b": "Delete it: compiled NumPy arithmetic gives no warnings.",
-    r"scipy|stats\.|special\.": "Write the formula with math or NumPy, or tabulate it in start.",
+    r"scipy|stats\.|special\.|itertools|<class 'function'>": (
+        "Numba cannot call it. Write it with loops and NumPy, or tabulate it in start. If you need "
+        "it in play, as with an LP solver, pass compiled=False to accept plain Python."
+    ),
     r"(?s)array\(.*math\.": "For an array, use NumPy's function: np.log for math.log.",
     r"(of type |\()list\(": "Give it a NumPy array, as in bl.argmax(np.array(scores), rng).",
     r"where\s*=": "Write np.where(n > 0, a / np.maximum(n, 1), 0.0), or the like.",
@@ -97,6 +102,4 @@ def refusal(error: Exception, blamed: str, select: FunctionType) -> CompileError
     found = "\n\n".join(part.strip() for part in re.split(r"\n\s*\n", found)).replace(
         "\n\n", "\n\n    ", 1
     )
-    if not blamed.startswith("policy ") and " start" in found:
-        found += " In a world or a problem, __init__ takes the place of start."
     return CompileError(f"{blamed} cannot be compiled:\n\n{found}")

@@ -19,7 +19,7 @@ _SOURCE = digest(
 
 _NUMERICAL = ("numpy", "numba", "scipy", "clarabel", "highspy", "quantecon", "networkx")
 #: Their functions are taken as they are: numba has its own versions of them, or none.
-EXTERNAL = sys.stdlib_module_names | {*_NUMERICAL, "pandas", "matplotlib", "cvxpy"}
+EXTERNAL = sys.stdlib_module_names | {*_NUMERICAL, "pandas", "matplotlib"}
 
 
 def is_library(value: object) -> bool:

@@ -100,7 +100,7 @@ class LineCeiling(Leaping):
 
     def start(self, arms: int) -> None:
         super().start(arms)
-        self.widths, self.scores = np.zeros(arms), np.zeros(arms)
+        self.widths, self.scores = self.policy.widths, np.zeros(arms)
         self.leader, self.level, self.intercept, self.slope = 0, 0.0, np.inf, 0.0
         #: The level, as a multiple of √(2 ln n).
         self.scale = math.sqrt(self.policy.c / 2)
@@ -121,13 +121,6 @@ class LineCeiling(Leaping):
         for arm in range(self.scores.size):
             self.scores[arm] = self.policy.averages[arm] + self.level * self.widths[arm]
         return self.scores
-
-    def update(self, arm: int, reward: float) -> None:
-        self.update_many(arm, reward, 1)
-
-    def update_many(self, arm: int, rewards: float, rounds: int) -> None:
-        self.policy.update_many(arm, rewards, rounds)
-        self.widths[arm] = 1 / math.sqrt(self.policy.pulls[arm])
 
     def sure_rounds(self, t: int, arm: int, means: Floats) -> int:
         # Once n is past 100, the slope of √(2 ln n) is under 1 / (3n).

@@ -21,6 +21,7 @@ class IndexPolicy(Protocol):
 
 class UCB1(IndexPolicy, Protocol):
     c: float
+    widths: Floats
 
 
 class KLUCB(IndexPolicy, Protocol):

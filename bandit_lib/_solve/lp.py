@@ -43,7 +43,7 @@ class Constraints(NamedTuple):
     limits: Floats
 
 
-def sums(by: Ints, at_most: Any, weights: Any = 1.0) -> Constraints:
+def sums(by: Any, at_most: Any, weights: Any = 1.0) -> Constraints:
     """For each g, the variables at which `by` is g have a weighted sum of `at_most[g]` at most."""
     weights = np.full(by.shape, weights, float).ravel("F")
     return Constraints(by.ravel("F"), np.arange(by.size), weights, np.array(at_most, float))
@@ -68,7 +68,7 @@ class MatrixLP(NamedTuple):
     upper: Floats
 
     def times(self, x: Floats, weights: Floats) -> Floats:
-        return np.bincount(self.rows, weights * x[self.columns], self.limits.size)
+        return np.bincount(self.rows, weights * x[self.columns], self.limits.size).astype(float)
 
 
 def maximise(

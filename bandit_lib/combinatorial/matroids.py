@@ -25,9 +25,8 @@ ROUNDING = 1e-13
 class Matroid(Family):
     """To bring your own matroid, of up to 200 arms, subclass this and define `allows`.
 
-    A round calls the test once for each arm on offer. It is compiled with the policy; one that
-    numba cannot compile runs with `simulate(..., compiled=False)`. The LP takes a second on 100
-    arms, and can take half a minute on 200.
+    A round calls the test once for each arm on offer. It is compiled with the policy. The LP
+    takes a second on 100 arms, and can take half a minute on 200.
 
     >>> class NotBoth(Matroid):
     ...     def allows(self, chosen):

@@ -35,20 +35,27 @@ def address(manifest):
 def browser(address):
     assert BROWSER, "the browser tests need chromium on the PATH"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=BROWSER)
+        nowhere_else = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=BROWSER, args=[nowhere_else])
+
+
+@pytest.fixture(scope="module")
+def window(browser, address):
+    """Its tabs share a cache, so the scripts are not compiled again for every page."""
+    return browser.new_context(viewport=DESKTOP, base_url=address)
 
 
 @pytest.fixture
-def tab(browser, address):
+def tab(window, address):
     """A tab in which an outside request, a missing file or a console error fails the test."""
-    page = browser.new_page(viewport=DESKTOP, base_url=address)
+    page = window.new_page()
     faults = errors(page)
 
-    def refuse(route):
-        faults.append(f"outside request: {route.request.url}")
-        route.abort()
+    def note(request):
+        if not request.url.startswith(address):
+            faults.append(f"outside request: {request.url}")
 
-    page.route(lambda url: not url.startswith(address), refuse)
+    page.on("request", note)
     page.on("response", lambda response: response.status < 400 or faults.append(response.url))
     yield page
     page.close()

@@ -47,14 +47,14 @@ def test_the_installed_book(tmp_path):
         assert (packages / ("" if name.startswith("bandit_") else SOURCES) / name).is_file(), name
     assert "reproduced" in run(command, "run", "hoeffding", "-p", "seed", "5")
     assert "numbers match" in run(command, "verify", "_build/runs/hoeffding/hoeffding-tails.png")
-    run(command, "plan", "--example", "boat")
+    run(command, "plan", "--example", "hotel")
     run(command, "copy", "class")
     # As after `pip install .` in a clone, whose library is then edited.
     (tmp_path / "bandit_lib").mkdir()
     (tmp_path / "bandit_lib/__init__.py").write_text("raise ImportError('the edited copy')")
     assert len(list(tmp_path.glob("class/book/*/*.ipynb"))) == len(BOOK.chapters)
-    # The whole book would take minutes. The hotel's chapter needs the packaged data.
-    chosen = [BOOK.chapter(name) for name in ("boat", "hotel")]
+    # The whole book would take minutes.
+    chosen = [BOOK.chapter(name) for name in ("hoeffding", "lp-bound")]
     run(command, "copy", ".", *(chapter.name for chapter in chosen))
     run(command, "build", "--quick")
     manifest = json.loads((tmp_path / "_build/html/figures/manifest.json").read_bytes())

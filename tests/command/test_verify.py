@@ -311,7 +311,7 @@ def test_a_figure_from_an_edited_copy_says_so(tmp_path, monkeypatch, capsys, req
     monkeypatch.chdir(tmp_path)
     notebook = nbformat.read(path := "book/stochastic/hoeffding.ipynb", as_version=4)
     for part in notebook.cells:
-        part.source = part.source.replace("import numpy as np", "import numpy as np\n\nunused = 1")
+        part.source = part.source.replace("[0.5, mean]", "[0.4, mean]")
     nbformat.write(notebook, path)
     assert main(["figure", ID, "-p", "samples", "50", "-p", "runs", "5"]) == 0
     record = provenance.read(made := tmp_path / f"_build/figures/{ID}.png")[0]

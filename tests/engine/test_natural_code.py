@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from scipy import special
+from scipy.optimize import linprog
 
 import bandit_lib as bl
 from bandit_lib.stochastic import Bernoulli, Policy, kl
@@ -141,6 +142,16 @@ class Shrinks(Counting):
         return 0
 
 
+class Solves(Counting):
+    def select(self, t, rng):
+        return int(linprog([1.0]).x[0])
+
+
+class Enumerates(Counting):
+    def select(self, t, rng):
+        return np.argmax([won + arm for arm, won in enumerate(self.wins)])
+
+
 @pytest.mark.parametrize(
     ("policy", "line", "rewrite"),
     [
@@ -150,6 +161,8 @@ class Shrinks(Counting):
         (Dirichlet(), "rng.dirichlet(self.pulls)", "rng.gamma(alpha)"),
         (Scalar(), "math.sqrt(self.pulls)", "NumPy's function"),
         (Nested(), "return special.ndtri(1 / pulls)", "tabulate it in start"),
+        (Solves(), "linprog([1.0])", "compiled=False"),
+        (Enumerates(), "def select", "go over a range"),
         (Flat(), "self.wins.flat[t]", ".ravel()"),
         (Fractional(), "def select", "one whole number"),
         (Shrinks(), "self.wins = self.wins[:2]", "self.wins[:] = "),

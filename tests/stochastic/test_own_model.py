@@ -351,7 +351,7 @@ def test_advice_on_compiling_a_problem_names_its_constructor():
         def draw(self, arm, t, rng):
             return self.paid[arm]
 
-    with pytest.warns(UserWarning, match="__init__ takes the place of start"):
+    with pytest.warns(UserWarning, match="or else in __init__"):
         assert bl.simulate(Listed(), st.Greedy(), 5).reward[0, -1] == 2.5
     with pytest.warns(UserWarning, match="checked as plain Python"):
         bl.check_problem(Listed(), horizon=1000)
