@@ -115,15 +115,18 @@ def commands():
         pd.DataFrame(log).to_csv(Path(folder, "million.csv"), index=False)
         run("plan --example boat")
         run("plan --example hotel")
+        run("plan --example city-hotel")
         for arguments in [
             "--help",
             "plan boat.csv",
             "plan 100x50.csv --report plan.html",
             "plan 8x20x250.csv",
-            "plan hotel.csv --units 100 --test-from 2017-07-01",
+            "plan hotel.csv --units 100",
+            "plan city-hotel.csv --units 150",
             "plan million.csv --units 2000",
             "copy notebooks",
             "run boat",
+            "run rounding",
             "figure hoeffding-tails",
             "verify _build/figures/hoeffding-tails.svg",
         ]:

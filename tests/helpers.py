@@ -52,8 +52,8 @@ def prepared(**wanted):
 def verdicts(name, solutions=False, drawn=True, only=(), **parameters):
     """The chapter's claims, as {id: Claim}. It runs in this process, so a test can sabotage it.
 
-    Even as PNG alone, the figures take seconds, which `drawn=False` saves. With `only`, a list of ids, it
-    runs no more than those claims need.
+    Even as PNG alone, the figures take seconds, which `drawn=False` saves. With `only`, a list of
+    ids, it runs no more than those claims need.
     """
     chapter = BOOK.chapter(name)
     assert parameters.keys() <= chapter.defaults.keys()

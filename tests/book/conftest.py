@@ -23,6 +23,10 @@ def address(manifest):
         def log_message(self, *_):
             pass
 
+        def send_error(self, code, *rest):
+            # A browser asks the server's root for an icon, unprompted.
+            super().send_error(204 if self.path == "/favicon.ico" else code, *rest)
+
     # Served from a folder, as on Pages, so that a link from the server's root would break.
     handler = functools.partial(Quiet, directory=SITE.parent)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:

@@ -149,7 +149,8 @@ class Solves(Counting):
 
 class Enumerates(Counting):
     def select(self, t, rng):
-        return np.argmax([won + arm for arm, won in enumerate(self.wins)])
+        scores = [won + arm for arm, won in enumerate(self.wins)]
+        return np.array(scores).argmax()
 
 
 @pytest.mark.parametrize(
