@@ -81,7 +81,7 @@ class Columns:
         names: list[str] = texts.groupby(codes).first().tolist()
         # A slip such as "Boat." would otherwise add a boat in silence.
         spelled = texts.drop_duplicates()
-        bare = spelled.str.casefold().replace("[ .,;:_-]", "", regex=True)
+        bare = spelled.str.normalize("NFKC").str.casefold().replace("[ .,;:_-]", "", regex=True)
         for alike in spelled.groupby(bare).unique():
             if len(alike) > 1:
                 self.notes.append(f"{listed(alike)} look alike. Only case is ignored in names.")
