@@ -18,8 +18,9 @@ _SOURCE = digest(
 )
 
 _NUMERICAL = ("numpy", "numba", "scipy", "clarabel", "highspy", "quantecon", "networkx")
-#: Their functions are taken as they are: numba has its own versions of them, or none.
-EXTERNAL = sys.stdlib_module_names | {*_NUMERICAL, "pandas", "matplotlib"}
+#: Their functions are taken as they are: numba has its own versions of them, or none. A reader's
+#: policy may call cvxpy, whose code would take most of a minute to follow.
+EXTERNAL = sys.stdlib_module_names | {*_NUMERICAL, "pandas", "matplotlib", "cvxpy"}
 
 
 def is_library(value: object) -> bool:
