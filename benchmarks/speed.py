@@ -24,6 +24,8 @@ from bandit_lib import blocking, recharging, side_observations, stochastic
 HORIZON, RUNS = 10**4, 1000
 TEN = stochastic.Bernoulli(np.linspace(0.1, 0.9, 10))
 DESK = blocking.random_problem(np.random.default_rng(0), 5, 5, 6)
+#: The constraints of a 5 × 5 desk's LP: one for each arm, then one for each context.
+DESK_ROWS = np.vstack([np.repeat(np.eye(5), 5, axis=1), np.tile(np.eye(5), 5)])
 PLAYLIST = recharging.random_problem(np.random.default_rng(0), 10, 5, 1)
 NEIGHBOURS = abs(np.arange(5)[:, None] - np.arange(5)) <= 1
 PATH = side_observations.Problem([1, 0.8, 0.7, 0.5, 0.2], np.where(NEIGHBOURS, 1, np.inf))
@@ -112,7 +114,6 @@ def peer(python, name, policy, runs):
 
 def linprog_each_round(horizon=600, runs=10):
     """UCB-CBB with a call to `linprog` in each round. Only those calls are timed."""
-    rows = np.vstack([np.repeat(np.eye(5), 5, axis=1), np.tile(np.eye(5), 5)])
     limits, seconds = np.concatenate([1 / DESK.delays, DESK.frequencies]), []
 
     class WithLinprog(blocking.UCBCBB):
@@ -121,7 +122,7 @@ def linprog_each_round(horizon=600, runs=10):
             return super().noisy_indices(t, indices, rng) + 1e-5 * rng.random(25)
 
         def plan(self, indices):
-            took, solution = timed(lambda: linprog(-indices, rows, limits), tries=1)
+            took, solution = timed(lambda: linprog(-indices, DESK_ROWS, limits), tries=1)
             seconds.append(took)
             return solution.x.reshape(5, 5)
 
@@ -180,12 +181,12 @@ def contests(python):
 
 def small_lps(count=300):
     """Each of ours is built, solved and checked. `linprog` gets its matrices for nothing."""
-    rng, rows = np.random.default_rng(1), np.vstack([np.eye(5).repeat(5, 1), np.tile(np.eye(5), 5)])
+    rng = np.random.default_rng(1)
     desks = [blocking.random_problem(rng, 5, 5, 6) for _ in range(count)]
     lists = [recharging.random_problem(rng, 10, 5, 1) for _ in range(count)]
     turns = np.vstack([np.ones(50), np.kron(np.eye(10), np.arange(1, 6))])
     given = [
-        [(-p.means.ravel(), rows, np.append(1 / p.delays, p.frequencies)) for p in desks],
+        [(-p.means.ravel(), DESK_ROWS, np.append(1 / p.delays, p.frequencies)) for p in desks],
         [(-p.payoffs.ravel(), turns, np.ones(11)) for p in lists],
     ]
     for model, problems, programs in zip(
